@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(Osmia VERSION 0.1.0 LANGUAGES CXX)
+
+option(OSMIA_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+set(OSMIA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Floor.cmake)
+
+add_subdirectory(core)
+add_subdirectory(functions)
+add_subdirectory(storage)
+
+if(OSMIA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

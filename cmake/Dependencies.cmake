@@ -1,0 +1,18 @@
+# Every outside library, all from Debian's packages (see packages.txt).
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(xsimd REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(Boost REQUIRED CONFIG)
+find_package(ZLIB REQUIRED)
+find_package(antlr4-runtime REQUIRED)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(SNAPPY REQUIRED IMPORTED_TARGET snappy)
+pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)

@@ -1,0 +1,16 @@
+#include "core/base/arena.h"
+
+#include <algorithm>
+
+namespace osmia::engine {
+
+void Arena::addBlock(size_t leastSize) {
+  constexpr size_t kSmallestBlock = 1024;
+  constexpr size_t kLargestBlock = size_t{256} << 10;
+  const size_t growth = std::clamp(memoryBytes_ / 2, kSmallestBlock, kLargestBlock) - Buffer::kPadding;
+  available_ = std::max(leastSize, growth);
+  next_ = blocks_.emplace_back(available_).data();
+  memoryBytes_ += available_;
+}
+
+}  // namespace osmia::engine

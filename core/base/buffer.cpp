@@ -1,0 +1,54 @@
+#include "core/base/buffer.h"
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+
+namespace osmia::engine {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+
+/// Hash tables and sort buffers are touched all over, so small pages would cost a fault and a TLB miss each.
+void preferHugePages(char* memory, size_t size) {
+  const size_t skip = -reinterpret_cast<uintptr_t>(memory) % kHugePage;
+  if (size >= skip + kHugePage) madvise(memory + skip, (size - skip) / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
+}  // namespace
+
+Buffer::Buffer(size_t size) : size_(size) {
+  auto* memory = static_cast<char*>(std::malloc(size + kPadding));
+  if (memory == nullptr) throw std::bad_alloc();
+  preferHugePages(memory, size);
+  data_ = std::shared_ptr<char>(memory, [](char* allocated) { std::free(allocated); });
+}
+
+Buffer Buffer::zeroed(size_t size) {
+  Buffer buffer(size);
+  std::memset(buffer.data(), 0, size);
+  return buffer;
+}
+
+Buffer Buffer::copyOf(std::string_view bytes) {
+  Buffer buffer(bytes.size());
+  bytes.copy(buffer.data(), bytes.size());
+  return buffer;
+}
+
+Buffer Buffer::slice(size_t offset, size_t size) const {
+  Buffer part;
+  part.data_ = std::shared_ptr<char>(data_, data_.get() + offset);
+  part.size_ = size;
+  return part;
+}
+
+void Buffer::reallocate(size_t size, size_t bytesToKeep) {
+  Buffer larger(size);
+  if (bytesToKeep > 0) std::memcpy(larger.data(), data(), bytesToKeep);
+  *this = std::move(larger);
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/buffer.h"
+
+// All file I/O passes through these interfaces, so that tests can make any step fail. Every failure is a SqlError
+// that names the file.
+
+namespace osmia::engine {
+
+/// An open file. Any number of threads may read it at once; one at a time appends.
+class File {
+ public:
+  virtual ~File() = default;
+
+  virtual const std::string& path() const = 0;
+  virtual uint64_t size() const = 0;
+  /// Fills all of `out`, or throws because the file ends too early.
+  virtual void read(uint64_t offset, size_t size, char* out) const = 0;
+  virtual void append(std::string_view bytes) = 0;
+  /// Makes what was appended survive a power cut.
+  virtual void sync() = 0;
+
+  Buffer read(uint64_t offset, size_t size) const {
+    Buffer bytes(size);
+    read(offset, size, bytes.data());
+    return bytes;
+  }
+  Buffer readAll() const { return read(0, size()); }
+};
+
+struct FileInfo {
+  std::string path;
+  bool isDirectory = false;
+  uint64_t size = 0;
+};
+
+/// Held until it is destroyed, or the process ends. Locks exclude each other within a process too.
+class FileLock {
+ public:
+  virtual ~FileLock() = default;
+};
+
+enum class LockMode : uint8_t { Shared, Exclusive };
+
+class FileSystem {
+ public:
+  /// The machine's own files.
+  static FileSystem& local();
+
+  virtual ~FileSystem() = default;
+
+  virtual std::unique_ptr<File> open(const std::string& path) = 0;
+  /// Creates an empty file, in place of any that was there.
+  virtual std::unique_ptr<File> create(const std::string& path) = 0;
+  /// A file in the temporary folder that has no name, and is gone once it is closed.
+  virtual std::unique_ptr<File> createScratch() = 0;
+
+  /// Nothing if the path does not exist. Follows symbolic links.
+  virtual std::optional<FileInfo> info(const std::string& path) = 0;
+  /// A folder's entries, sorted by name.
+  virtual std::vector<FileInfo> list(const std::string& directory) = 0;
+
+  virtual void createDirectories(const std::string& path) = 0;
+  /// Atomically, in place of any file at `to`.
+  virtual void rename(const std::string& from, const std::string& to) = 0;
+  /// Atomically swaps two files or folders.
+  virtual void exchange(const std::string& first, const std::string& second) = 0;
+  /// Gives a file a second name.
+  virtual void link(const std::string& existing, const std::string& name) = 0;
+  /// Removes a file, or a folder and all that is in it. A missing path is no error.
+  virtual void remove(const std::string& path) = 0;
+  /// Makes the folder's list of names survive a power cut.
+  virtual void syncDirectory(const std::string& path) = 0;
+
+  /// Locks an existing file or folder. Returns null, without waiting, if someone else's lock is in the way.
+  virtual std::unique_ptr<FileLock> tryLock(const std::string& path, LockMode mode) = 0;
+};
+
+}  // namespace osmia::engine

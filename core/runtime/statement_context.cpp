@@ -1,0 +1,94 @@
+#include "core/runtime/statement_context.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+
+#include "core/runtime/thread_pool.h"
+#include "core/simd/dispatch.h"
+
+namespace osmia::engine {
+namespace {
+
+size_t chooseThreadCount(const std::optional<std::string>& setting, size_t memoryLimit) {
+  constexpr size_t kMostThreads = 1024;
+  constexpr size_t kMemoryPerThread = size_t{32} << 20;  // Each thread holds row groups and buffers of its own.
+  size_t count = 1;
+  if (setting) {
+    const char* end = setting->data() + setting->size();
+    const auto parsed = std::from_chars(setting->data(), end, count);
+    if (parsed.ec != std::errc() || parsed.ptr != end || count < 1 || count > kMostThreads) {
+      throw SqlError("the number of threads must be from 1 to {}, not `{}`", kMostThreads, *setting);
+    }
+  } else if (cpu_set_t cores; sched_getaffinity(0, sizeof(cores), &cores) == 0) {
+    count = CPU_COUNT(&cores);
+  }
+  return std::clamp<size_t>(memoryLimit / kMemoryPerThread, 1, count);
+}
+
+int64_t microsecondsNow() {
+  using namespace std::chrono;
+  return duration_cast<microseconds>(system_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+StatementContext::StatementContext(Resources resources, Settings settings, std::string currentDatabase)
+    : resources_(resources),
+      settings_(std::move(settings)),
+      currentDatabase_(std::move(currentDatabase)),
+      startTime_(microsecondsNow()),
+      threadCount_(chooseThreadCount(setting("osmia.threads"), resources.memory.limit())) {
+  const std::optional<std::string> zoneName = setting("spark.sql.session.timeZone");
+  const std::optional<TimeZone> zone = zoneName ? TimeZone::find(*zoneName) : TimeZone::local();
+  if (!zone)
+    throw SqlError("`{}` is not a time zone", *zoneName).withHint("Use a name such as Asia/Shanghai, or +08:00.");
+  timeZone_ = *zone;
+}
+
+std::optional<std::string> StatementContext::setting(std::string_view key) const {
+  const auto found = settings_.find(key);
+  return found == settings_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void StatementContext::runWorkers(size_t count, const std::function<void(size_t)>& work) const {
+  const simd::Kernels& kernels = simd::kernels();
+  resources_.threads.runTogether(count, [&](size_t worker) {
+    simd::useOnThisThread(kernels);
+    work(worker);
+  });
+}
+
+void StatementContext::parallelFor(size_t count, const std::function<void(size_t)>& task) const {
+  std::atomic<size_t> next = 0;
+  runWorkers(std::clamp<size_t>(count, 1, threadCount_), [&](size_t) {
+    try {
+      for (size_t index = next++; index < count; index = next++) {
+        checkCancelled();
+        task(index);
+      }
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
+}
+
+void StatementContext::warn(std::string message) const {
+  const std::lock_guard lock(warningMutex_);
+  if (std::ranges::find(warnings_, message) == warnings_.end()) warnings_.push_back(std::move(message));
+}
+
+std::vector<std::string> StatementContext::warnings() const {
+  const std::lock_guard lock(warningMutex_);
+  return warnings_;
+}
+
+double StatementContext::progress() const {
+  const uint64_t expected = expectedWork_;
+  return expected == 0 ? 0 : std::min(1.0, static_cast<double>(finishedWork_) / static_cast<double>(expected));
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/runtime/memory_budget.h"
+#include "core/time/time_zone.h"
+
+namespace osmia::engine {
+
+class FileSystem;
+class ThreadPool;
+
+/// What SET and the command line have set.
+using Settings = std::map<std::string, std::string, std::less<>>;
+
+/// What the statements of one database share. It outlives them all.
+struct Resources {
+  FileSystem& files;
+  MemoryBudget& memory;
+  ThreadPool& threads;
+};
+
+/// What code below the API may know about the running statement. Safe to use from all of the statement's threads.
+class StatementContext {
+ public:
+  /// Throws if a setting that the engine reads has a bad value.
+  StatementContext(Resources resources, Settings settings, std::string currentDatabase);
+
+  FileSystem& files() const { return resources_.files; }
+  MemoryBudget& memory() const { return resources_.memory; }
+
+  std::optional<std::string> setting(std::string_view key) const;
+  const TimeZone& timeZone() const { return timeZone_; }
+  const std::string& currentDatabase() const { return currentDatabase_; }
+  /// When the statement began, as a TIMESTAMP.
+  int64_t startTime() const { return startTime_; }
+  size_t threadCount() const { return threadCount_; }
+
+  /// Calls work(0) to work(count - 1), each on a thread of its own, and waits.
+  void runWorkers(size_t count, const std::function<void(size_t worker)>& work) const;
+  /// Calls task(0) to task(count - 1) on up to threadCount() threads, and waits. Stops early on an error.
+  void parallelFor(size_t count, const std::function<void(size_t index)>& task) const;
+
+  void cancel() { cancelled_ = true; }
+  /// Throws Cancelled. Every loop that can run for long calls it.
+  void checkCancelled() const {
+    if (cancelled_.load(std::memory_order_relaxed)) throw Cancelled();
+  }
+
+  /// The user sees each distinct message once.
+  void warn(std::string message) const;
+  std::vector<std::string> warnings() const;
+
+  /// Progress, in any unit that is roughly a byte of input. A scan expects all of its work as it opens.
+  void expectWork(uint64_t amount) const { expectedWork_ += amount; }
+  void finishWork(uint64_t amount) const { finishedWork_ += amount; }
+  /// From 0 to 1.
+  double progress() const;
+
+ private:
+  Resources resources_;
+  Settings settings_;
+  std::string currentDatabase_;
+  TimeZone timeZone_;
+  int64_t startTime_;
+  size_t threadCount_;
+  std::atomic<bool> cancelled_ = false;
+  mutable std::mutex warningMutex_;
+  mutable std::vector<std::string> warnings_;
+  mutable std::atomic<uint64_t> expectedWork_ = 0;
+  mutable std::atomic<uint64_t> finishedWork_ = 0;
+};
+
+}  // namespace osmia::engine

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// The innermost loops, compiled once for each instruction set. Inputs and outputs lie in Buffers: a kernel may read,
+// and write, up to Buffer::kPadding bytes past their ends.
+//
+// This header is part of the per-instruction-set files, so it must not bring in inline code.
+
+namespace osmia::engine::simd {
+
+/// Packed integers come in blocks of this many, whatever the instruction set.
+inline constexpr size_t kPackedBlock = 512;
+
+enum class Arithmetic : uint8_t { Add, Subtract, Multiply };
+
+struct Kernels {
+  const char* name;
+
+  /// Write the rows with low <= value <= high, and return how many there are. NaN is never between.
+  size_t (*selectBetween32)(const int32_t* values, size_t count, int32_t low, int32_t high, uint32_t* rows);
+  size_t (*selectBetween64)(const int64_t* values, size_t count, int64_t low, int64_t high, uint32_t* rows);
+  size_t (*selectBetweenDoubles)(const double* values, size_t count, double low, double high, uint32_t* rows);
+  /// Writes the rows whose byte is not 0, and returns how many there are.
+  size_t (*selectNonZero)(const uint8_t* bytes, size_t count, uint32_t* rows);
+
+  void (*computeDoubles)(Arithmetic operation, const double* left, const double* right, size_t count, double* out);
+  /// out[i] = values[i] / divisor, correctly rounded.
+  void (*divideToDoubles)(const int32_t* values, size_t count, double divisor, double* out);
+  /// The least and greatest of at least one value.
+  void (*findBounds64)(const int64_t* values, size_t count, int64_t* least, int64_t* greatest);
+
+  /// Unpack whole blocks of `bits`-bit numbers and add `base`, wrapping. A block is 64 bytes wide: with L lanes
+  /// (16 or 8), number i belongs to lane i % L, and each lane fills its own column of words from the low bits up.
+  /// So a block takes 64 * `bits` bytes.
+  void (*unpack32)(const uint32_t* packed, size_t blocks, unsigned bits, uint32_t base, uint32_t* out);
+  void (*unpack64)(const uint64_t* packed, size_t blocks, unsigned bits, uint64_t base, uint64_t* out);
+
+  /// Writes the positions of the bytes that equal any of wanted[0] to wanted[3], and returns how many there are.
+  size_t (*findBytes)(const char* text, size_t size, const char* wanted, uint32_t* positions);
+  /// The first position of a needle of at least one byte, or `size` if there is none.
+  size_t (*findSubstring)(const char* text, size_t size, const char* needle, size_t needleSize);
+};
+
+/// The kernels for this thread: the best that the CPU runs, unless a statement's `osmia.simd` says otherwise.
+const Kernels& kernels();
+
+// Each is defined only on its own family of CPUs, and runs only on those that supportedKernels() lists.
+extern const Kernels kScalarKernels;
+extern const Kernels kSse42Kernels;
+extern const Kernels kAvx2Kernels;
+extern const Kernels kAvx512Kernels;
+extern const Kernels kNeonKernels;
+
+}  // namespace osmia::engine::simd

@@ -1,0 +1,9 @@
+#if defined(__x86_64__)
+#include "core/simd/vector_kernels.h"
+
+namespace osmia::engine::simd {
+
+constinit const Kernels kAvx512Kernels = VectorKernels<xsimd::avx512bw>::table("avx512");
+
+}  // namespace osmia::engine::simd
+#endif

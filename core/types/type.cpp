@@ -1,0 +1,216 @@
+#include "core/types/type.h"
+
+#include <array>
+
+#include "core/base/ascii.h"
+#include "core/base/error.h"
+
+namespace osmia::engine {
+namespace {
+
+struct KindFacts {
+  std::string_view name;
+  PhysicalType physical;
+};
+
+constexpr std::array<KindFacts, 18> kKinds{{
+    {"void", PhysicalType::Int8},
+    {"boolean", PhysicalType::Int8},
+    {"tinyint", PhysicalType::Int8},
+    {"smallint", PhysicalType::Int16},
+    {"int", PhysicalType::Int32},
+    {"bigint", PhysicalType::Int64},
+    {"float", PhysicalType::Float},
+    {"double", PhysicalType::Double},
+    {"decimal", PhysicalType::Int64},
+    {"string", PhysicalType::String},
+    {"binary", PhysicalType::String},
+    {"date", PhysicalType::Int32},
+    {"timestamp", PhysicalType::Int64},
+    {"interval", PhysicalType::Int32},
+    {"interval", PhysicalType::Int64},
+    {"array", PhysicalType::List},
+    {"map", PhysicalType::List},
+    {"struct", PhysicalType::Struct},
+}};
+
+/// Spark's, Hive's and MySQL's spellings.
+constexpr std::pair<std::string_view, TypeKind> kSpellings[] = {
+    {"void", TypeKind::Null},
+    {"boolean", TypeKind::Boolean},
+    {"bool", TypeKind::Boolean},
+    {"tinyint", TypeKind::TinyInt},
+    {"byte", TypeKind::TinyInt},
+    {"smallint", TypeKind::SmallInt},
+    {"short", TypeKind::SmallInt},
+    {"year", TypeKind::SmallInt},
+    {"int", TypeKind::Int},
+    {"integer", TypeKind::Int},
+    {"mediumint", TypeKind::Int},
+    {"bigint", TypeKind::BigInt},
+    {"long", TypeKind::BigInt},
+    {"float", TypeKind::Float},
+    {"real", TypeKind::Float},
+    {"double", TypeKind::Double},
+    {"decimal", TypeKind::Decimal},
+    {"dec", TypeKind::Decimal},
+    {"numeric", TypeKind::Decimal},
+    {"string", TypeKind::String},
+    {"varchar", TypeKind::String},
+    {"char", TypeKind::String},
+    {"character", TypeKind::String},
+    {"text", TypeKind::String},
+    {"tinytext", TypeKind::String},
+    {"mediumtext", TypeKind::String},
+    {"longtext", TypeKind::String},
+    {"json", TypeKind::String},
+    {"enum", TypeKind::String},
+    {"set", TypeKind::String},
+    {"time", TypeKind::String},
+    {"binary", TypeKind::Binary},
+    {"varbinary", TypeKind::Binary},
+    {"blob", TypeKind::Binary},
+    {"tinyblob", TypeKind::Binary},
+    {"mediumblob", TypeKind::Binary},
+    {"longblob", TypeKind::Binary},
+    {"bit", TypeKind::Binary},
+    {"date", TypeKind::Date},
+    {"timestamp", TypeKind::Timestamp},
+    {"timestamp_ltz", TypeKind::Timestamp},
+    {"datetime", TypeKind::Timestamp},
+};
+
+std::string_view nameOf(IntervalUnit unit) {
+  constexpr std::array<std::string_view, 6> kUnits{"year", "month", "day", "hour", "minute", "second"};
+  return kUnits[static_cast<size_t>(unit)];
+}
+
+}  // namespace
+
+Type::Type(TypeKind kind) : kind_(kind), physical_(kKinds[static_cast<size_t>(kind)].physical) {
+  constexpr uint8_t kDefaultPrecision = 10;
+  if (kind == TypeKind::Decimal) first_ = kDefaultPrecision;
+  if (kind == TypeKind::YearMonthInterval) second_ = static_cast<uint8_t>(IntervalUnit::Month);
+  if (kind == TypeKind::DayTimeInterval) {
+    first_ = static_cast<uint8_t>(IntervalUnit::Day);
+    second_ = static_cast<uint8_t>(IntervalUnit::Second);
+  }
+}
+
+Type Type::decimal(int precision, int scale) {
+  if (precision < 1 || precision > kMaxDecimalPrecision || scale < 0 || scale > precision) {
+    throw SqlError("decimal({},{}) is not a type: the precision is 1 to 38, and the scale 0 to the precision",
+                   precision, scale);
+  }
+  Type type(TypeKind::Decimal);
+  type.first_ = static_cast<uint8_t>(precision);
+  type.second_ = static_cast<uint8_t>(scale);
+  if (precision > kMaxShortDecimalPrecision) type.physical_ = PhysicalType::Int128;
+  return type;
+}
+
+Type Type::interval(IntervalUnit first, IntervalUnit last) {
+  Type type(first <= IntervalUnit::Month ? TypeKind::YearMonthInterval : TypeKind::DayTimeInterval);
+  type.first_ = static_cast<uint8_t>(first);
+  type.second_ = static_cast<uint8_t>(last);
+  return type;
+}
+
+Type Type::array(Type element) {
+  Type type(TypeKind::Array);
+  type.fields_ = std::make_shared<const Schema>(Schema{{"element", std::move(element)}});
+  return type;
+}
+
+Type Type::map(Type key, Type value) {
+  Type type(TypeKind::Map);
+  type.fields_ = std::make_shared<const Schema>(Schema{{"key", std::move(key)}, {"value", std::move(value)}});
+  return type;
+}
+
+Type Type::structOf(std::vector<Field> fields) {
+  Type type(TypeKind::Struct);
+  type.fields_ = std::make_shared<const Schema>(std::move(fields));
+  return type;
+}
+
+Type Type::withChildren(const std::vector<Type>& children) const {
+  Schema changed = fields();
+  for (size_t i = 0; i < changed.size(); ++i) changed[i].type = children[i];
+  Type type(kind_);
+  type.fields_ = std::make_shared<const Schema>(std::move(changed));
+  return type;
+}
+
+size_t Type::width() const {
+  static constexpr std::array<uint8_t, 10> kWidths{1, 2, 4, 8, 16, 4, 8, 16, 8, 0};
+  return kWidths[static_cast<size_t>(physical_)];
+}
+
+bool Type::isOrderable() const {
+  for (const Field& field : fields()) {
+    if (!field.type.isOrderable()) return false;
+  }
+  return !is(TypeKind::Map);
+}
+
+const std::vector<Field>& Type::fields() const {
+  static const Schema kNone;
+  return fields_ ? *fields_ : kNone;
+}
+
+const Type& Type::child(size_t index) const { return (*fields_)[index].type; }
+
+std::string Type::toString() const {
+  const std::string_view name = kKinds[static_cast<size_t>(kind_)].name;
+  if (is(TypeKind::Decimal)) return fmt::format("decimal({},{})", precision(), scale());
+  if (isInterval()) {
+    if (first_ == second_) return fmt::format("interval {}", nameOf(firstUnit()));
+    return fmt::format("interval {} to {}", nameOf(firstUnit()), nameOf(lastUnit()));
+  }
+  if (!isNested()) return std::string(name);
+  std::vector<std::string> children;
+  for (const Field& field : fields()) {
+    children.push_back((is(TypeKind::Struct) ? field.name + ":" : "") + field.type.toString());
+  }
+  return fmt::format("{}<{}>", name, joinText(children, ","));
+}
+
+bool Type::operator==(const Type& other) const {
+  return kind_ == other.kind_ && first_ == other.first_ && second_ == other.second_ &&
+         (fields_ == other.fields_ || fields() == other.fields());
+}
+
+std::optional<size_t> findField(const Schema& fields, std::string_view name) {
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (equalsIgnoreCase(fields[i].name, name)) return i;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> namesOf(const Schema& fields) {
+  std::vector<std::string> names;
+  for (const Field& field : fields) names.push_back(field.name);
+  return names;
+}
+
+std::vector<Type> typesOf(const Schema& fields) {
+  std::vector<Type> types;
+  for (const Field& field : fields) types.push_back(field.type);
+  return types;
+}
+
+std::optional<Type> typeNamed(std::string_view name) {
+  for (const auto& [spelling, kind] : kSpellings) {
+    if (equalsIgnoreCase(spelling, name)) return Type(kind);
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> typeNames() {
+  std::vector<std::string> names;
+  for (const auto& spelling : kSpellings) names.emplace_back(spelling.first);
+  return names;
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,2 @@
+osmia_floor(functions)
+target_link_libraries(osmia_functions PUBLIC osmia_core PRIVATE Boost::headers PkgConfig::NETTLE ZLIB::ZLIB ${CMAKE_DL_LIBS})

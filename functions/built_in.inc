@@ -1,0 +1,1 @@
+// Every file of built-in functions is listed here once: its heading in the reference page, and its entry point.

@@ -1,0 +1,19 @@
+#include "functions/expression/frame.h"
+
+#include "core/vector/reshape.h"
+
+namespace osmia::engine {
+
+VectorPtr Frame::find(const EvalNode& node) {
+  if (const auto found = known_.find(&node); found != known_.end()) return found->second;
+  VectorPtr value;
+  if (parent_ != nullptr) {
+    if (const VectorPtr whole = parent_->find(node)) value = take(whole, rows_);
+  } else if (node.inputIndex) {
+    value = (*fetch_)(*node.inputIndex);
+  }
+  if (value) remember(node, value);
+  return value;
+}
+
+}  // namespace osmia::engine

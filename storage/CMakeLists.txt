@@ -1,0 +1,2 @@
+osmia_floor(storage)
+target_link_libraries(osmia_storage PUBLIC osmia_core)

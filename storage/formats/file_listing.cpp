@@ -1,0 +1,1 @@
+#include "storage/formats/file_listing.h"

@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+
+# osmia_tests(FOLDER LIBRARY...) makes the program FOLDER_tests from every source file in FOLDER.
+function(osmia_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE GTest::gtest_main ${ARGN})
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT TZ=UTC WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+osmia_tests(core osmia_core)
