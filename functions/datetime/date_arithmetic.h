@@ -1,0 +1,11 @@
+#pragma once
+
+#include "functions/registry/call_site.h"
+
+namespace osmia::engine {
+
+/// Binds `+`, `-`, `*`, `/` or `negative`, as site.name() says, where an argument is a date, a timestamp or an
+/// interval. Returns null where none is.
+ExprPtr bindDateArithmetic(CallSite& site);
+
+}  // namespace osmia::engine
