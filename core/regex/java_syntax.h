@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace osmia::engine {
+
+struct TranslatedPattern {
+  std::string text;
+  /// The one text that the pattern matches, if it is nothing but plain characters.
+  std::optional<std::string> literal;
+  /// Whether `(?U)` asks that `\w`, `\d` and the like cover all of Unicode.
+  bool hasUnicodeClasses = false;
+};
+
+/// Rewrites a pattern of java.util.regex in the syntax of PCRE2. Throws for one that Java rejects.
+TranslatedPattern translateJavaPattern(std::string_view pattern);
+
+/// What stands for Java's `\p{name}`, or its negation, inside a PCRE2 character class.
+std::string translateJavaProperty(std::string_view name, bool isNegated);
+
+}  // namespace osmia::engine

@@ -1,0 +1,149 @@
+#include "functions/collection/access.h"
+
+#include "core/types/coercion.h"
+#include "core/vector/reshape.h"
+#include "functions/collection/lists.h"
+#include "functions/registry/function_registry.h"
+
+// Making structs, and reaching into structs, arrays and maps.
+
+namespace osmia::engine {
+namespace {
+
+constexpr FunctionTraits kSeesNulls{.nulls = NullHandling::Custom};
+
+ExprPtr bindStruct(CallSite& site) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < site.size(); ++i) {
+    names.push_back(site.argumentName(i).empty() ? fmt::format("col{}", i + 1) : site.argumentName(i));
+  }
+  return makeStruct(names, site.arguments());
+}
+
+ExprPtr bindNamedStruct(CallSite& site) {
+  if (site.size() % 2 != 0) throw SqlError("`named_struct` takes names and values in pairs, so an even number of them");
+  std::vector<std::string> names;
+  Exprs values;
+  for (size_t i = 0; i < site.size(); i += 2) {
+    const Value* name = site.constant(i);
+    if (name == nullptr || name->isNull() || !name->type().is(TypeKind::String)) {
+      throw SqlError("argument {} of `named_struct` names a field, so it must be a constant string", i + 1);
+    }
+    names.emplace_back(name->asString());
+    values.push_back(site[i + 1]);
+  }
+  return makeStruct(names, values);
+}
+
+/// `toOffset(index, length)` gives the element's distance from the start, which may lie outside the array.
+template <typename ToOffset>
+ExprPtr bindElementByIndex(CallSite& site, ToOffset toOffset) {
+  const Type array = requireArray(site, 0);
+  site.coerce(1, TypeKind::BigInt);
+  return site.call(array.element(), kernelOf([toOffset](const Arguments& arguments) {
+                     const Reader<ListEntry> lists(arguments[0]);
+                     const Reader<int64_t> indices(arguments[1]);
+                     Selection elements(arguments.rowCount);
+                     for (size_t row = 0; row < elements.size(); ++row) {
+                       const int64_t offset = toOffset(indices[row], lists[row].length);
+                       const bool isInside = offset >= 0 && offset < lists[row].length;
+                       elements[row] = isInside ? lists[row].offset + static_cast<uint32_t>(offset) : kNoRow;
+                     }
+                     return takeOrNull(arguments[0].child(0), elements);
+                   }));
+}
+
+ExprPtr bindElementFromZero(CallSite& site) {
+  return bindElementByIndex(site, [](int64_t index, int64_t) { return index; });
+}
+
+ExprPtr bindValueByKey(CallSite& site) {
+  const Type key = site.type(0).child(0);
+  if (!commonType(key, site.type(1), false)) site.coerce(1, key);
+  const Type map = unifyListWithValue(site, 0, 1);
+  return site.call(map.child(1), kernelOf([](const Arguments& arguments) {
+                     return takeOrNull(arguments[0].child(1), findInLists(arguments[0], arguments[1]));
+                   }));
+}
+
+ExprPtr bindSubscript(CallSite& site) {
+  const Type type = site.type(0);
+  if (type.is(TypeKind::Map)) return bindValueByKey(site);
+  const Type& owner = type.is(TypeKind::Array) ? type.element() : type;
+  if (const Value* name = site.constant(1);
+      owner.is(TypeKind::Struct) && name != nullptr && !name->isNull() && name->type().is(TypeKind::String)) {
+    if (const std::optional<size_t> field = findField(owner.fields(), name->asString())) {
+      return makeFieldAccess(site[0], *field);
+    }
+    throw SqlError("field `{}` does not exist in {}", name->asString(), owner.toString())
+        .suggestClosest(name->asString(), namesOf(owner.fields()));
+  }
+  if (!type.is(TypeKind::Array) && !type.is(TypeKind::Null)) {
+    throw SqlError("`[...]` needs an array or a map before it, not {}", type.toString());
+  }
+  return bindElementFromZero(site);
+}
+
+ExprPtr bindElementAt(CallSite& site) {
+  if (site.type(0).is(TypeKind::Map)) return bindValueByKey(site);
+  return bindElementByIndex(site, [](int64_t index, int64_t length) {
+    if (index == 0) throw SqlError("`element_at` has no index 0: the first element is 1, and the last is -1");
+    return index > 0 ? index - 1 : length + index;
+  });
+}
+
+}  // namespace
+
+ExprPtr makeFieldAccess(const ExprPtr& value, size_t field) {
+  const bool isArray = value->type().is(TypeKind::Array);
+  const Type type = isArray ? Type::array(value->type().element().child(field)) : value->type().child(field);
+  const auto access = [=](const Arguments& arguments) {
+    if (!isArray) return structField(arguments.vectors[0], field);
+    return replaceChildren(arguments.vectors[0], type, {structField(arguments[0].child(0), field)});
+  };
+  return Expr::call({".", {.nulls = NullHandling::Propagated}, kernelOf(access)}, type,
+                    {value, Expr::literal(Value::integer(field))});
+}
+
+ExprPtr makeStruct(const std::vector<std::string>& names, const Exprs& values) {
+  std::vector<Field> fields;
+  for (size_t i = 0; i < values.size(); ++i) fields.push_back({names[i], values[i]->type()});
+  const Type type = Type::structOf(std::move(fields));
+  const auto make = [type](const Arguments& arguments) -> VectorPtr {
+    return Vector::flat(type, arguments.rowCount, {}, {}, {arguments.vectors.begin(), arguments.vectors.end()});
+  };
+  return Expr::call({"struct", kSeesNulls, kernelOf(make)}, type, values);
+}
+
+void registerAccessFunctions(FunctionRegistry& registry) {
+  registry.addScalar({.name = "struct",
+                      .parameters = "value, ...",
+                      .summary = "A struct of the values. A field is named after its column or alias, or else col1, "
+                                 "col2 and so on.",
+                      .examples = {{"struct(1 AS id, 'a')", R"({"id":1,"col2":"a"})"}}},
+                     anyArguments(0, Signature::kAny), bindStruct);
+  registry.addScalar({.name = "named_struct",
+                      .parameters = "name, value, ...",
+                      .summary = "A struct with the given field names and values.",
+                      .examples = {{"named_struct('id', 1, 'tag', 'a')", R"({"id":1,"tag":"a"})"}}},
+                     anyArguments(0, Signature::kAny), bindNamedStruct);
+  registry.addScalar({.name = "[]",
+                      .parameters = "collection, index",
+                      .summary = "An array's element, counted from 0, or a map's value for a key; NULL for none.",
+                      .examples = {{"array(7, 8)[1]", "8"}, {"map('a', 1)['b']", "NULL"}}},
+                     anyArguments(2), bindSubscript);
+  registry.addScalar({.name = "get",
+                      .parameters = "array, index",
+                      .summary = "An array's element, counted from 0; NULL for none.",
+                      .examples = {{"get(array(7, 8), 0)", "7"}}},
+                     anyArguments(2), bindElementFromZero);
+  registry.addScalar({.name = "element_at",
+                      .aliases = {"try_element_at"},
+                      .parameters = "collection, index",
+                      .summary = "An array's element, counted from 1 or backwards from -1, or a map's value for a "
+                                 "key; NULL for none.",
+                      .examples = {{"element_at(array(7, 8), -1)", "8"}, {"element_at(map('a', 1), 'a')", "1"}}},
+                     anyArguments(2), bindElementAt);
+}
+
+}  // namespace osmia::engine
