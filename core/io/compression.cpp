@@ -136,10 +136,10 @@ bool decompressGzip(std::string_view block, char* out, size_t size) {
 
 class PlainStream final : public ByteStream {
  public:
-  explicit PlainStream(const File& file) : file_(file), size_(file.size()) {}
+  PlainStream(const File& file, uint64_t begin, uint64_t end) : file_(file), position_(begin), end_(end) {}
 
   size_t read(char* out, size_t capacity) override {
-    const size_t count = std::min<uint64_t>(capacity, size_ - position_);
+    const size_t count = std::min<uint64_t>(capacity, end_ - position_);
     file_.read(position_, count, out);
     position_ += count;
     return count;
@@ -149,14 +149,14 @@ class PlainStream final : public ByteStream {
 
  private:
   const File& file_;
-  uint64_t size_;
-  uint64_t position_ = 0;
+  uint64_t position_;
+  uint64_t end_;
 };
 
 class DecompressingStream final : public ByteStream {
  public:
   DecompressingStream(const File& file, std::unique_ptr<Decoder> decoder, std::string_view codecName)
-      : path_(file.path()), codecName_(codecName), source_(file), decoder_(std::move(decoder)) {}
+      : path_(file.path()), codecName_(codecName), source_(file, 0, file.size()), decoder_(std::move(decoder)) {}
 
   size_t read(char* out, size_t capacity) override {
     while (true) {
@@ -223,7 +223,11 @@ bool decompressBlock(Codec codec, std::string_view block, char* out, size_t size
 std::unique_ptr<ByteStream> openStream(const File& file, Codec codec) {
   if (codec == Codec::Gzip) return std::make_unique<DecompressingStream>(file, std::make_unique<GzipDecoder>(), "gzip");
   if (codec == Codec::Zstd) return std::make_unique<DecompressingStream>(file, std::make_unique<ZstdDecoder>(), "zstd");
-  return std::make_unique<PlainStream>(file);
+  return openRange(file, 0, file.size());
+}
+
+std::unique_ptr<ByteStream> openRange(const File& file, uint64_t begin, uint64_t end) {
+  return std::make_unique<PlainStream>(file, begin, end);
 }
 
 Codec codecOfFile(std::string_view path) {

@@ -33,6 +33,9 @@ class ByteStream {
 /// The contents of a plain, gzip or zstd file, which outlives the stream. Damage is an error that names the file.
 std::unique_ptr<ByteStream> openStream(const File& file, Codec codec);
 
+/// A part of a plain file, which outlives the stream.
+std::unique_ptr<ByteStream> openRange(const File& file, uint64_t begin, uint64_t end);
+
 /// The codec that a file's ending stands for. Throws for a kind of compression that is not supported.
 Codec codecOfFile(std::string_view path);
 

@@ -1,0 +1,241 @@
+#include "storage/formats/text/chunk_reader.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/ascii.h"
+#include "core/base/error.h"
+#include "core/text/encoding.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+/// The least that a ByteStream can be asked for.
+constexpr size_t kSmallestRead = 16;
+
+bool isLineEnd(char c) { return c == '\n' || c == '\r'; }
+
+/// The size of the first line with its end, or 0 if it does not end. A CR in the last byte may yet be half of a CRLF.
+size_t measureFirstLine(std::string_view text) {
+  const size_t end = std::ranges::find_if(text, isLineEnd) - text.begin();
+  if (end == text.size() || (text[end] == '\r' && end + 1 == text.size())) return 0;
+  return end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
+}
+
+/// All up to the end of the last line that ends.
+std::string_view wholeLines(std::string_view text) {
+  while (!text.empty() && !isLineEnd(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view withoutFooter(std::string_view text, size_t lines) {
+  if (lines == 0) return text;
+  while (!text.empty() && isSpace(text.back())) text.remove_suffix(1);
+  text = wholeLines(text);
+  for (size_t line = 1; line < lines && !text.empty(); ++line) {
+    text.remove_suffix(text.ends_with("\r\n") ? 2 : 1);
+    text = wholeLines(text);
+  }
+  return text;
+}
+
+/// Counts the line ends of a text that comes in pieces.
+struct LineCounter {
+  uint64_t count = 0;
+  bool followsReturn = false;
+
+  void add(std::string_view piece) {
+    if (piece.empty()) return;
+    count += countLineEnds(piece) - (followsReturn && piece.front() == '\n' ? 1 : 0);
+    followsReturn = piece.back() == '\r';
+  }
+};
+
+class TranscodingStream final : public ByteStream {
+ public:
+  TranscodingStream(std::unique_ptr<ByteStream> source, std::string path, std::string encoding, std::string hint)
+      : source_(std::move(source)), path_(std::move(path)), encoding_(std::move(encoding)), hint_(std::move(hint)) {}
+
+  size_t read(char* out, size_t capacity) override {
+    while (true) {
+      const Transcoder::Result result = transcoder_.convert(input_, out, capacity);
+      lines_.add({out, result.written});
+      if (result.written > 0) return result.written;
+      if (!result.isInvalid && readMore()) continue;
+      if (input_.empty()) return 0;
+      throw SqlError("line {} of `{}` is not valid in the encoding {}", lines_.count + 1, path_, encoding_)
+          .withHint(hint_);
+    }
+  }
+
+  uint64_t filePosition() const override { return source_->filePosition(); }
+
+ private:
+  /// Keeps the start of a character that the last read cut in two.
+  bool readMore() {
+    std::ranges::copy(input_, buffer_.data());
+    const size_t count = source_->read(buffer_.data() + input_.size(), buffer_.size() - input_.size());
+    input_ = {buffer_.data(), input_.size() + count};
+    return count > 0;
+  }
+
+  std::unique_ptr<ByteStream> source_;
+  std::string path_;
+  std::string encoding_;
+  std::string hint_;
+  Transcoder transcoder_{encoding_, kUtf8};
+  Buffer buffer_{size_t{64} << 10};
+  std::string_view input_;
+  LineCounter lines_;
+};
+
+/// Latin letters in UTF-16 are valid UTF-8 too, so no other check would stop them.
+bool hasZeroInEveryPair(std::string_view text) {
+  for (size_t at = 0; at + 1 < text.size(); at += 2) {
+    if ((text[at] == 0) == (text[at + 1] == 0)) return false;
+  }
+  return text.size() >= 8;
+}
+
+}  // namespace
+
+TextPlace TextChunk::placeOf(const char* byte) const {
+  const auto lines = static_cast<size_t>(std::count(text.data<const char>(), byte, '\n'));
+  return {.file = file, .chunkOffset = offset, .linesIntoChunk = lines};
+}
+
+TextFile::TextFile(FileSystem& files, const std::string& path, const LineOptions& options)
+    : codec_(codecOfFile(path)), file_(files.open(path)), encodingHint_(options.encodingHint) {
+  std::array<char, kSmallestRead> bytes{};
+  const std::string_view start(bytes.data(), openStream(*file_, codec_)->read(bytes.data(), bytes.size()));
+  const TextEncoding encoding = chooseEncoding(start, options.encoding, path);
+  if (options.encoding.empty() && encoding.markSize == 0 && hasZeroInEveryPair(start)) {
+    throw SqlError("`{}` has a zero in every other byte, as text in the encoding UTF-16{} has", path,
+                   start.front() == 0 ? "BE" : "LE")
+        .withHint(encodingHint_);
+  }
+  encoding_ = encoding.name;
+}
+
+bool TextFile::isPlain() const { return codec_ == Codec::None && encoding_ == kUtf8; }
+
+std::unique_ptr<ByteStream> TextFile::openText() const {
+  std::unique_ptr<ByteStream> bytes = openStream(*file_, codec_);
+  if (encoding_ == kUtf8) return bytes;
+  return std::make_unique<TranscodingStream>(std::move(bytes), file_->path(), encoding_, encodingHint_);
+}
+
+uint64_t TextFile::findLineAfter(uint64_t position) const {
+  const uint64_t size = file_->size();
+  std::array<char, 8192> window;
+  // Windows overlap by a byte, which may be the CR of a CRLF.
+  for (; position < size; position += window.size() - 1) {
+    const size_t count = std::min<uint64_t>(window.size(), size - position);
+    file_->read(position, count, window.data());
+    if (const size_t line = measureFirstLine({window.data(), count}); line > 0) return position + line;
+  }
+  return size;
+}
+
+uint64_t TextFile::countLines(uint64_t size) const {
+  const std::unique_ptr<ByteStream> text = openText();
+  const Buffer piece(size_t{64} << 10);
+  LineCounter lines;
+  while (size > 0) {
+    const size_t count = std::min<uint64_t>(size, text->read(piece.data(), piece.size()));
+    if (count == 0) break;
+    lines.add({piece.data(), count});
+    size -= count;
+  }
+  return lines.count;
+}
+
+ChunkReader::ChunkReader(std::unique_ptr<ByteStream> stream, TextChunk start, const LineOptions& options,
+                         size_t longestRecord)
+    : stream_(std::move(stream)), options_(options), longestRecord_(longestRecord), pending_(std::move(start)) {
+  if (pending_.offset > 0) return;
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  readMore();
+  if (pending_.text.view().starts_with(kByteOrderMark)) drop(kByteOrderMark.size());
+  skipHeader();
+}
+
+void ChunkReader::readMore() {
+  Buffer& text = pending_.text;
+  size_t size = text.size();
+  if (size >= longestRecord_) throw RecordTooLong{{.file = pending_.file, .chunkOffset = pending_.offset}};
+  const size_t target = std::min(size + std::max({size, options_.chunkSize, kSmallestRead}), longestRecord_);
+  text.reallocate(target + kSmallestRead, size);
+  while (size < target && !isAtEnd_) {
+    const size_t count = stream_->read(text.data() + size, text.size() - size);
+    size += count;
+    isAtEnd_ = count == 0;
+  }
+  // Strings keep their chunk alive, so a small file must not hold on to a large buffer.
+  text = size < target / 4 ? Buffer::copyOf({text.data(), size}) : text.slice(0, size);
+}
+
+void ChunkReader::drop(size_t size) {
+  pending_.text = pending_.text.slice(size, pending_.text.size() - size);
+  pending_.offset += size;
+}
+
+void ChunkReader::skipHeader() {
+  bool needsText = options_.headerHasText && options_.headerLines > 0;
+  for (size_t skipped = 0; skipped < options_.headerLines || needsText;) {
+    const std::string_view text = pending_.text.view();
+    if (const size_t size = measureFirstLine(text); size > 0) {
+      needsText = needsText && trimSpaces(text.substr(0, size)).empty();
+      drop(size);
+      ++skipped;
+    } else if (isAtEnd_) {
+      return drop(text.size());
+    } else {
+      readMore();
+    }
+  }
+}
+
+size_t ChunkReader::measureChunk() const {
+  std::string_view text = pending_.text.view();
+  if (isAtEnd_) return withoutFooter(text, options_.footerLines).size();
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  // Any of the last lines may turn out to be the footer.
+  text = withoutFooter(wholeLines(text), options_.footerLines);
+  return options_.measureRecords && !text.empty() ? options_.measureRecords(text, pending_.startsFile) : text.size();
+}
+
+std::optional<TextChunk> ChunkReader::next() {
+  size_t size = measureChunk();
+  while (size == 0 && !isAtEnd_) {
+    readMore();
+    size = measureChunk();
+  }
+  if (size == 0) return std::nullopt;
+  TextChunk chunk = pending_;
+  chunk.text = pending_.text.slice(0, size);
+  drop(size);
+  pending_.startsFile = false;
+  // Another thread may rewrite the chunk's line ends and read past its end, so the rest moves out of its way.
+  pending_.text = isAtEnd_ ? Buffer() : Buffer::copyOf(pending_.text.view());
+  return chunk;
+}
+
+void normalizeLineEnds(Buffer& text) {
+  const std::string_view original = text.view();
+  size_t from = original.find('\r');
+  size_t size = from == kNone ? original.size() : from;
+  while (from < original.size()) {
+    const size_t begin = from + 1;
+    if (begin == original.size() || original[begin] != '\n') text.data()[size++] = '\n';
+    from = std::min(original.find('\r', begin), original.size());
+    std::memmove(text.data() + size, text.data() + begin, from - begin);
+    size += from - begin;
+  }
+  // Only the last line of a file can lack its end, and the buffer's padding has room for one.
+  if (text.data()[size - 1] != '\n') text.data()[size++] = '\n';
+  text = text.slice(0, size);
+}
+
+}  // namespace osmia::engine

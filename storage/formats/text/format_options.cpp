@@ -1,0 +1,81 @@
+#include "storage/formats/text/format_options.h"
+
+#include <charconv>
+
+#include "core/base/ascii.h"
+#include "core/text/encoding.h"
+#include "storage/formats/text/problem_log.h"
+
+namespace osmia::engine {
+
+std::optional<std::string> FormatOptions::text(std::string_view name) const {
+  const auto found = spec_.options.find(toLowerAscii(name));
+  return found == spec_.options.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool FormatOptions::flag(std::string_view name, bool otherwise) const {
+  const std::optional<std::string> value = text(name);
+  if (!value) return otherwise;
+  if (equalsIgnoreCase(trimSpaces(*value), "true")) return true;
+  if (!equalsIgnoreCase(trimSpaces(*value), "false")) reject(name, "true or false");
+  return false;
+}
+
+size_t FormatOptions::count(std::string_view name) const {
+  const std::string value(trimSpaces(text(name).value_or("0")));
+  size_t number = 0;
+  const auto parsed = std::from_chars(value.data(), value.data() + value.size(), number);
+  if (parsed.ec != std::errc() || parsed.ptr != value.data() + value.size()) reject(name, "a whole number from 0 up");
+  return number;
+}
+
+std::optional<char> FormatOptions::character(std::string_view name, std::optional<char> otherwise) const {
+  const std::optional<std::string> value = text(name);
+  if (!value) return otherwise;
+  if (value->size() > 1 || *value == "\n" || *value == "\r") reject(name, "one ASCII character that ends no line");
+  return (*value)[0] == 0 ? std::nullopt : std::optional((*value)[0]);
+}
+
+void FormatOptions::allowOnly(std::string_view name, std::initializer_list<std::string_view> values) const {
+  const std::optional<std::string> value = text(name);
+  if (!value) return;
+  std::vector<std::string> allowed;
+  for (const std::string_view candidate : values) {
+    if (equalsIgnoreCase(*value, candidate)) return;
+    allowed.push_back(excerptOf(candidate));
+  }
+  if (allowed.empty()) throw SqlError("the option `{}` is not supported", name);
+  throw SqlError("the option `{}` is not supported with the value {}", name, excerptOf(*value))
+      .withHint(fmt::format("It can be {}.", joinText(allowed, ", ")));
+}
+
+LineOptions FormatOptions::sourceLines() const {
+  allowOnly("lineSep", {"\n", "\r\n", "\r"});
+  for (const char* name : {"pathGlobFilter", "modifiedBefore", "modifiedAfter"}) allowOnly(name, {});
+  const std::optional<std::string> encoding = text("encoding") ? text("encoding") : text("charset");
+  return {.encoding = encoding ? resolveEncodingName(*encoding) : "", .headerLines = count("skipRows")};
+}
+
+LineOptions FormatOptions::serDeLines() const {
+  allowOnly("line.delim", {"\n", "\r\n", "\r", "10"});
+  allowOnly("textinputformat.record.delimiter", {"\n"});
+  const std::optional<std::string> encoding = text("serialization.encoding");
+  return {.encoding = encoding ? resolveEncodingName(*encoding) : "",
+          .encodingHint = "Declare the file's encoding, such as TBLPROPERTIES ('serialization.encoding' = 'GBK').",
+          .headerLines = count("skip.header.line.count"),
+          .footerLines = count("skip.footer.line.count"),
+          .headerHasText = true};
+}
+
+Codec FormatOptions::codec() const {
+  const char* name = text("compression") ? "compression" : "codec";
+  allowOnly(name, {"none", "uncompressed", "gzip", "zstd", "org.apache.hadoop.io.compress.GzipCodec"});
+  const std::string value = toLowerAscii(text(name).value_or("none"));
+  return value == "zstd" ? Codec::Zstd : value.find("gzip") != std::string::npos ? Codec::Gzip : Codec::None;
+}
+
+void FormatOptions::reject(std::string_view name, std::string_view expected) const {
+  throw SqlError("the option `{}` must be {}, not {}", name, expected, excerptOf(text(name).value_or("")));
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+
+#include "core/io/compression.h"
+#include "storage/formats/file_format.h"
+#include "storage/formats/text/text_chunk.h"
+
+namespace osmia::engine {
+
+/// Reads a format's options by their documented names, in any letter case. A bad value is an error that names both.
+class FormatOptions {
+ public:
+  explicit FormatOptions(const FormatSpec& spec) : spec_(spec) {}
+
+  std::optional<std::string> text(std::string_view name) const;
+  bool flag(std::string_view name, bool otherwise) const;
+  size_t count(std::string_view name) const;
+  /// One ASCII character, or nothing if the option is empty or NUL.
+  std::optional<char> character(std::string_view name, std::optional<char> otherwise) const;
+
+  /// Throws if the option is set to anything but one of the values, whose letter case does not matter.
+  void allowOnly(std::string_view name, std::initializer_list<std::string_view> values) const;
+
+  /// For Spark's sources: `encoding`, `skipRows`, `lineSep` and the options that pick files.
+  LineOptions sourceLines() const;
+  /// For Hive's SerDes: `serialization.encoding`, `line.delim` and the header and footer counts.
+  LineOptions serDeLines() const;
+  /// How to compress what is written: `compression`.
+  Codec codec() const;
+
+ private:
+  [[noreturn]] void reject(std::string_view name, std::string_view expected) const;
+
+  const FormatSpec& spec_;
+};
+
+}  // namespace osmia::engine

@@ -1,0 +1,60 @@
+#include "storage/formats/text/line_writer.h"
+
+#include <utility>
+
+#include "core/text/encoding.h"
+#include "storage/formats/text/problem_log.h"
+
+namespace osmia::engine {
+namespace {
+
+class LineWriter final : public RowWriter {
+ public:
+  LineWriter(File& file, TextOutput output, LineFormatter format)
+      : file_(file), output_(std::move(output)), format_(std::move(format)) {
+    // iconv would start every chunk with a byte order mark, and a file takes only one.
+    if (output_.encoding == "UTF-16" || output_.encoding == "UTF-32") {
+      output_.encoding += "BE";
+      output_.header.insert(0, "\xEF\xBB\xBF");
+    }
+    // Even with no rows, a compressed file needs a frame to be valid.
+    if (!output_.header.empty() || output_.codec != Codec::None) store(output_.header)();
+  }
+
+  Append encode(const Batch& rows) override {
+    std::string text;
+    format_(rows, text);
+    return store(std::move(text));
+  }
+
+  void finish() override {
+    if (!output_.footer.empty()) store(output_.footer)();
+  }
+
+ private:
+  Append store(std::string text) const {
+    if (!output_.encoding.empty() && output_.encoding != kUtf8) text = transcode(text);
+    if (output_.codec == Codec::None) return [this, text = std::move(text)] { file_.append(text); };
+    return [this, block = compressBlock(output_.codec, text)] { file_.append(block.view()); };
+  }
+
+  std::string transcode(std::string_view text) const {
+    std::string encoded;
+    const std::string_view rest = Transcoder(kUtf8, output_.encoding).convertAll(text, encoded);
+    if (rest.empty()) return encoded;
+    throw SqlError("the encoding {} cannot hold the first character of {}", output_.encoding,
+                   excerptOf(rest.substr(0, rest.find('\n'))));
+  }
+
+  File& file_;
+  TextOutput output_;
+  LineFormatter format_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> makeLineWriter(File& file, TextOutput output, LineFormatter format) {
+  return std::make_unique<LineWriter>(file, std::move(output), std::move(format));
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <compare>
+#include <functional>
+#include <string>
+
+#include "core/base/buffer.h"
+
+namespace osmia::engine {
+
+/// How a format wants its files cut into chunks.
+struct LineOptions {
+  /// As the user declared it; empty for UTF-8.
+  std::string encoding;
+  /// How a user of this format declares an encoding, for errors.
+  std::string encodingHint = "Declare the file's encoding with the option `encoding`, such as encoding 'GBK'.";
+  /// Lines to leave out of each file. Blank lines after the footer do not count.
+  size_t headerLines = 0;
+  size_t footerLines = 0;
+  /// Whether the header reaches at least to the first line that is not blank.
+  bool headerHasText = false;
+  /// For a format whose records can span lines: the size of the front of `lines` that holds only whole records, or 0
+  /// to be asked again with more. The lines start with a record, and still end as they do in the file.
+  std::function<size_t(std::string_view lines, bool startsFile)> measureRecords;
+
+  /// A chunk stays in the processor's cache from its read to its last column.
+  size_t chunkSize = size_t{256} << 10;
+  size_t morselSize = size_t{4} << 20;
+};
+
+/// A line of a scan's input. Its number in the file is only worked out for a message, by TextFiles::describe.
+struct TextPlace {
+  size_t file = 0;
+  uint64_t chunkOffset = 0;
+  size_t linesIntoChunk = 0;
+
+  auto operator<=>(const TextPlace&) const = default;
+};
+
+/// Whole lines of one file. As TextFiles hands it out, the text is valid UTF-8 and not empty, and every line, the
+/// last too, ends with a single LF. Strings may point into it for as long as they keep its owner() alive.
+struct TextChunk {
+  Buffer text;
+  /// The file's position in the scan.
+  size_t file = 0;
+  /// The bytes of UTF-8 that come before it in the file.
+  uint64_t offset = 0;
+  /// Whether only skipped header lines come before it.
+  bool startsFile = false;
+
+  /// The line that holds a byte of the text. It counts lines, so it is for messages only.
+  TextPlace placeOf(const char* byte) const;
+};
+
+}  // namespace osmia::engine

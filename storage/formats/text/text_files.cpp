@@ -1,0 +1,203 @@
+#include "storage/formats/text/text_files.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text/encoding.h"
+#include "storage/formats/text/chunk_reader.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr size_t kLongestRecord = size_t{1} << 30;
+/// Opening a file costs about as much as reading this many bytes.
+constexpr size_t kCostOfOpening = size_t{16} << 10;
+
+class TextMorsel final : public Morsel {
+ public:
+  TextMorsel(TextFiles::Part part, const ChunkParser& parse) : part_(std::move(part)), parse_(parse) {}
+
+  size_t nextBatch() override {
+    while (true) {
+      if (const size_t rows = rows_ ? rows_->nextBatch() : 0; rows > 0) return rows;
+      rows_.reset();
+      std::optional<TextChunk> chunk = part_();
+      if (!chunk) return 0;
+      rows_ = parse_(std::move(*chunk));
+    }
+  }
+
+  VectorPtr column(size_t index) override { return rows_->column(index); }
+
+ private:
+  TextFiles::Part part_;
+  const ChunkParser& parse_;
+  std::unique_ptr<Morsel> rows_;
+};
+
+class TextSource final : public MorselSource {
+ public:
+  TextSource(std::shared_ptr<TextFiles> files, ChunkParser parse)
+      : files_(std::move(files)), parse_(std::move(parse)) {}
+
+  std::unique_ptr<Morsel> next() override {
+    TextFiles::Part part = files_->nextPart();
+    return part ? std::make_unique<TextMorsel>(std::move(part), parse_) : nullptr;
+  }
+
+ private:
+  std::shared_ptr<TextFiles> files_;
+  ChunkParser parse_;
+};
+
+}  // namespace
+
+/// A file, or a range of one, that is being read.
+struct TextFiles::Cursor {
+  std::shared_ptr<const TextFile> file;
+  /// Where reading starts, and for a range where it ends.
+  TextChunk start;
+  std::optional<uint64_t> end;
+  std::optional<ChunkReader> reader;
+  uint64_t reportedPosition = 0;
+};
+
+TextFiles::TextFiles(std::vector<FileInfo> files, LineOptions options, const StatementContext& context, Purpose purpose)
+    : files_(std::move(files)),
+      options_(std::move(options)),
+      context_(context),
+      purpose_(purpose),
+      longestRecord_(std::min(kLongestRecord, context.memory().limit())) {}
+
+TextFiles::~TextFiles() = default;
+
+std::shared_ptr<TextFiles::Cursor> TextFiles::open(size_t index) const {
+  auto cursor = std::make_shared<Cursor>();
+  cursor->file = std::make_shared<TextFile>(context_.files(), files_[index].path, options_);
+  cursor->start = {.file = index, .startsFile = true};
+  return cursor;
+}
+
+std::optional<TextChunk> TextFiles::readRaw(Cursor& cursor) const {
+  context_.checkCancelled();
+  try {
+    if (!cursor.reader) {
+      const TextFile& file = *cursor.file;
+      cursor.reader.emplace(cursor.end ? openRange(file.file(), cursor.start.offset, *cursor.end) : file.openText(),
+                            cursor.start, options_, longestRecord_);
+    }
+    std::optional<TextChunk> chunk = cursor.reader->next();
+    const uint64_t position = cursor.reader->filePosition();
+    if (purpose_ == Purpose::Scan) context_.finishWork(position - std::exchange(cursor.reportedPosition, position));
+    return chunk;
+  } catch (const ChunkReader::RecordTooLong& record) {
+    throw SqlError("{} starts a record that does not end within {} MB", describe(record.place), longestRecord_ >> 20)
+        .withHint("A record can be as long as the memory limit, up to 1 GB. Is a quote there never closed?");
+  }
+}
+
+std::optional<TextChunk> TextFiles::clean(std::optional<TextChunk> chunk) const {
+  if (!chunk) return chunk;
+  normalizeLineEnds(chunk->text);
+  if (const std::optional<size_t> invalid = findInvalidUtf8(chunk->text.view())) {
+    throw SqlError("{} is not valid in the encoding UTF-8", describe(chunk->placeOf(chunk->text.data() + *invalid)))
+        .withHint(options_.encodingHint);
+  }
+  return chunk;
+}
+
+bool TextFiles::isSmall(size_t index) const { return files_[index].size <= options_.morselSize / 4; }
+
+TextFiles::Part TextFiles::nextPart() {
+  while (true) {
+    if (!large_) {
+      if (nextFile_ == files_.size()) return {};
+      if (isSmall(nextFile_)) return takeSmallFiles();
+      large_ = open(nextFile_++);
+      nextRange_ = 0;
+    }
+    const bool hasRanges = large_->file->isPlain() && options_.footerLines == 0 && !options_.measureRecords;
+    if (Part part = hasRanges ? takeRange() : takeChunks()) return part;
+    large_.reset();
+  }
+}
+
+TextFiles::Part TextFiles::takeSmallFiles() {
+  const size_t first = nextFile_;
+  for (uint64_t cost = 0; nextFile_ < files_.size() && isSmall(nextFile_) && cost <= options_.morselSize / 2;) {
+    cost += files_[nextFile_++].size + kCostOfOpening;
+  }
+  return [this, next = first, end = nextFile_, cursor = std::shared_ptr<Cursor>()]() mutable {
+    while (cursor || next < end) {
+      if (!cursor) cursor = open(next++);
+      if (std::optional<TextChunk> chunk = readRaw(*cursor)) return clean(std::move(chunk));
+      cursor.reset();
+    }
+    return std::optional<TextChunk>();
+  };
+}
+
+TextFiles::Part TextFiles::takeRange() {
+  if (nextRange_ == 0 && options_.headerLines > 0) {
+    // Only a reader can tell where the header ends, so the first chunk is a part of its own.
+    std::optional<TextChunk> first = readRaw(*large_);
+    if (!first) return {};
+    nextRange_ = large_->reader->offset();
+    return [this, first = std::move(first)]() mutable { return clean(std::exchange(first, std::nullopt)); };
+  }
+  if (nextRange_ >= large_->file->file().size()) return {};
+  auto range = std::make_shared<Cursor>();
+  range->file = large_->file;
+  range->start = {.file = large_->start.file, .offset = nextRange_, .startsFile = nextRange_ == 0};
+  range->reportedPosition = nextRange_;
+  range->end = nextRange_ = large_->file->findLineAfter(nextRange_ + options_.morselSize);
+  return [this, range] { return clean(readRaw(*range)); };
+}
+
+TextFiles::Part TextFiles::takeChunks() {
+  std::vector<TextChunk> chunks;
+  // Less than a range, since all of it is in memory at once.
+  for (size_t size = 0; size <= options_.morselSize / 4;) {
+    std::optional<TextChunk> chunk = readRaw(*large_);
+    if (!chunk) break;
+    size += chunk->text.size();
+    chunks.push_back(std::move(*chunk));
+  }
+  if (chunks.empty()) return {};
+  return [this, chunks = std::move(chunks), next = size_t{0}]() mutable {
+    return next < chunks.size() ? clean(std::move(chunks[next++])) : std::nullopt;
+  };
+}
+
+void TextFiles::forEachChunk(const std::function<void(const TextChunk&)>& visit) {
+  std::mutex mutex;
+  std::atomic<bool> hasFailed = false;
+  const auto takePart = [&] {
+    const std::lock_guard lock(mutex);
+    return hasFailed ? Part() : nextPart();
+  };
+  const bool isOnePart = files_.size() == 1 && isSmall(0);
+  context_.runWorkers(isOnePart ? 1 : context_.threadCount(), [&](size_t) {
+    try {
+      while (const Part part = takePart()) {
+        while (const std::optional<TextChunk> chunk = part()) visit(*chunk);
+      }
+    } catch (...) {
+      hasFailed = true;
+      throw;
+    }
+  });
+}
+
+std::string TextFiles::describe(const TextPlace& place) const {
+  const std::string& path = files_[place.file].path;
+  const uint64_t before =
+      place.chunkOffset == 0 ? 0 : TextFile(context_.files(), path, options_).countLines(place.chunkOffset);
+  return fmt::format("line {} of `{}`", before + place.linesIntoChunk + 1, path);
+}
+
+std::unique_ptr<MorselSource> makeTextSource(std::shared_ptr<TextFiles> files, ChunkParser parse) {
+  return std::make_unique<TextSource>(std::move(files), std::move(parse));
+}
+
+}  // namespace osmia::engine
