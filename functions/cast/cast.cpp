@@ -1,0 +1,175 @@
+#include "functions/cast/cast.h"
+
+#include <algorithm>
+
+#include "core/text/format_value.h"
+#include "core/text/parse_value.h"
+#include "core/vector/reshape.h"
+#include "functions/cast/map_values.h"
+#include "functions/cast/number_cast.h"
+#include "functions/cast/time_cast.h"
+
+namespace osmia::engine {
+namespace {
+
+bool isNumberOrBoolean(const Type& type) { return type.isNumeric() || type.is(TypeKind::Boolean); }
+bool isDateOrTimestamp(const Type& type) { return type.is(TypeKind::Date) || type.is(TypeKind::Timestamp); }
+bool isExactNumber(const Type& type) { return type.isInteger() || type.is(TypeKind::Decimal); }
+bool holdsBytes(const Type& type) { return type.physical() == PhysicalType::String; }
+
+bool canCast(const Type& from, const Type& to) {
+  if (from.is(TypeKind::Null) || to.is(TypeKind::String)) return true;
+  if (from.kind() == to.kind()) {
+    return std::ranges::equal(from.fields(), to.fields(), canCast, &Field::type, &Field::type);
+  }
+  if (to.isNested() || to.is(TypeKind::Null)) return false;
+  if (from.is(TypeKind::String)) return true;
+  if (to.is(TypeKind::Binary)) return from.isInteger();
+  if (from.isInterval() || to.isInterval()) return isExactNumber(from) || isExactNumber(to);
+  return isDateOrTimestamp(from) || (isNumberOrBoolean(from) && !to.is(TypeKind::Date));
+}
+
+void requireCastable(const Type& from, const Type& to) {
+  if (canCast(from, to)) return;
+  const std::string message = fmt::format("cannot cast {} to {}", from.toString(), to.toString());
+  if (!from.isInteger() || !to.is(TypeKind::Date)) throw SqlError("{}", message);
+  throw SqlError("{}", message).withHint("Use to_date(n, 'yyyyMMdd'), or date_from_unix_date(n) for a count of days.");
+}
+
+/// The bytes of each integer, most significant first.
+VectorPtr integersToBinary(const Vector& values) {
+  return dispatchInteger(values.type(), [&]<typename T>() {
+    return mapValues<T>(values, TypeKind::Binary, [](T value) {
+      const uint64_t swapped = __builtin_bswap64(value);
+      return StringRef({reinterpret_cast<const char*>(&swapped + 1) - sizeof(T), sizeof(T)});
+    });
+  });
+}
+
+/// A list vector may use a small part of its children, as a slice does. This gives it children of its own.
+VectorPtr withoutUnusedElements(const VectorPtr& lists) {
+  const std::span entries(lists->values<ListEntry>(), lists->size());
+  size_t used = 0;
+  for (const ListEntry& entry : entries) used += entry.length;
+  if (2 * used >= lists->child(0)->size()) return lists;
+  VectorBuilder copy(lists->type(), lists->size());
+  copy.appendRange(*lists, 0, lists->size());
+  return copy.finish();
+}
+
+/// A map cannot hold a NULL key, so one whose key did not convert is NULL itself.
+Buffer nullsOfMaps(const Vector& maps, const Vector& keys) {
+  if (!keys.mayHaveNulls()) return maps.nullBuffer();
+  Buffer nulls(maps.size());
+  for (size_t row = 0; row < maps.size(); ++row) {
+    bool isNull = maps.isNull(row);
+    const ListEntry entry = maps.at<ListEntry>(row);
+    for (size_t key = entry.offset; key < entry.end() && !isNull; ++key) isNull = keys.isNull(key);
+    nulls.data<uint8_t>()[row] = isNull ? 1 : 0;
+  }
+  return nulls;
+}
+
+class Caster {
+ public:
+  Caster(CastMode mode, const TimeZone& zone) : mode_(mode), zone_(zone) {}
+
+  VectorPtr cast(const VectorPtr& values, const Type& type) const {
+    const Type& from = values->type();
+    const size_t size = values->size();
+    if (from == type) return values;
+    if (from.is(TypeKind::Null) || size == 0) return Vector::allNull(type, size);
+    if (holdsBytes(from) && holdsBytes(type)) return relabel(values, type);
+    if (values->isConstant()) return Vector::constant(castFlat(values->base(), type), size);
+    if (values->isDictionary() && values->base()->size() < size) {
+      return Vector::dictionary(castFlat(values->base(), type), values->indexBuffer(), size);
+    }
+    return castFlat(flatten(values), type);
+  }
+
+ private:
+  VectorPtr castFlat(const VectorPtr& values, const Type& type) const {
+    const Type& from = values->type();
+    if (type.is(TypeKind::String)) return toText(*values);
+    if (from.is(TypeKind::String)) return fromText(*values, type);
+    if (type.is(TypeKind::Binary)) return integersToBinary(*values);
+    if (type.is(TypeKind::Struct)) return castStructs(*values, type);
+    if (type.isNested()) return castLists(*withoutUnusedElements(values), type);
+    if (isNumberOrBoolean(from) && isNumberOrBoolean(type)) return castNumbers(values, type, mode_);
+    return castTimes(values, type, zone_);
+  }
+
+  VectorPtr toText(const Vector& values) const {
+    VectorBuilder texts(TypeKind::String, values.size());
+    std::string text;
+    for (size_t row = 0; row < values.size(); ++row) {
+      if (values.isNull(row)) {
+        texts.appendNull();
+        continue;
+      }
+      text.clear();
+      formatValue(text, values, row, TextStyle::Cast, zone_);
+      texts.appendString(text);
+    }
+    return texts.finish();
+  }
+
+  VectorPtr fromText(const Vector& texts, const Type& type) const {
+    const bool refusesFractions = mode_ == CastMode::Strict && type.isInteger();
+    const Reader<StringRef> reader(texts);
+    VectorBuilder values(type, texts.size());
+    for (size_t row = 0; row < texts.size(); ++row) {
+      const std::string_view text = reader[row].view();
+      if (reader.isNull(row) || (refusesFractions && text.find('.') != std::string_view::npos)) {
+        values.appendNull();
+      } else {
+        appendParsed(values, text, zone_);
+      }
+    }
+    return values.finish();
+  }
+
+  VectorPtr castStructs(const Vector& structs, const Type& type) const {
+    std::vector<VectorPtr> fields;
+    for (const VectorPtr& field : structs.children()) {
+      fields.push_back(cast(slice(field, 0, structs.size()), type.child(fields.size())));
+    }
+    return Vector::flat(type, structs.size(), {}, structs.nullBuffer(), std::move(fields));
+  }
+
+  VectorPtr castLists(const Vector& lists, const Type& type) const {
+    std::vector<VectorPtr> children;
+    for (const VectorPtr& child : lists.children()) children.push_back(cast(child, type.child(children.size())));
+    Buffer nulls = type.is(TypeKind::Map) ? nullsOfMaps(lists, *children[0]) : lists.nullBuffer();
+    return Vector::flat(type, lists.size(), lists.valueBuffer(), std::move(nulls), std::move(children));
+  }
+
+  CastMode mode_;
+  const TimeZone& zone_;
+};
+
+ExprPtr makeCastCall(std::string name, const ExprPtr& value, const Type& type, CastMode mode) {
+  if (value->type() == type) return value;
+  requireCastable(value->type(), type);
+  KernelFactory makeKernel = kernelOf([type, mode](const Arguments& arguments) {
+    return Caster(mode, arguments.context.timeZone()).cast(arguments.vectors[0], type);
+  });
+  return Expr::call({std::move(name), {.nulls = NullHandling::Propagated}, std::move(makeKernel)}, type, {value});
+}
+
+}  // namespace
+
+ExprPtr makeCast(const ExprPtr& value, const Type& type) {
+  return makeCastCall("cast", value, type, CastMode::Lenient);
+}
+
+ExprPtr makeTryCast(const ExprPtr& value, const Type& type) {
+  return makeCastCall("try_cast", value, type, CastMode::Strict);
+}
+
+VectorPtr castVector(const VectorPtr& values, const Type& type, const StatementContext& context) {
+  requireCastable(values->type(), type);
+  return Caster(CastMode::Lenient, context.timeZone()).cast(values, type);
+}
+
+}  // namespace osmia::engine
