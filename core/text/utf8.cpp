@@ -109,16 +109,6 @@ void appendCodePoint(std::string& out, char32_t codePoint) {
   out.append(reinterpret_cast<const char*>(bytes), size);
 }
 
-size_t findInvalidUtf8(std::string_view text) {
-  if (isAscii(text)) return std::string_view::npos;
-  for (size_t at = 0; at < text.size();) {
-    const size_t begin = at;
-    const char32_t codePoint = readCodePoint(text, at);
-    if (isInvalid(codePoint, at - begin)) return begin;
-  }
-  return std::string_view::npos;
-}
-
 void appendValidUtf8(std::string& out, std::string_view text) {
   for (size_t at = 0; at < text.size();) {
     const size_t end = at + characterSize(text, at);

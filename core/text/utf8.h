@@ -36,8 +36,6 @@ char32_t readCodePoint(std::string_view text, size_t& at);
 std::u32string toCodePoints(std::string_view text);
 void appendCodePoint(std::string& out, char32_t codePoint);
 
-/// The position of the first byte that is not valid UTF-8, or npos.
-size_t findInvalidUtf8(std::string_view text);
 /// Appends the text with kReplacementCharacter in the place of each invalid sequence.
 void appendValidUtf8(std::string& out, std::string_view text);
 
