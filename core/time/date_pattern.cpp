@@ -1,0 +1,138 @@
+#include "core/time/date_pattern.h"
+
+#include "core/base/ascii.h"
+#include "core/base/error.h"
+#include "core/text/digits.h"
+#include "core/time/calendar.h"
+#include "core/time/zone_abbreviation.h"
+
+namespace osmia::engine {
+namespace {
+
+using Piece = DatePattern::Piece;
+
+constexpr std::string_view kDateLetters = "GyYMLwWDdFEu";
+constexpr std::string_view kTimeLetters = "aHkKhmsSzZX";
+
+/// No field is longer than this, apart from the zeros that pad it.
+constexpr size_t kLongestField = 16;
+
+std::vector<Piece> splitPattern(std::string_view pattern) {
+  std::vector<Piece> pieces;
+  bool isQuoted = false;
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    const char c = pattern[at];
+    if (c == '\'' && !pattern.substr(at).starts_with("''")) {
+      isQuoted = !isQuoted;
+      continue;
+    }
+    if (c == '\'') ++at;
+    const char letter = isLetter(c) && !isQuoted ? c : '\0';
+    if (pieces.empty() || pieces.back().letter != letter) pieces.push_back({.letter = letter});
+    if (letter == 0) pieces.back().literal += c;
+    ++pieces.back().count;
+  }
+  if (isQuoted) throw SqlError("the date pattern `{}` has an unclosed quote", pattern);
+  return pieces;
+}
+
+void checkField(const Piece& piece, std::string_view pattern) {
+  if (kDateLetters.find(piece.letter) == std::string_view::npos &&
+      kTimeLetters.find(piece.letter) == std::string_view::npos) {
+    throw SqlError("`{}` means nothing in the date pattern `{}`", piece.letter, pattern)
+        .withHint("Put single quotes around letters that stand for themselves, as in \"yyyy-MM-dd'T'HH\".");
+  }
+  if (piece.letter == 'X' && piece.count > 3) throw SqlError("the date pattern `{}` has more than three `X`", pattern);
+}
+
+char* writeText(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
+
+char* writeName(char* at, std::string_view name, const Piece& piece) {
+  return writeText(at, piece.count >= 4 ? name : name.substr(0, 3));
+}
+
+/// Years before 1 count backwards, as years BC.
+char* writeYear(char* at, int32_t year, const Piece& piece) {
+  const uint32_t ofEra = year > 0 ? year : 1 - year;
+  return writePadded(at, piece.count == 2 ? ofEra % 100 : ofEra, piece.count);
+}
+
+char* writeDateField(char* at, const Piece& piece, int32_t days, const CivilDate& date) {
+  const auto number = [&](int32_t value) { return writePadded(at, value, piece.count); };
+  // A week belongs to the year that it ends in.
+  const auto daysToSaturday = [&] { return 6 - weekdayOf(days + 1); };
+  switch (piece.letter) {
+    case 'y': return writeYear(at, date.year, piece);
+    case 'M':
+    case 'L': return piece.count >= 3 ? writeName(at, kMonthNames[date.month - 1], piece) : number(date.month);
+    case 'd': return number(date.day);
+    case 'D': return number(dayOfYear(days));
+    case 'E': return writeName(at, kWeekdayNames[weekdayOf(days)], piece);
+    case 'u': return number(weekdayOf(days) + 1);
+    case 'F': return number((date.day - 1) / kDaysPerWeek + 1);
+    case 'W': return number((date.day + daysToSaturday() - 1) / kDaysPerWeek + 1);
+    case 'w': return number((dayOfYear(days + daysToSaturday()) - 1) / kDaysPerWeek + 1);
+    case 'Y': return writeYear(at, civilFromDays(days + daysToSaturday()).year, piece);
+    default: return writeText(at, date.year > 0 ? "AD" : "BC");
+  }
+}
+
+/// `+08`, `+0800` or `+08:00` for a style of 1, 2 or 3.
+char* writeOffset(char* at, int64_t offset, size_t style) {
+  const auto minutes = static_cast<uint32_t>(std::abs(offset) / kMicrosPerMinute);
+  *at++ = offset < 0 ? '-' : '+';
+  at = writeTwoDigits(at, minutes / 60);
+  if (style == 3) *at++ = ':';
+  return style == 1 ? at : writeTwoDigits(at, minutes % 60);
+}
+
+char* writeZoneField(char* at, const Piece& piece, int64_t instant, const TimeZone& zone) {
+  const int64_t offset = zone.toWallClock(instant) - instant;
+  if (piece.letter == 'Z') return writeOffset(at, offset, 2);
+  if (piece.letter == 'X') return offset == 0 ? writeText(at, "Z") : writeOffset(at, offset, piece.count);
+  const std::string name = zoneAbbreviation(zone, instant).substr(0, kLongestField);
+  if (name.empty() && offset == 0) return writeText(at, "UTC");
+  return name.empty() ? writeOffset(writeText(at, "GMT"), offset, 3) : writeText(at, name);
+}
+
+}  // namespace
+
+DatePattern::DatePattern(std::string_view pattern) : pieces_(splitPattern(pattern)) {
+  for (const Piece& piece : pieces_) {
+    if (piece.letter == 0) continue;
+    checkField(piece, pattern);
+    showsOnlyDate_ &= kDateLetters.find(piece.letter) != std::string_view::npos;
+  }
+  scratch_.resize(pattern.size() + pieces_.size() * kLongestField);
+}
+
+std::string_view DatePattern::format(int64_t instant, const TimeZone& zone) {
+  const int64_t wallClock = zone.toWallClock(instant);
+  const int32_t days = dayOf(wallClock);
+  const CivilDate date = civilFromDays(days);
+  const auto millisecond = static_cast<uint32_t>(timeOfDay(wallClock) / kMicrosPerMilli);
+  const uint32_t hour = millisecond / 3'600'000;
+  char* at = scratch_.data();
+  for (const Piece& piece : pieces_) {
+    switch (piece.letter) {
+      case 0:
+        for (const char c : piece.literal) *at++ = c;
+        break;
+      case 'H': at = writePadded(at, hour, piece.count); break;
+      case 'k': at = writePadded(at, (hour + 23) % 24 + 1, piece.count); break;
+      case 'K': at = writePadded(at, hour % 12, piece.count); break;
+      case 'h': at = writePadded(at, (hour + 11) % 12 + 1, piece.count); break;
+      case 'a': at = writeText(at, hour < 12 ? "AM" : "PM"); break;
+      case 'm': at = writePadded(at, millisecond / 60'000 % 60, piece.count); break;
+      case 's': at = writePadded(at, millisecond / 1000 % 60, piece.count); break;
+      case 'S': at = writePadded(at, millisecond % 1000, piece.count); break;
+      case 'z':
+      case 'Z':
+      case 'X': at = writeZoneField(at, piece, instant, zone); break;
+      default: at = writeDateField(at, piece, days, date);
+    }
+  }
+  return {scratch_.data(), at};
+}
+
+}  // namespace osmia::engine

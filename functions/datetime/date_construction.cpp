@@ -1,0 +1,208 @@
+#include "core/time/calendar.h"
+#include "functions/datetime/interpreted_text.h"
+#include "functions/registry/plain_scalar.h"
+
+// Dates, timestamps and intervals from their fields, from counts since 1970, from the clock and from other zones.
+
+namespace osmia::engine {
+namespace {
+
+TimeZone requireZone(std::string_view name) {
+  if (const std::optional<TimeZone> zone = TimeZone::find(name)) return *zone;
+  throw SqlError("`{}` is not a time zone", name).withHint("Use a name such as Asia/Shanghai, or +08:00.");
+}
+
+std::optional<Date> makeDate(int32_t year, int32_t month, int32_t day) {
+  if (!isValidDate({year, month, day})) return std::nullopt;
+  const int64_t days = daysFromCivil({year, month, day});
+  return days == static_cast<int32_t>(days) ? std::optional(Date{static_cast<int32_t>(days)}) : std::nullopt;
+}
+
+/// Second 60 is the start of the next minute.
+std::optional<Timestamp> makeTimestamp(std::optional<Date> date, int32_t hour, int32_t minute, int64_t microseconds,
+                                       const TimeZone& zone) {
+  if (!date || hour < 0 || hour >= 24 || minute < 0 || minute >= 60) return std::nullopt;
+  if (microseconds < 0 || microseconds > kMicrosPerMinute) return std::nullopt;
+  const Int128 wallClock =
+      Int128{date->days} * kMicrosPerDay + hour * kMicrosPerHour + minute * kMicrosPerMinute + microseconds;
+  if (wallClock != static_cast<int64_t>(wallClock)) return std::nullopt;
+  return Timestamp{zone.toInstant(static_cast<int64_t>(wallClock))};
+}
+
+/// Seconds whose unscaled value is in microseconds.
+Type secondsType() { return Type::decimal(Type::kMaxShortDecimalPrecision, 6); }
+
+/// Calls the function again with `fallback` after its arguments.
+ExprPtr bindWithDefault(CallSite& site, const Value& fallback) {
+  Exprs arguments = site.arguments();
+  arguments.push_back(Expr::literal(fallback));
+  return site.invoke(site.name(), arguments);
+}
+
+ExprPtr bindMakeTimestamp(CallSite& site) {
+  constexpr size_t kFieldCount = 6;
+  if (site.size() == kFieldCount) {
+    const auto make = [](const StatementContext& context, int32_t year, int32_t month, int32_t day, int32_t hour,
+                         int32_t minute, int64_t microseconds) {
+      return makeTimestamp(makeDate(year, month, day), hour, minute, microseconds, context.timeZone());
+    };
+    return site.call(TypeKind::Timestamp, plainKernel(TypeKind::Timestamp, make));
+  }
+  auto make = [zones = InterpretedText(requireZone)](int32_t year, int32_t month, int32_t day, int32_t hour,
+                                                     int32_t minute, int64_t microseconds,
+                                                     std::string_view zone) mutable {
+    return makeTimestamp(makeDate(year, month, day), hour, minute, microseconds, zones.of(zone));
+  };
+  return site.call(TypeKind::Timestamp, plainKernel(TypeKind::Timestamp, std::move(make)));
+}
+
+template <typename T>
+T requireFit(Int128 amount, std::string_view type) {
+  if (amount != static_cast<T>(amount)) throw SqlError("the {} overflows", type);
+  return static_cast<T>(amount);
+}
+
+ExprPtr bindMakeYearMonthInterval(CallSite& site) {
+  if (site.size() < 2) return bindWithDefault(site, Value::integer(0));
+  const auto make = [](int32_t years, int32_t months) {
+    return requireFit<int32_t>(Int128{years} * kMonthsPerYear + months, "interval");
+  };
+  return site.call(TypeKind::YearMonthInterval, plainKernel(TypeKind::YearMonthInterval, make));
+}
+
+ExprPtr bindMakeDayTimeInterval(CallSite& site) {
+  if (site.size() < 4) return bindWithDefault(site, Value::integer(0));
+  const auto make = [](int32_t days, int32_t hours, int32_t minutes, int64_t microseconds) {
+    return requireFit<int64_t>(((Int128{days} * 24 + hours) * 60 + minutes) * kMicrosPerMinute + microseconds,
+                               "interval");
+  };
+  return site.call(TypeKind::DayTimeInterval, plainKernel(TypeKind::DayTimeInterval, make));
+}
+
+Timestamp timestampMillis(int64_t count) { return {requireFit<int64_t>(Int128{count} * kMicrosPerMilli, "timestamp")}; }
+Timestamp timestampMicros(int64_t count) { return {count}; }
+int64_t unixSeconds(Timestamp time) { return floorDivide(time.microseconds, kMicrosPerSecond); }
+int64_t unixMillis(Timestamp time) { return floorDivide(time.microseconds, kMicrosPerMilli); }
+int64_t unixMicros(Timestamp time) { return time.microseconds; }
+int32_t unixDate(Date date) { return date.days; }
+Date dateFromUnixDate(int32_t days) { return {days}; }
+
+ExprPtr bindTimestampSeconds(CallSite& site) {
+  if (!site.type(0).isNumeric()) site.coerce(0, TypeKind::Double);
+  return site.cast(site[0], TypeKind::Timestamp);
+}
+
+ExprPtr bindNow(CallSite& site) {
+  return Expr::literal(Value::integer(site.context().startTime(), TypeKind::Timestamp));
+}
+
+ExprPtr bindFromUtc(CallSite& site) {
+  return bindPlain(site, [zones = InterpretedText(requireZone)](Timestamp time, std::string_view zone) mutable {
+    return Timestamp{zones.of(zone).toWallClock(time.microseconds)};
+  });
+}
+
+ExprPtr bindToUtc(CallSite& site) {
+  return bindPlain(site, [zones = InterpretedText(requireZone)](Timestamp time, std::string_view zone) mutable {
+    return Timestamp{zones.of(zone).toInstant(time.microseconds)};
+  });
+}
+
+void registerMakers(FunctionRegistry& registry) {
+  const Type whole = TypeKind::Int;
+  registry.addScalar<makeDate>({.name = "make_date",
+                                .parameters = "year, month, day",
+                                .summary = "The date with these fields; NULL if there is none.",
+                                .examples = {{"make_date(2024, 2, 29)", "2024-02-29"}}});
+  registry.addScalar(
+      {.name = "make_timestamp",
+       .parameters = "year, month, day, hour, minute, second[, zone]",
+       .summary = "The timestamp with these fields, in the zone or the session's; NULL if there is none.",
+       .examples = {{"make_timestamp(2024, 3, 5, 14, 7, 9.5, '+08:00')", "2024-03-05 06:07:09.5"}}},
+      {{whole, whole, whole, whole, whole, secondsType(), TypeKind::String}, 6}, bindMakeTimestamp);
+  registry.addScalar({.name = "make_ym_interval",
+                      .parameters = "[years[, months]]",
+                      .summary = "An INTERVAL YEAR TO MONTH.",
+                      .examples = {{"make_ym_interval(1, 14)", "2-2"}}},
+                     {{whole, whole}, 0}, bindMakeYearMonthInterval);
+  registry.addScalar({.name = "make_dt_interval",
+                      .parameters = "[days[, hours[, minutes[, seconds]]]]",
+                      .summary = "An INTERVAL DAY TO SECOND.",
+                      .examples = {{"make_dt_interval(1, 12, 30, 1.5)", "1 12:30:01.500000000"}}},
+                     {{whole, whole, whole, secondsType()}, 0}, bindMakeDayTimeInterval);
+}
+
+void registerEpochCounts(FunctionRegistry& registry) {
+  registry.addScalar({.name = "timestamp_seconds",
+                      .parameters = "seconds",
+                      .summary = "The timestamp so many seconds, with any fraction, after 1970 began in UTC.",
+                      .examples = {{"timestamp_seconds(86400.5)", "1970-01-02 00:00:00.5"}}},
+                     anyArguments(1), bindTimestampSeconds);
+  registry.addScalar<timestampMillis>({.name = "timestamp_millis",
+                                       .parameters = "milliseconds",
+                                       .summary = "The timestamp so many milliseconds after 1970 began in UTC.",
+                                       .examples = {{"timestamp_millis(1700000000123)", "2023-11-14 22:13:20.123"}}});
+  registry.addScalar<timestampMicros>({.name = "timestamp_micros",
+                                       .parameters = "microseconds",
+                                       .summary = "The timestamp so many microseconds after 1970 began in UTC.",
+                                       .examples = {{"timestamp_micros(1)", "1970-01-01 00:00:00.000001"}}});
+  registry.addScalar<dateFromUnixDate>({.name = "date_from_unix_date",
+                                        .parameters = "days",
+                                        .summary = "The date so many days after 1970-01-01.",
+                                        .examples = {{"date_from_unix_date(31)", "1970-02-01"}}});
+  registry.addScalar<unixSeconds>({.name = "unix_seconds",
+                                   .parameters = "timestamp",
+                                   .summary = "The seconds since 1970 began in UTC, rounded down.",
+                                   .examples = {{"unix_seconds(TIMESTAMP '1970-01-01 00:01:00.9')", "60"}}});
+  registry.addScalar<unixMillis>({.name = "unix_millis",
+                                  .parameters = "timestamp",
+                                  .summary = "The milliseconds since 1970 began in UTC, rounded down.",
+                                  .examples = {{"unix_millis(TIMESTAMP '1970-01-01 00:01:00.9')", "60900"}}});
+  registry.addScalar<unixMicros>({.name = "unix_micros",
+                                  .parameters = "timestamp",
+                                  .summary = "The microseconds since 1970 began in UTC.",
+                                  .examples = {{"unix_micros(TIMESTAMP '1970-01-01 00:00:01')", "1000000"}}});
+  registry.addScalar<unixDate>({.name = "unix_date",
+                                .parameters = "date",
+                                .summary = "The days since 1970-01-01.",
+                                .examples = {{"unix_date(DATE '1970-02-01')", "31"}}});
+}
+
+void registerClockAndZones(FunctionRegistry& registry) {
+  registry.addScalar({.name = "current_timestamp",
+                      .aliases = {"now", "localtimestamp"},
+                      .summary = "The time at which the statement began.",
+                      .examples = {{"current_timestamp() > '2024-01-01'", "true"}}},
+                     anyArguments(0), bindNow);
+  registry.addScalar({.name = "current_date",
+                      .aliases = {"curdate"},
+                      .summary = "The date on which the statement began, in the session's time zone.",
+                      .examples = {{"current_date() = to_date(now())", "true"}}},
+                     anyArguments(0), [](CallSite& site) { return site.cast(bindNow(site), TypeKind::Date); });
+  registry.addScalar({.name = "current_timezone",
+                      .summary = "The name of the session's time zone.",
+                      .examples = {{"current_timezone()", "UTC"}}},
+                     anyArguments(0),
+                     [](CallSite& site) { return Expr::literal(Value::string(site.context().timeZone().name())); });
+  registry.addScalar(
+      {.name = "from_utc_timestamp",
+       .parameters = "timestamp, zone",
+       .summary = "Takes the timestamp for a time in UTC, and gives what clocks in the zone show then.",
+       .examples = {{"from_utc_timestamp('2024-03-05 20:00:00', 'Asia/Shanghai')", "2024-03-06 04:00:00"}}},
+      anyArguments(2), bindFromUtc);
+  registry.addScalar({.name = "to_utc_timestamp",
+                      .parameters = "timestamp, zone",
+                      .summary = "Takes the timestamp for what clocks in the zone show, and gives that time in UTC.",
+                      .examples = {{"to_utc_timestamp('2024-03-06 04:00:00', 'GMT+8')", "2024-03-05 20:00:00"}}},
+                     anyArguments(2), bindToUtc);
+}
+
+}  // namespace
+
+void registerDateConstructionFunctions(FunctionRegistry& registry) {
+  registerMakers(registry);
+  registerEpochCounts(registry);
+  registerClockAndZones(registry);
+}
+
+}  // namespace osmia::engine
