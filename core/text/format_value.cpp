@@ -72,9 +72,8 @@ void formatDecimalAsCast(std::string& out, Int128 unscaled, int scale) {
   formatInteger(out, fractionDigits - scale);
 }
 
-char* writeDate(char* at, int32_t days) {
-  const CivilDate date = civilFromDays(days);
-  if (date.year < 0 || date.year > 9999) *at++ = date.year < 0 ? '-' : '+';
+char* writeDate(char* at, const CivilDate& date) {
+  if (date.year < 0) *at++ = '-';
   at = writePadded(at, std::abs(date.year), 4);
   *at++ = '-';
   at = writeTwoDigits(at, date.month);
@@ -200,14 +199,16 @@ void formatDecimal(std::string& out, Int128 unscaled, int scale) {
 
 void formatDate(std::string& out, int32_t days) {
   Scratch scratch;
-  out += upTo(scratch, writeDate(scratch.data(), days));
+  out += upTo(scratch, writeDate(scratch.data(), civilFromDays(days)));
 }
 
 void formatTimestamp(std::string& out, int64_t microseconds, const TimeZone& zone) {
   const int64_t wallClock = zone.toWallClock(microseconds);
   const auto second = static_cast<uint32_t>(timeOfDay(wallClock) / kMicrosPerSecond);
+  const CivilDate date = civilFromDays(dayOf(wallClock));
+  if (date.year > 9999) out += '+';  // Spark marks such a year in a timestamp, but not in a date.
   Scratch scratch;
-  char* at = writeDate(scratch.data(), dayOf(wallClock));
+  char* at = writeDate(scratch.data(), date);
   *at++ = ' ';
   at = writeTwoDigits(at, second / 3600);
   *at++ = ':';

@@ -147,10 +147,10 @@ ExprPtr bindMove(CallSite& site, int sign) {
   const Type start = site.type(0);
   const Type step = site.type(1);
   if (step.isInterval() && (isPointInTime(start) || start.is(TypeKind::String))) return bindStep(site, sign);
-  if (start.is(TypeKind::Date) && (step.isInteger() || step.is(TypeKind::Null))) {
+  if (start.is(TypeKind::Date) && step.isInteger()) {
     return site.invoke(sign > 0 ? "date_add" : "date_sub", site.arguments());
   }
-  if (start.is(TypeKind::Timestamp) && step.is(TypeKind::Null)) return Expr::literal(Value::null(start));
+  if (isPointInTime(start) && step.is(TypeKind::Null)) return Expr::literal(Value::null(TypeKind::Timestamp));
   return nullptr;
 }
 

@@ -96,6 +96,12 @@ ExprPtr bindNow(CallSite& site) {
   return Expr::literal(Value::integer(site.context().startTime(), TypeKind::Timestamp));
 }
 
+/// The name as it was set, such as `GMT+8`.
+ExprPtr bindCurrentTimeZone(CallSite& site) {
+  const std::optional<std::string> setting = site.context().setting("spark.sql.session.timeZone");
+  return Expr::literal(Value::string(setting.value_or(site.context().timeZone().name())));
+}
+
 ExprPtr bindFromUtc(CallSite& site) {
   return bindPlain(site, [zones = InterpretedText(requireZone)](Timestamp time, std::string_view zone) mutable {
     return Timestamp{zones.of(zone).toWallClock(time.microseconds)};
@@ -116,6 +122,7 @@ void registerMakers(FunctionRegistry& registry) {
                                 .examples = {{"make_date(2024, 2, 29)", "2024-02-29"}}});
   registry.addScalar(
       {.name = "make_timestamp",
+       .aliases = {"try_make_timestamp"},
        .parameters = "year, month, day, hour, minute, second[, zone]",
        .summary = "The timestamp with these fields, in the zone or the session's; NULL if there is none.",
        .examples = {{"make_timestamp(2024, 3, 5, 14, 7, 9.5, '+08:00')", "2024-03-05 06:07:09.5"}}},
@@ -182,8 +189,7 @@ void registerClockAndZones(FunctionRegistry& registry) {
   registry.addScalar({.name = "current_timezone",
                       .summary = "The name of the session's time zone.",
                       .examples = {{"current_timezone()", "UTC"}}},
-                     anyArguments(0),
-                     [](CallSite& site) { return Expr::literal(Value::string(site.context().timeZone().name())); });
+                     anyArguments(0), bindCurrentTimeZone);
   registry.addScalar(
       {.name = "from_utc_timestamp",
        .parameters = "timestamp, zone",

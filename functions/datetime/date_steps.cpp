@@ -113,6 +113,12 @@ double monthsBetween(const StatementContext& context, Timestamp end, Timestamp s
   return exactMonthsBetween(context, end, start, true);
 }
 
+/// `amount` is in the unit's months or microseconds. Hours and less are elapsed time, however many they are.
+int64_t addUnits(int64_t instant, const TimeUnit& unit, int64_t amount, const TimeZone& zone) {
+  if (unit.months > 0) return addMonthsToTimestamp(instant, static_cast<int32_t>(amount), zone);
+  return unit.microseconds < kMicrosPerDay ? instant + amount : addDayTimeToTimestamp(instant, amount, zone);
+}
+
 ExprPtr bindTimestampAdd(CallSite& site) {
   return bindPlain(site, [unit = constantUnit(site)](const StatementContext& context, std::string_view, int64_t count,
                                                      Timestamp time) {
@@ -120,9 +126,7 @@ ExprPtr bindTimestampAdd(CallSite& site) {
     constexpr int32_t kMostMonths = 250'000 * kMonthsPerYear;
     const Int128 limit = unit.months > 0 ? kMostMonths : kMicrosPerDay * 30 * kMostMonths;
     if (amount > limit || amount < -limit) throw SqlError("adding {} {} overflows the timestamp", count, unit.name);
-    const TimeZone& zone = context.timeZone();
-    return Timestamp{unit.months > 0 ? addMonthsToTimestamp(time.microseconds, static_cast<int32_t>(amount), zone)
-                                     : addDayTimeToTimestamp(time.microseconds, static_cast<int64_t>(amount), zone)};
+    return Timestamp{addUnits(time.microseconds, unit, static_cast<int64_t>(amount), context.timeZone())};
   });
 }
 
