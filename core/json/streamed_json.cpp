@@ -19,7 +19,7 @@ namespace ondemand = simdjson::ondemand;
 }
 
 template <typename T>
-T require(simdjson::simdjson_result<T>&& result, std::string_view expected = "a value") {
+T require(simdjson::simdjson_result<T> result, std::string_view expected = "a value") {
   if (result.error() != simdjson::SUCCESS) fail(result.error(), expected);
   return std::move(result).value_unsafe();
 }
@@ -77,7 +77,7 @@ std::string_view StreamedJson::stringOrNumber() {
 
 void StreamedJson::forEachElement(const std::function<void(StreamedJson&)>& visit) {
   for (auto next : require(cursor_.value.get_array(), "an array")) {
-    Cursor cursor{require(std::move(next))};
+    Cursor cursor{require(next)};
     StreamedJson element(cursor);
     visit(element);
   }
@@ -85,7 +85,7 @@ void StreamedJson::forEachElement(const std::function<void(StreamedJson&)>& visi
 
 void StreamedJson::forEachField(const std::function<void(std::string_view, StreamedJson&)>& visit) {
   for (auto next : require(cursor_.value.get_object(), "an object")) {
-    ondemand::field field = require(std::move(next));
+    ondemand::field field = require(next);
     const std::string_view key = require(field.unescaped_key());
     Cursor cursor{field.value()};
     StreamedJson value(cursor);

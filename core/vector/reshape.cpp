@@ -44,6 +44,19 @@ VectorPtr takeFlat(const VectorPtr& source, Rows rows) {
   return derive(source, rows.size(), std::move(values), std::move(nulls));
 }
 
+/// About as many NULL bytes as SIMD compares in the time that it takes to test one row of a dictionary.
+constexpr size_t kBytesScannedPerRow = 16;
+
+/// Whether `field` is flat, and NULL in all the NULL rows of the flat vector `structs`.
+bool isNullWherever(const Vector& field, const Vector& structs) {
+  if (!field.isFlat() || !field.mayHaveNulls()) return false;
+  const uint8_t* structIsNull = structs.nulls();
+  const uint8_t* fieldIsNull = field.nulls();
+  uint8_t hasValue = 0;
+  for (size_t row = 0; row < structs.size(); ++row) hasValue |= structIsNull[row] & ~fieldIsNull[row];
+  return hasValue == 0;
+}
+
 }  // namespace
 
 VectorPtr take(const VectorPtr& source, Rows rows) {
@@ -123,6 +136,10 @@ VectorPtr structField(const VectorPtr& source, size_t field) {
   if (source->isDictionary()) values = Vector::dictionary(values, source->indexBuffer(), size);
   if (source->isFlat()) values = slice(values, 0, size);
   if (!source->mayHaveNulls()) return values;
+  if (source->isDictionary() && source->base()->size() <= kBytesScannedPerRow * size &&
+      isNullWherever(*source->child(field), *source->base())) {
+    return values;
+  }
 
   bool hidesValue = false;
   for (size_t row = 0; row < size && !hidesValue; ++row) hidesValue = source->isNull(row) && !values->isNull(row);

@@ -15,7 +15,7 @@ constexpr uint32_t kTileSide = 1 << kTileLevels;
 
 /// A cell with more vertices is split. Edges that only pass through do not count: many outlines may share one, and
 /// no split would part them.
-constexpr size_t kMostVerticesInLeaf = 12;
+constexpr size_t kMostVerticesInLeaf = 8;
 
 constexpr size_t kMostVertices = 100'000'000;
 constexpr size_t kMostRuns = 100'000'000;
