@@ -2,7 +2,7 @@ osmia_floor(core)
 target_link_libraries(osmia_core
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE simdjson::simdjson FastFloat::fast_float ${CCTZ_LIBRARY} ZLIB::ZLIB
-          PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::LZ4 PkgConfig::ZSTD PkgConfig::SNAPPY)
+          PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::LZ4 PkgConfig::ZSTD PkgConfig::SNAPPY PkgConfig::NETTLE)
 
 # Not linked as a target: Debian's names an xtl library that does not exist.
 target_include_directories(osmia_core SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})

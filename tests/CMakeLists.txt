@@ -11,6 +11,7 @@ function(osmia_tests folder)
 endfunction()
 
 osmia_tests(core osmia_core)
+osmia_tests(storage osmia_storage)
 osmia_tests(functions osmia_functions)
 
 add_test(NAME tools COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/tools)

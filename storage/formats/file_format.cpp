@@ -1,5 +1,7 @@
 #include "storage/formats/file_format.h"
 
+#include "storage/formats/text/text_formats.h"
+
 namespace osmia::engine {
 namespace {
 
@@ -24,9 +26,22 @@ struct KnownFormat {
 };
 
 constexpr KnownFormat kFormats[] = {
-    {"orc", refuseOrc}, {"orcfile", refuseOrc},    {"orcserde", refuseOrc},
-    {"avro", refuse},   {"avroserde", refuse},     {"sequencefile", refuse},
-    {"rcfile", refuse}, {"columnarserde", refuse}, {"lazybinarycolumnarserde", refuse},
+    {"textfile", makeHiveTextFormat},
+    {"lazysimpleserde", makeHiveTextFormat},
+    {"multidelimitserde", makeMultiDelimitFormat},
+    {"regexserde", makeRegexFormat},
+    {"opencsvserde", makeOpenCsvFormat},
+    {"csv", makeCsvFormat},
+    {"text", makeLinesFormat},
+    {"orc", refuseOrc},
+    {"orcfile", refuseOrc},
+    {"orcserde", refuseOrc},
+    {"avro", refuse},
+    {"avroserde", refuse},
+    {"sequencefile", refuse},
+    {"rcfile", refuse},
+    {"columnarserde", refuse},
+    {"lazybinarycolumnarserde", refuse},
 };
 
 }  // namespace

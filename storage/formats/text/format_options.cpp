@@ -36,6 +36,22 @@ std::optional<char> FormatOptions::character(std::string_view name, std::optiona
   return (*value)[0] == 0 ? std::nullopt : std::optional((*value)[0]);
 }
 
+std::string FormatOptions::separator(std::string_view name, std::string_view otherwise) const {
+  constexpr std::string_view kLetters = "tbf\"'\\";
+  constexpr std::string_view kMeanings = "\t\b\f\"'\\";
+  const std::string written = text(name).value_or(std::string(otherwise));
+  std::string separator;
+  for (size_t i = 0; i < written.size(); ++i) {
+    const size_t escape = written[i] == '\\' && i + 1 < written.size() ? kLetters.find(written[++i]) : kLetters.size();
+    if (escape == std::string_view::npos) reject(name, "text in which a backslash comes before one of tbf\"'\\");
+    separator += escape < kMeanings.size() ? kMeanings[escape] : written[i];
+  }
+  if (separator.empty() || separator.find_first_of("\r\n") != std::string::npos) {
+    reject(name, "one or more characters that end no line");
+  }
+  return separator;
+}
+
 void FormatOptions::allowOnly(std::string_view name, std::initializer_list<std::string_view> values) const {
   const std::optional<std::string> value = text(name);
   if (!value) return;

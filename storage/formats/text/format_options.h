@@ -20,6 +20,9 @@ class FormatOptions {
   /// One ASCII character, or nothing if the option is empty or NUL.
   std::optional<char> character(std::string_view name, std::optional<char> otherwise) const;
 
+  /// Text that is not empty. As in Spark, a backslash and a `t` are a tab, and so on.
+  std::string separator(std::string_view name, std::string_view otherwise) const;
+
   /// Throws if the option is set to anything but one of the values, whose letter case does not matter.
   void allowOnly(std::string_view name, std::initializer_list<std::string_view> values) const;
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/ascii.h"
 #include "core/text/encoding.h"
 #include "storage/formats/text/problem_log.h"
 
@@ -52,6 +53,19 @@ class LineWriter final : public RowWriter {
 };
 
 }  // namespace
+
+TextOutput outputFor(const LineOptions& lines, Codec codec, const Schema& schema, std::string_view separator) {
+  constexpr size_t kMostSkippedLines = 10000;
+  if (std::max(lines.headerLines, lines.footerLines) > kMostSkippedLines) {
+    throw SqlError("cannot write to a table that skips more than {} lines of each file", kMostSkippedLines);
+  }
+  TextOutput output{.codec = codec, .encoding = lines.encoding};
+  for (size_t line = 1; line <= lines.headerLines; ++line) {
+    output.header += (line == lines.headerLines ? joinText(namesOf(schema), separator) : "#") + "\n";
+  }
+  for (size_t line = 0; line < lines.footerLines; ++line) output.footer += "#\n";
+  return output;
+}
 
 std::unique_ptr<RowWriter> makeLineWriter(File& file, TextOutput output, LineFormatter format) {
   return std::make_unique<LineWriter>(file, std::move(output), std::move(format));

@@ -2,6 +2,7 @@
 
 #include "core/io/compression.h"
 #include "storage/formats/file_format.h"
+#include "storage/formats/text/text_chunk.h"
 
 namespace osmia::engine {
 
@@ -14,6 +15,10 @@ struct TextOutput {
   std::string header;
   std::string footer;
 };
+
+/// Output that `lines` reads back whole: it has as many header and footer lines as are skipped. The last header line
+/// names the columns.
+TextOutput outputFor(const LineOptions& lines, Codec codec, const Schema& schema, std::string_view separator);
 
 /// Appends a line for each row, in UTF-8. Any number of threads call it at once.
 using LineFormatter = std::function<void(const Batch& rows, std::string& out)>;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "storage/formats/text/cell_rules.h"
+#include "storage/formats/text/split_rows.h"
+#include "storage/formats/text/text_chunk.h"
+
+namespace osmia::engine {
+
+/// What the cells of one CSV column say about its type. The order in which they are seen does not matter.
+class ColumnEvidence {
+ public:
+  /// The first cell that makes a string of a column which one more option might make a number.
+  struct Doubt {
+    TextPlace place;
+    std::string text;
+    std::string advice;
+  };
+
+  ColumnEvidence(const CellRules& rules, bool prefersDates) : rules_(&rules), prefersDates_(prefersDates) {}
+
+  void examine(std::span<const Cell> cells, const std::function<TextPlace(const Cell&)>& placeOf);
+  void merge(const ColumnEvidence& other);
+
+  /// Whether it is a string, whatever else comes.
+  bool isSettled() const { return (kinds_ & kText) != 0; }
+  Type type() const;
+  std::optional<Doubt> doubt() const;
+
+ private:
+  /// A bit for each kind of cell.
+  enum Kind : uint16_t {
+    kNull = 0,
+    kInt = 1,
+    kBigInt = 2,
+    kLongInteger = 4,
+    kDouble = 8,
+    kBoolean = 16,
+    kDate = 32,
+    kTimestamp = 64,
+    kWordForNull = 128,
+    kNumberInOtherStyle = 256,
+    kText = 512,
+  };
+  static constexpr uint16_t kNumbers = kInt | kBigInt | kLongInteger | kDouble;
+
+  Kind classify(std::string_view text);
+  std::optional<Kind> classifyNumber(std::string_view text);
+  std::optional<Kind> classifyTime(std::string_view text) const;
+  bool hasOnly(int kinds) const { return (kinds_ & ~kinds) == 0; }
+
+  const CellRules* rules_;
+  bool prefersDates_;
+  uint16_t kinds_ = 0;
+  int mostDigits_ = 0;
+  std::optional<Doubt> firstDoubt_;
+};
+
+}  // namespace osmia::engine

@@ -1,0 +1,149 @@
+#include <array>
+#include <cmath>
+
+#include "core/base/ascii.h"
+#include "storage/formats/text/csv_inference.h"
+#include "storage/formats/text/csv_writer.h"
+#include "storage/formats/text/format_options.h"
+#include "storage/formats/text/text_formats.h"
+#include "storage/formats/text/time_patterns.h"
+
+namespace osmia::engine {
+namespace {
+
+Dialect readDialect(const FormatOptions& options) {
+  Dialect dialect{.separator = options.separator(options.text("sep") ? "sep" : "delimiter", ","),
+                  .quote = options.character("quote", '"'),
+                  .escape = options.character("escape", std::nullopt),
+                  .comment = options.character("comment", std::nullopt),
+                  .hasHeader = options.flag("header", false),
+                  .skipsBlankLines = true,
+                  .skipsEmptyRows = options.flag("skipEmptyRows", false),
+                  .trimsLeadingSpace = options.flag("ignoreLeadingWhiteSpace", false),
+                  .trimsTrailingSpace = options.flag("ignoreTrailingWhiteSpace", false),
+                  .emptyCellIsNull = true,
+                  .emptyValue = options.text("emptyValue").value_or("")};
+  settleQuoting(dialect);
+  return dialect;
+}
+
+CellRules readCellRules(const FormatOptions& options) {
+  CellRules rules{.family = TextFamily::SparkSource,
+                  .nullMarker = options.text("nullValue").value_or(""),
+                  .decimalMark = options.flag("decimalComma", false) ? ',' : '.',
+                  .thousandsSeparator = options.text("thousandsSep").value_or("")};
+  if (rules.thousandsSeparator.starts_with(rules.decimalMark)) {
+    throw SqlError("the option `thousandsSep` cannot be `{}`, which is the decimal mark", rules.decimalMark)
+        .withHint("The option `decimalComma` chooses the decimal mark.");
+  }
+  const std::array<std::pair<const char*, double>, 3> specials{
+      {{"nanValue", NAN}, {"positiveInf", INFINITY}, {"negativeInf", -INFINITY}}};
+  for (const auto& [name, value] : specials) {
+    if (const std::optional<std::string> spelling = options.text(name)) rules.specialDoubles[*spelling] = value;
+  }
+  return rules;
+}
+
+MalformedRows readMode(const FormatOptions& options) {
+  options.allowOnly("mode", {"PERMISSIVE", "DROPMALFORMED", "FAILFAST"});
+  const std::string mode = toUpperAscii(options.text("mode").value_or(""));
+  return mode == "FAILFAST" ? MalformedRows::Fail : mode == "DROPMALFORMED" ? MalformedRows::Drop : MalformedRows::Keep;
+}
+
+void refuseUnsupportedOptions(const FormatOptions& options) {
+  options.allowOnly("locale", {"en-US", "en"});
+  options.allowOnly("unescapedQuoteHandling", {"STOP_AT_DELIMITER"});
+  options.allowOnly("escapeQuotes", {"true"});
+  options.allowOnly("enableDateTimeParsingFallback", {"true"});
+  options.allowOnly("charToEscapeQuoteEscaping", {options.text("escape").value_or("\"")});
+  options.allowOnly("singleVariantColumn", {});
+}
+
+class CsvFormat final : public FileFormat {
+ public:
+  explicit CsvFormat(FormatSpec spec)
+      : spec_(std::move(spec)),
+        layout_{.lines = options_.sourceLines(),
+                .dialect = readDialect(options_),
+                .rules = readCellRules(options_),
+                .malformed = readMode(options_),
+                .checksHeader = !options_.flag("enforceSchema", true)},
+        codec_(options_.codec()) {
+    refuseUnsupportedOptions(options_);
+  }
+
+  Schema inferSchema(const std::vector<FileInfo>& files, const StatementContext& context) const override {
+    const CsvInference wanted{.infersTypes = options_.flag("inferSchema", false),
+                              .prefersDates = options_.flag("preferDate", false)};
+    return inferCsvSchema(files, layoutFor(context), wanted, context);
+  }
+
+  std::unique_ptr<MorselSource> read(std::vector<FileInfo> files, const Schema& schema, const ScanRequest& request,
+                                     const StatementContext& context) const override {
+    refuseNestedColumns(schema, "csv");
+    const std::string corruptColumn = options_.text("columnNameOfCorruptRecord").value_or("_corrupt_record");
+    if (findField(schema, corruptColumn)) {
+      throw SqlError("the column `{}` for malformed rows (columnNameOfCorruptRecord) is not supported", corruptColumn)
+          .withHint("Malformed rows give a warning with their line, or an error with mode 'FAILFAST'.");
+    }
+    return readDelimited(std::move(files), schema, request, layoutFor(context), context);
+  }
+
+  std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const override {
+    refuseNestedColumns(schema, "csv");
+    options_.allowOnly("lineSep", {"\n"});
+    CsvStyle style = styleFor(context);
+    TextOutput output = outputFor(layout_.lines, codec_, schema, style.dialect.separator);
+    for (size_t i = 0; style.dialect.hasHeader && i < schema.size(); ++i) {
+      appendCsvCell(output.header, schema[i].name, style);
+      output.header += i + 1 < schema.size() ? style.dialect.separator : "\n";
+    }
+    return makeLineWriter(file, std::move(output), makeCsvFormatter(std::move(style)));
+  }
+
+  std::string extension() const override { return fmt::format(".csv{}", fileEndingOf(codec_)); }
+
+ private:
+  TimeZone zoneFor(const StatementContext& context) const {
+    const std::optional<std::string> name = options_.text("timeZone");
+    const std::optional<TimeZone> zone = name ? TimeZone::find(*name) : context.timeZone();
+    if (!zone) throw SqlError("the option `timeZone` must be a time zone, not `{}`", *name);
+    return *zone;
+  }
+
+  DelimitedLayout layoutFor(const StatementContext& context) const {
+    DelimitedLayout layout = layout_;
+    CellRules& rules = layout.rules;
+    rules.zone = zoneFor(context);
+    if (const auto pattern = options_.text("dateFormat")) rules.datePattern = makeTimeReader(*pattern, TimeZone());
+    if (const auto pattern = options_.text("timestampFormat"))
+      rules.timestampPattern = makeTimeReader(*pattern, rules.zone);
+    return layout;
+  }
+
+  CsvStyle styleFor(const StatementContext& context) const {
+    CsvStyle style{.dialect = layout_.dialect,
+                   .quotesAll = options_.flag("quoteAll", false),
+                   .nullValue = *layout_.rules.nullMarker,
+                   .decimalMark = layout_.rules.decimalMark,
+                   .zone = zoneFor(context)};
+    // Spark trims what it writes unless told otherwise, though not what it reads.
+    style.dialect.trimsLeadingSpace = options_.flag("ignoreLeadingWhiteSpace", true);
+    style.dialect.trimsTrailingSpace = options_.flag("ignoreTrailingWhiteSpace", true);
+    if (const auto pattern = options_.text("dateFormat")) style.datePattern = makeTimeWriter(*pattern, TimeZone());
+    const std::optional<std::string> pattern = options_.text("timestampFormat");
+    style.timestampPattern = pattern ? makeTimeWriter(*pattern, style.zone) : makeIsoTimestampWriter(style.zone);
+    return style;
+  }
+
+  FormatSpec spec_;
+  FormatOptions options_{spec_};
+  DelimitedLayout layout_;
+  Codec codec_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileFormat> makeCsvFormat(const FormatSpec& spec) { return std::make_unique<CsvFormat>(spec); }
+
+}  // namespace osmia::engine

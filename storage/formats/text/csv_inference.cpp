@@ -1,0 +1,144 @@
+#include "storage/formats/text/csv_inference.h"
+
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "storage/formats/text/advice.h"
+#include "storage/formats/text/column_evidence.h"
+#include "storage/formats/text/delimited_rows.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr size_t kMostColumns = 20480;  // As in Spark.
+
+/// Where the header is, or else the first row of data.
+size_t findFirstRow(const DelimitedRows& rows, const Dialect& dialect) {
+  size_t row = 0;
+  while (dialect.hasHeader && row < rows.size() && isEmptyRow(rows.line(row), dialect)) ++row;
+  return row;
+}
+
+/// As in Spark, a column with no name is called after its position, which is also added to names that repeat.
+Schema nameColumns(const std::vector<std::string>& cells, bool isHeader) {
+  std::map<std::string, size_t> uses;
+  for (const std::string& cell : cells) ++uses[toLowerAscii(cell)];
+  Schema schema;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    std::string name = !isHeader || cells[i].empty() ? "_c" : cells[i];
+    if (!isHeader || cells[i].empty() || uses[toLowerAscii(name)] > 1) name += std::to_string(i);
+    schema.push_back({std::move(name), TypeKind::String});
+  }
+  return schema;
+}
+
+/// The first of the early rows that is filled as far as most of them are. Any rows before it may be a title.
+size_t findLikelyFirstRow(const DelimitedRows& rows, size_t first) {
+  constexpr size_t kRowsCompared = 20;
+  std::vector<size_t> widths;
+  for (size_t row = first; row < std::min(rows.size(), first + kRowsCompared); ++row) {
+    size_t width = rows.cellCount(row);
+    while (width > 0 && rows.isEmptyFrom(row, width - 1)) --width;
+    widths.push_back(width);
+  }
+  const auto commonness = [&](size_t width) { return std::pair(std::ranges::count(widths, width), width); };
+  const size_t usual = std::ranges::max(widths, {}, commonness);
+  return first + (std::ranges::find_if(widths, [&](size_t width) { return width >= usual; }) - widths.begin());
+}
+
+/// A wrong separator or a title decides the columns, and so would make every query on them fail or mislead.
+void noteOddStart(const DelimitedRows& rows, size_t first, const TextChunk& chunk, const DelimitedLayout& layout,
+                  ProblemLog& problems) {
+  const std::string_view line = rows.line(first);
+  const size_t cellCount = rows.cellCount(first);
+  std::string hint = adviseOnSeparator(line, cellCount, layout.dialect, TextFamily::SparkSource);
+  const size_t likely = findLikelyFirstRow(rows, first);
+  const bool mayBeTitle = layout.dialect.hasHeader || cellCount < rows.cellCount(likely);
+  if (likely > first && mayBeTitle) {
+    const size_t lines = layout.lines.headerLines + chunk.placeOf(rows.line(likely).data()).linesIntoChunk;
+    hint += fmt::format("{}Later lines have more cells. If it is a title, add the option skipRows '{}'.",
+                        hint.empty() ? "" : " ", lines);
+  }
+  if (hint.empty()) return;
+  problems.noteLines("start", chunk, line.data(), 1, [&] {
+    return Problem{
+        .what = fmt::format("{} gives the table {} column{}", excerptOf(line), cellCount, cellCount == 1 ? "" : "s"),
+        .hint = hint};
+  });
+}
+
+std::shared_ptr<TextFiles> openFiles(const std::vector<FileInfo>& files, const DelimitedLayout& layout,
+                                     const StatementContext& context) {
+  return std::make_shared<TextFiles>(files, layout.recordLines(), context, TextFiles::Purpose::Inference);
+}
+
+Schema readColumnNames(const std::shared_ptr<TextFiles>& text, const DelimitedLayout& layout) {
+  ProblemLog problems(text, false);
+  while (const TextFiles::Part part = text->nextPart()) {
+    while (const std::optional<TextChunk> chunk = part()) {
+      const DelimitedRows rows(*chunk, layout.dialect, 0, problems);
+      const size_t first = findFirstRow(rows, layout.dialect);
+      if (first == rows.size()) continue;
+      if (rows.cellCount(first) > kMostColumns) {
+        problems.fail(*chunk, rows.line(first).data(),
+                      {.what = fmt::format("a table cannot have more than {} columns", kMostColumns)});
+      }
+      noteOddStart(rows, first, *chunk, layout, problems);
+      return nameColumns(rows.readNames(first), layout.dialect.hasHeader);
+    }
+  }
+  return {};
+}
+
+std::vector<ColumnEvidence> examineChunk(const TextChunk& chunk, std::vector<ColumnEvidence> columns,
+                                         const DelimitedLayout& layout, const ProblemLog& problems) {
+  const DelimitedRows rows(chunk, layout.dialect, columns.size(), problems);
+  const bool hasHeader = chunk.startsFile && layout.dialect.hasHeader;
+  PodArray<Cell> buffer(kBatchSize);
+  for (size_t row = hasHeader ? findFirstRow(rows, layout.dialect) + 1 : 0; row < rows.size(); row += kBatchSize) {
+    const std::span<Cell> cells(buffer.data(), std::min(kBatchSize, rows.size() - row));
+    Arena arena;
+    for (size_t column = 0; column < columns.size(); ++column) {
+      if (columns[column].isSettled()) continue;
+      rows.readCells(column, row, cells, arena);
+      columns[column].examine(cells, [&](const Cell& cell) { return chunk.placeOf(rows.line(row + cell.row).data()); });
+    }
+  }
+  return columns;
+}
+
+void inferTypes(Schema& schema, const std::shared_ptr<TextFiles>& text, const DelimitedLayout& layout,
+                bool prefersDates) {
+  const ProblemLog problems(text, false);
+  const std::vector<ColumnEvidence> blank(schema.size(), ColumnEvidence(layout.rules, prefersDates));
+  std::vector<ColumnEvidence> columns = blank;
+  std::mutex mutex;
+  text->forEachChunk([&](const TextChunk& chunk) {
+    const std::vector<ColumnEvidence> found = examineChunk(chunk, blank, layout, problems);
+    const std::lock_guard lock(mutex);
+    for (size_t i = 0; i < columns.size(); ++i) columns[i].merge(found[i]);
+  });
+  for (size_t i = 0; i < columns.size(); ++i) {
+    schema[i].type = columns[i].type();
+    if (const std::optional<ColumnEvidence::Doubt> doubt = columns[i].doubt()) {
+      text->context().warn(fmt::format("{}: {} makes the column `{}` a string. {}", text->describe(doubt->place),
+                                       excerptOf(doubt->text), schema[i].name, doubt->advice));
+    }
+  }
+}
+
+}  // namespace
+
+Schema inferCsvSchema(const std::vector<FileInfo>& files, const DelimitedLayout& layout, CsvInference wanted,
+                      const StatementContext& context) {
+  Schema schema = readColumnNames(openFiles(files, layout, context), layout);
+  if (schema.empty()) {
+    throw SqlError("cannot infer the columns: {}",
+                   files.empty() ? "there are no files" : fmt::format("`{}` has no rows", files.front().path))
+        .withHint("Declare the columns, or check the path and the option skipRows.");
+  }
+  if (wanted.infersTypes) inferTypes(schema, openFiles(files, layout, context), layout, wanted.prefersDates);
+  return schema;
+}
+
+}  // namespace osmia::engine

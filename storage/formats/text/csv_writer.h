@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/time/time_zone.h"
+#include "storage/formats/text/dialect.h"
+#include "storage/formats/text/line_writer.h"
+
+namespace osmia::engine {
+
+/// Appends a TIMESTAMP, or the wall-clock midnight of a DATE. Each thread needs a copy of its own.
+using TimeWriter = std::function<void(std::string& out, int64_t microseconds)>;
+
+/// How values that are not nested are written as CSV.
+struct CsvStyle {
+  /// Its `emptyValue` is written for an empty string, if it is not empty itself.
+  Dialect dialect;
+  bool quotesAll = false;
+  /// Whether a quote is written twice even though the dialect has an escape character.
+  bool doublesQuotes = false;
+  std::string nullValue;
+  char decimalMark = '.';
+  TimeZone zone;
+  /// If empty, as CAST to STRING.
+  TimeWriter datePattern;
+  TimeWriter timestampPattern;
+};
+
+/// Throws if a cell needs quotes and the dialect has none.
+void appendCsvCell(std::string& out, std::string_view text, const CsvStyle& style);
+
+LineFormatter makeCsvFormatter(CsvStyle style);
+
+}  // namespace osmia::engine

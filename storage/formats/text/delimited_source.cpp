@@ -1,0 +1,162 @@
+#include "storage/formats/text/delimited_source.h"
+
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "storage/formats/text/advice.h"
+#include "storage/formats/text/delimited_rows.h"
+
+namespace osmia::engine {
+namespace {
+
+/// Counts the rows of a chunk that have something in common.
+struct RowTally {
+  size_t count = 0;
+  size_t first = 0;
+
+  void add(size_t row) { first = count++ == 0 ? row : first; }
+};
+
+/// Compares the rows of one chunk with the table, and removes those that are not data.
+class RowInspector {
+ public:
+  RowInspector(DelimitedRows& rows, const TextChunk& chunk, const Schema& schema, const DelimitedLayout& layout,
+               ProblemLog& problems)
+      : rows_(rows), chunk_(chunk), schema_(schema), layout_(layout), problems_(problems) {}
+
+  void inspect() {
+    if (chunk_.startsFile && layout_.dialect.hasHeader) {
+      takeHeader();
+    } else if (chunk_.startsFile && rows_.size() > 0) {
+      noteUndeclaredHeader();
+    }
+    noteOddRows();
+    if (layout_.malformed == MalformedRows::Drop)
+      rows_.removeRows([&](size_t row) { return isShort(row) || isLong(row); });
+  }
+
+ private:
+  bool isShort(size_t row) const { return rows_.cellCount(row) < schema_.size(); }
+  bool isLong(size_t row) const {
+    return rows_.cellCount(row) > schema_.size() && !layout_.dialect.lastColumnTakesRest &&
+           !rows_.isEmptyFrom(row, schema_.size());
+  }
+  bool areColumnNames(const std::vector<std::string>& names) const {
+    return std::ranges::equal(names, schema_, equalsIgnoreCase, {}, &Field::name);
+  }
+
+  void takeHeader() {
+    size_t header = 0;
+    while (header < rows_.size() && isEmptyRow(rows_.line(header), layout_.dialect)) ++header;
+    if (header < rows_.size()) checkHeader(header);
+    rows_.removeRows([&](size_t row) { return row <= header; });
+  }
+
+  /// Columns are read by position, which is rarely meant if the header has the same names in another order.
+  void checkHeader(size_t row) const {
+    const std::vector<std::string> names = rows_.readNames(row);
+    if (areColumnNames(names)) return;
+    const char* place = rows_.line(row).data();
+    if (layout_.checksHeader) {
+      problems_.fail(chunk_, place,
+                     {.what = "the header does not name the table's columns, as enforceSchema 'false' demands"});
+    }
+    for (size_t i = 0; i < std::min(names.size(), schema_.size()); ++i) {
+      if (equalsIgnoreCase(names[i], schema_[i].name) || !findField(schema_, names[i])) continue;
+      return problems_.noteLines("header", chunk_, place, 1, [&] {
+        return Problem{.what = fmt::format("the header has `{}` where the table has `{}`", names[i], schema_[i].name),
+                       .outcome = "columns are read by position",
+                       .hint = "Declare the columns in the file's order, and read files with other orders apart."};
+      });
+    }
+  }
+
+  /// In a table of strings, nothing else would show that a header is being read as data.
+  void noteUndeclaredHeader() const {
+    const auto isString = [](const Field& field) { return field.type.is(TypeKind::String); };
+    if (schema_.size() < 2 || rows_.cellCount(0) != schema_.size() || !std::ranges::all_of(schema_, isString)) return;
+    if (layout_.malformed == MalformedRows::Fail || !areColumnNames(rows_.readNames(0))) return;
+    problems_.noteLines("header", chunk_, rows_.line(0).data(), 1, [&] {
+      return Problem{.what = "the cells are the names of the columns",
+                     .outcome = "they are read as a row",
+                     .hint = adviseOnHeader(layout_.rules.family)};
+    });
+  }
+
+  void noteOddRows() const {
+    // Spreadsheets save an empty row as separators alone. In Hive's text, that is a row of empty strings.
+    const size_t separatorsSize = (schema_.size() - 1) * layout_.dialect.separator.size();
+    const bool notesEmptyRows = layout_.dialect.quote && schema_.size() > 1 && layout_.malformed != MalformedRows::Fail;
+    RowTally shortRows;
+    RowTally longRows;
+    RowTally emptyRows;
+    for (size_t row = 0; row < rows_.size(); ++row) {
+      if (rows_.cellCount(row) == schema_.size()) {
+        if (notesEmptyRows && rows_.line(row).size() == separatorsSize) emptyRows.add(row);
+      } else if (isShort(row)) {
+        shortRows.add(row);
+      } else if (isLong(row)) {
+        longRows.add(row);
+      }
+    }
+    noteShape("short", shortRows, "the missing ones are NULL");
+    noteShape("long", longRows, "the extra ones are dropped");
+    if (emptyRows.count == 0) return;
+    problems_.noteLines("empty", chunk_, rows_.line(emptyRows.first).data(), emptyRows.count, [] {
+      return Problem{.what = "every cell is empty",
+                     .outcome = "it counts as a row",
+                     .hint = "To skip such lines, set the option skipEmptyRows to 'true'."};
+    });
+  }
+
+  void noteShape(std::string_view kind, RowTally tally, const char* outcome) const {
+    if (tally.count == 0) return;
+    const std::string_view line = rows_.line(tally.first);
+    const size_t cellCount = rows_.cellCount(tally.first);
+    problems_.noteLines(kind, chunk_, line.data(), tally.count, [&] {
+      return Problem{.what = fmt::format("{} has {} cell{} for {} column{}", excerptOf(line), cellCount,
+                                         cellCount == 1 ? "" : "s", schema_.size(), schema_.size() == 1 ? "" : "s"),
+                     .outcome = layout_.malformed == MalformedRows::Drop ? "the row is dropped" : outcome,
+                     .hint = adviseOnShape(line, cellCount, schema_.size(), chunk_.startsFile && tally.first == 0,
+                                           layout_.dialect, layout_.rules.family)};
+    });
+  }
+
+  DelimitedRows& rows_;
+  const TextChunk& chunk_;
+  const Schema& schema_;
+  const DelimitedLayout& layout_;
+  ProblemLog& problems_;
+};
+
+}  // namespace
+
+LineOptions DelimitedLayout::recordLines() const {
+  LineOptions options = lines;
+  if (dialect.quote || dialect.hasHeader) {
+    options.measureRecords = [dialect = dialect](std::string_view text, bool startsFile) {
+      return measureQuotedRecords(text, startsFile, dialect);
+    };
+  }
+  return options;
+}
+
+std::unique_ptr<MorselSource> readDelimited(std::vector<FileInfo> files, const Schema& schema,
+                                            const ScanRequest& request, const DelimitedLayout& layout,
+                                            const StatementContext& context) {
+  const auto split = [schema, layout](const TextChunk& chunk, ProblemLog& problems) {
+    auto rows = std::make_unique<DelimitedRows>(chunk, layout.dialect, schema.size(), problems);
+    RowInspector(*rows, chunk, schema, layout, problems).inspect();
+    return rows;
+  };
+  return readCells(std::move(files),
+                   {.schema = schema,
+                    .columns = request.columns,
+                    .lines = layout.recordLines(),
+                    .rules = layout.rules,
+                    .malformed = layout.malformed,
+                    .split = split},
+                   context);
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace osmia::engine {
+
+/// How lines divide into rows and cells.
+struct Dialect {
+  /// Empty if a whole line is one cell.
+  std::string separator;
+  /// Quotes a cell that starts with it, padding aside. Within the cell it is written twice.
+  std::optional<char> quote;
+  /// With a quote, it protects a quote or itself in a quoted cell. Without one, it protects any character.
+  std::optional<char> escape;
+  /// Starts a line that holds no row.
+  std::optional<char> comment;
+
+  /// Whether the first row of each file names the columns.
+  bool hasHeader = false;
+  /// A blank line is never a row of several columns; this skips it in a table of one column too.
+  bool skipsBlankLines = false;
+  /// Skips rows that have nothing but separators.
+  bool skipsEmptyRows = false;
+  bool lastColumnTakesRest = false;
+
+  // For cells that are not quoted.
+  bool trimsLeadingSpace = false;
+  bool trimsTrailingSpace = false;
+  bool emptyCellIsNull = false;
+  /// What a pair of quotes with nothing between them stands for.
+  std::string emptyValue;
+};
+
+/// For a CSV dialect as the user declared it. Drops an escape that adds nothing to the quote, and throws if the
+/// separator holds either.
+void settleQuoting(Dialect& dialect);
+
+/// A stretch of text in which separators and line ends mean nothing: a quoted cell, an escaped character or a comment.
+struct Shelter {
+  enum class Fault : uint8_t { None, Unclosed, TextAfterQuote };
+
+  /// Both are npos if there is none. `end` is past the last byte.
+  size_t begin = std::string_view::npos;
+  size_t end = std::string_view::npos;
+  Fault fault = Fault::None;
+};
+
+/// Finds the shelters of whole lines, in order. Lines may end with LF, CRLF or CR.
+class ShelterFinder {
+ public:
+  /// `from` lies outside any shelter.
+  ShelterFinder(std::string_view lines, const Dialect& dialect, size_t from = 0);
+
+  Shelter next();
+
+ private:
+  Shelter nextEscape();
+  bool startsCell(size_t at) const;
+  bool endsCell(size_t at) const;
+  size_t findClosingQuote(size_t open) const;
+  size_t findComment(size_t from) const;
+
+  std::string_view text_;
+  const Dialect& dialect_;
+  size_t position_;
+  size_t nextComment_;
+};
+
+/// LineOptions::measureRecords for a dialect with quotes.
+size_t measureQuotedRecords(std::string_view lines, bool startsFile, const Dialect& dialect);
+
+/// Whether a line holds no row, in a table that skips blank lines.
+bool isBlankOrComment(std::string_view line, const Dialect& dialect);
+
+/// Whether a line has nothing but separators and spaces.
+bool isEmptyRow(std::string_view line, const Dialect& dialect);
+
+}  // namespace osmia::engine

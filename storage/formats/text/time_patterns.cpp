@@ -1,0 +1,58 @@
+#include "storage/formats/text/time_patterns.h"
+
+#include <fmt/core.h>
+
+#include "core/base/ascii.h"
+#include "core/text/parse_value.h"
+#include "core/time/calendar.h"
+#include "core/time/date_pattern.h"
+
+namespace osmia::engine {
+namespace {
+
+std::optional<int64_t> readMilliseconds(std::string_view text) {
+  const std::optional<int64_t> count = parseInteger(text, INT64_MIN / kMicrosPerMilli, INT64_MAX / kMicrosPerMilli);
+  return count ? std::optional(*count * kMicrosPerMilli) : std::nullopt;
+}
+
+}  // namespace
+
+TimeReader makeTimeReader(std::string_view pattern, const TimeZone& zone) {
+  return [compiled = DatePattern(pattern), zone](std::string_view text) { return compiled.parse(text, zone); };
+}
+
+TimeWriter makeTimeWriter(std::string_view pattern, const TimeZone& zone) {
+  return [compiled = DatePattern(pattern), zone](std::string& out, int64_t instant) mutable {
+    out += compiled.format(instant, zone);
+  };
+}
+
+TimeReader makeHiveTimestampReader(std::string_view patterns, const TimeZone& zone) {
+  std::vector<TimeReader> readers;
+  std::string pattern;
+  for (const std::string_view part : splitText(patterns, ',')) {
+    pattern += part;
+    if (pattern.ends_with('\\')) {
+      pattern.back() = ',';
+      continue;
+    }
+    if (!pattern.empty()) readers.push_back(pattern == "millis" ? readMilliseconds : makeTimeReader(pattern, zone));
+    pattern.clear();
+  }
+  return [readers](std::string_view text) {
+    std::optional<int64_t> instant;
+    for (size_t i = 0; i < readers.size() && !instant; ++i) instant = readers[i](text);
+    return instant;
+  };
+}
+
+TimeWriter makeIsoTimestampWriter(const TimeZone& zone) {
+  return [writeClock = makeTimeWriter("yyyy-MM-dd'T'HH:mm:ss.SSS", zone), writeOffset = makeTimeWriter("XXX", zone)](
+             std::string& out, int64_t instant) {
+    writeClock(out, instant);
+    if (const int64_t micros = floorModulo(instant, kMicrosPerMilli); micros != 0) out += fmt::format("{:03}", micros);
+    writeOffset(out, instant);
+  };
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "storage/formats/text/cell_rules.h"
+#include "storage/formats/text/csv_writer.h"
+
+// Dates and timestamps in the patterns that a table declares. Each function throws for a bad pattern.
+
+namespace osmia::engine {
+
+TimeReader makeTimeReader(std::string_view pattern, const TimeZone& zone);
+TimeWriter makeTimeWriter(std::string_view pattern, const TimeZone& zone);
+
+/// For Hive's `timestamp.formats`: patterns between commas, of which `millis` means milliseconds since 1970.
+TimeReader makeHiveTimestampReader(std::string_view patterns, const TimeZone& zone);
+
+/// As Spark writes CSV, `2024-01-05T10:00:00.123Z`, but with the microseconds if there are any.
+TimeWriter makeIsoTimestampWriter(const TimeZone& zone);
+
+}  // namespace osmia::engine
