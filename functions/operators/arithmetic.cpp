@@ -1,0 +1,175 @@
+#include "functions/operators/arithmetic.h"
+
+#include "core/simd/kernels.h"
+#include "functions/datetime/date_arithmetic.h"
+#include "functions/operators/decimal_arithmetic.h"
+#include "functions/operators/division.h"
+#include "functions/operators/flat_loops.h"
+#include "functions/registry/function_registry.h"
+
+namespace osmia::engine {
+namespace {
+
+/// A bare NULL takes the type of the other operand.
+void typeNulls(CallSite& site) {
+  for (const size_t index : {0, 1}) {
+    if (site.type(index).is(TypeKind::Null) && site.type(1 - index).isNumeric())
+      site.coerce(index, site.type(1 - index));
+  }
+}
+
+template <typename Compute>
+PairLoop plainLoop(simd::Arithmetic onDoubles, Compute compute) {
+  return [=](const Vector& left, const Vector& right, Vector& result) {
+    if (result.type().is(TypeKind::Double)) {
+      return simd::kernels().computeDoubles(onDoubles, left.values<double>(), right.values<double>(), result.size(),
+                                            result.mutableValues<double>());
+    }
+    if (result.type().is(TypeKind::Float)) return mapPairs<float>(left, right, result, compute);
+    dispatchInteger(result.type(), [&]<typename T>() { mapPairs<T>(left, right, result, compute); });
+  };
+}
+
+/// For the operators that also work on dates, timestamps and intervals.
+ScalarBinder onDatesOrNumbers(Operation operation) {
+  return [operation](CallSite& site) {
+    const ExprPtr onDates = bindDateArithmetic(site);
+    return onDates ? onDates : bindArithmetic(site, operation);
+  };
+}
+
+ExprPtr bindWholeDivide(CallSite& site) {
+  if (!site.type(0).isInterval()) return bindArithmetic(site, Operation::WholeDivide);
+  if (site.type(1).kind() != site.type(0).kind()) site.failArgument(1, "the same kind of interval as the first");
+  return bindDivision(site, Operation::WholeDivide);
+}
+
+ExprPtr bindNegative(CallSite& site) {
+  if (ExprPtr onIntervals = bindDateArithmetic(site)) return onIntervals;
+  return callOnValues(site, coerceToNumber(site, 0), [](const Vector& input, Vector& result) {
+    dispatchNumber(input.type(), [&]<typename T>() { mapValues<T>(input, result, std::negate<>()); });
+  });
+}
+
+ExprPtr bindPositive(CallSite& site) {
+  if (!site.type(0).isInterval()) coerceToNumber(site, 0);
+  return site[0];
+}
+
+Type unifyIntegers(CallSite& site) {
+  for (size_t i = 0; i < site.size(); ++i) {
+    if (!site.type(i).isInteger() && !site.type(i).is(TypeKind::Null)) site.failArgument(i, "an integer");
+  }
+  if (site.unifyAll().is(TypeKind::Null)) site.coerce(0, TypeKind::Int);
+  return site.unifyAll();
+}
+
+/// Bits do not care how they are grouped into numbers, so one loop over bytes serves every width.
+template <typename Combine>
+ExprPtr bindBitwise(CallSite& site) {
+  return callOnPairs(site, unifyIntegers(site), [](const Vector& left, const Vector& right, Vector& result) {
+    const auto* lefts = left.values<uint8_t>();
+    std::transform(lefts, lefts + result.size() * result.type().width(), right.values<uint8_t>(),
+                   result.mutableValues<uint8_t>(), Combine());
+  });
+}
+
+ExprPtr bindComplement(CallSite& site) {
+  const Type type = unifyIntegers(site);
+  return site.invoke("^", {site[0], Expr::literal(Value::integer(-1, type))});
+}
+
+void registerBitwiseOperators(FunctionRegistry& registry) {
+  registry.addScalar({.name = "&",
+                      .parameters = "a, b",
+                      .summary = "The bits that are set in both integers.",
+                      .examples = {{"12 & 10", "8"}}},
+                     anyArguments(2), bindBitwise<std::bit_and<>>);
+  registry.addScalar({.name = "|",
+                      .parameters = "a, b",
+                      .summary = "The bits that are set in either integer.",
+                      .examples = {{"12 | 10", "14"}}},
+                     anyArguments(2), bindBitwise<std::bit_or<>>);
+  registry.addScalar({.name = "^",
+                      .parameters = "a, b",
+                      .summary = "The bits that are set in exactly one of two integers.",
+                      .examples = {{"12 ^ 10", "6"}}},
+                     anyArguments(2), bindBitwise<std::bit_xor<>>);
+  registry.addScalar(
+      {.name = "~", .parameters = "n", .summary = "The integer with every bit flipped.", .examples = {{"~5", "-6"}}},
+      anyArguments(1), bindComplement);
+}
+
+}  // namespace
+
+Type coerceToNumber(CallSite& site, size_t index) {
+  if (site.type(index).is(TypeKind::String) || site.type(index).is(TypeKind::Null))
+    site.coerce(index, TypeKind::Double);
+  if (!site.type(index).isNumeric()) site.failArgument(index, "a number");
+  return site.type(index);
+}
+
+ExprPtr bindArithmetic(CallSite& site, Operation operation) {
+  typeNulls(site);
+  const Type left = coerceToNumber(site, 0);
+  const Type right = coerceToNumber(site, 1);
+  if ((left.is(TypeKind::Decimal) || right.is(TypeKind::Decimal)) && !left.isFloatingPoint() &&
+      !right.isFloatingPoint()) {
+    return bindDecimalArithmetic(site, operation);
+  }
+  if (operation == Operation::Divide) return bindDivision(site, operation);
+  const Type type = site.unifyAll();
+  switch (operation) {
+    case Operation::Add: return callOnPairs(site, type, plainLoop(simd::Arithmetic::Add, std::plus<>()));
+    case Operation::Subtract: return callOnPairs(site, type, plainLoop(simd::Arithmetic::Subtract, std::minus<>()));
+    case Operation::Multiply:
+      return callOnPairs(site, type, plainLoop(simd::Arithmetic::Multiply, std::multiplies<>()));
+    default: return bindDivision(site, operation);
+  }
+}
+
+void registerArithmeticOperators(FunctionRegistry& registry) {
+  registry.addScalar({.name = "+",
+                      .parameters = "a, b",
+                      .summary = "The sum. Integers wrap around, and a DECIMAL that overflows is NULL.",
+                      .examples = {{"1 + 2", "3"}, {"0.1 + 0.25", "0.35"}, {"'1' + 2", "3.0"}}},
+                     anyArguments(2), onDatesOrNumbers(Operation::Add));
+  registry.addScalar({.name = "-",
+                      .parameters = "a, b",
+                      .summary = "The difference. Integers wrap around, and a DECIMAL that overflows is NULL.",
+                      .examples = {{"5 - 7", "-2"}}},
+                     anyArguments(2), onDatesOrNumbers(Operation::Subtract));
+  registry.addScalar({.name = "*",
+                      .parameters = "a, b",
+                      .summary = "The product. Integers wrap around, and a DECIMAL that overflows is NULL.",
+                      .examples = {{"6 * 7", "42"}, {"1.5 * 1.5", "2.25"}}},
+                     anyArguments(2), onDatesOrNumbers(Operation::Multiply));
+  registry.addScalar({.name = "/",
+                      .parameters = "a, b",
+                      .summary = "The quotient, as a DECIMAL for decimals and else a DOUBLE; NULL if b is 0.",
+                      .examples = {{"7 / 2", "3.5"}, {"1.0 / 3", "0.333333"}, {"1 / 0", "NULL"}}},
+                     anyArguments(2), onDatesOrNumbers(Operation::Divide));
+  registry.addScalar({.name = "div",
+                      .parameters = "a, b",
+                      .summary = "The whole part of the quotient, as a BIGINT; NULL if b is 0.",
+                      .examples = {{"-7 div 2", "-3"}}},
+                     anyArguments(2), bindWholeDivide);
+  registry.addScalar({.name = "%",
+                      .parameters = "a, b",
+                      .summary = "The remainder, with the sign of a; NULL if b is 0.",
+                      .examples = {{"-7 % 3", "-1"}}},
+                     anyArguments(2), [](CallSite& site) { return bindArithmetic(site, Operation::Remainder); });
+  registry.addScalar({.name = "negative",
+                      .parameters = "x",
+                      .summary = "The number or interval with the opposite sign, as `-x`.",
+                      .examples = {{"negative(3)", "-3"}}},
+                     anyArguments(1), bindNegative);
+  registry.addScalar({.name = "positive",
+                      .parameters = "x",
+                      .summary = "The number or interval itself, as `+x`.",
+                      .examples = {{"positive(-3)", "-3"}}},
+                     anyArguments(1), bindPositive);
+  registerBitwiseOperators(registry);
+}
+
+}  // namespace osmia::engine

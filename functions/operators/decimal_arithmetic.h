@@ -1,0 +1,13 @@
+#pragma once
+
+#include "functions/operators/arithmetic.h"
+
+namespace osmia::engine {
+
+/// The DECIMAL type that an integer or DECIMAL counts as beside a DECIMAL. A literal takes only the digits it has.
+Type decimalTypeOf(const Expr& number);
+
+/// Binds an operation on a DECIMAL and a DECIMAL or integer. It is exact, and NULL where the result does not fit.
+ExprPtr bindDecimalArithmetic(CallSite& site, Operation operation);
+
+}  // namespace osmia::engine
