@@ -1,0 +1,104 @@
+#include "core/types/type_bytes.h"
+#include "storage/native/encoding/stored_values.h"
+#include "storage/native/segment.h"
+#include "storage/native/segment_bounds.h"
+#include "storage/native/segment_layout.h"
+
+namespace osmia::engine {
+namespace {
+
+using namespace segment_layout;
+
+struct EncodedRowGroup {
+  struct Chunk {
+    size_t size;
+    uint64_t checksum;
+    ColumnSummary summary;
+  };
+
+  size_t rowCount = 0;
+  std::string bytes;
+  std::vector<Chunk> chunks;
+};
+
+class FileSegmentWriter final : public SegmentWriter {
+ public:
+  FileSegmentWriter(File& file, std::vector<StoredColumn> columns)
+      : file_(file),
+        columns_(std::move(columns)),
+        summaries_(columns_.size(), {.bounds = {.mayHaveNulls = false, .mayHaveValues = false}}) {
+    std::string header(kMagic);
+    ByteWriter(header).write(kFormatVersion);
+    file_.append(header);
+  }
+
+  Append encode(const Batch& rows) override {
+    if (rows.rowCount > UINT32_MAX) throw SqlError("a row group holds more than {} rows", UINT32_MAX);
+    auto group = std::make_shared<EncodedRowGroup>();
+    group->rowCount = rows.rowCount;
+    group->bytes.reserve(rows.estimatedBytes() / 2);
+    ByteWriter out(group->bytes);
+    for (const VectorPtr& column : rows.columns) {
+      const size_t begin = group->bytes.size();
+      const VectorPtr eachValue = StoredValues::write(out, column);
+      const std::string_view chunk = std::string_view(group->bytes).substr(begin);
+      group->chunks.push_back({chunk.size(), hashBytes(chunk), {.bounds = findBounds(*eachValue)}});
+      group->chunks.back().summary.distinct.add(eachValue);
+    }
+    return [this, group] { append(*group); };
+  }
+
+  void finish() override {
+    std::string footer;
+    ByteWriter out(footer);
+    out.writeVarint(columns_.size());
+    for (const StoredColumn& column : columns_) {
+      out.writeVarint(column.id);
+      writeType(out, column.type);
+    }
+    out.writeVarint(rowCounts_.size());
+    out.writeBytes(rowCounts_.data(), rowCounts_.size() * sizeof(uint32_t));
+    out.writeBytes(entries_.data(), entries_.size() * sizeof(ChunkEntry));
+    footer += bounds_;
+
+    const uint64_t checksum = hashBytes(footer);
+    out.write(uint64_t{footer.size()});
+    out.write(checksum);
+    footer += kMagic;
+    file_.append(footer);
+  }
+
+  const std::vector<ColumnSummary>& summaries() const override { return summaries_; }
+
+ private:
+  void append(const EncodedRowGroup& group) {
+    file_.append(group.bytes);
+    rowCounts_.push_back(static_cast<uint32_t>(group.rowCount));
+    ByteWriter bounds(bounds_);
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      const EncodedRowGroup::Chunk& chunk = group.chunks[column];
+      writeChunkBounds(bounds, chunk.summary.bounds);
+      if (bounds_.size() > UINT32_MAX) throw SqlError("the segment file {} has too many chunks", file_.path());
+      end_ += chunk.size;
+      entries_.push_back({end_, chunk.checksum, static_cast<uint32_t>(bounds_.size())});
+      widenBounds(summaries_[column].bounds, chunk.summary.bounds);
+      summaries_[column].distinct.merge(chunk.summary.distinct);
+    }
+  }
+
+  File& file_;
+  std::vector<StoredColumn> columns_;
+  std::vector<ColumnSummary> summaries_;
+  uint64_t end_ = kHeaderSize;
+  std::vector<uint32_t> rowCounts_;
+  std::vector<ChunkEntry> entries_;
+  std::string bounds_;
+};
+
+}  // namespace
+
+std::unique_ptr<SegmentWriter> SegmentWriter::create(File& file, std::vector<StoredColumn> columns) {
+  return std::make_unique<FileSegmentWriter>(file, std::move(columns));
+}
+
+}  // namespace osmia::engine
