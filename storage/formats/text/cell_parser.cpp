@@ -40,7 +40,9 @@ Selection keepFirstOfEachKey(const Vector& keys, std::span<ListEntry> maps) {
 }  // namespace
 
 VectorPtr CellParser::parse(const Type& type, std::span<Cell> cells, size_t depth) {
-  markNulls(cells);
+  // A marker that cannot pass for a plain number or date is found among the other cells that are not plain.
+  const char markerStart = rules_.nullMarker ? rules_.nullMarker->c_str()[0] : '\0';
+  if (type.physical() >= PhysicalType::String || isDigit(markerStart) || markerStart == '-') markNulls(cells);
   switch (type.kind()) {
     case TypeKind::String:
     case TypeKind::Binary: return parseStrings(type, cells);
@@ -71,11 +73,12 @@ VectorPtr CellParser::parseEach(const Type& type, std::span<const Cell> cells, R
     // A NULL has no text, so it is never a plain form.
     if (readPlain(cells[i], values[i])) continue;
     const std::string_view text = trimSpaces(cells[i].text());
-    const auto value = text.empty() ? std::nullopt : readAny(text);
+    const bool isMissing = text.empty() || text == rules_.nullMarker || cells[i].text() == rules_.nullMarker;
+    const auto value = isMissing ? std::nullopt : readAny(text);
     values[i] = value ? static_cast<T>(*value) : T{};
     if (value) continue;
     vector->setNull(i);
-    if (!text.empty() && text != rules_.nullMarker) misfits_.push_back({cells[i].with(text), &type});
+    if (!isMissing) misfits_.push_back({cells[i].with(text), &type});
   }
   return vector;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
+#include "core/text/encoding.h"
 #include "core/text/format_value.h"
 #include "core/time/calendar.h"
 #include "storage/formats/text/problem_log.h"
@@ -43,7 +44,12 @@ std::string_view trimAsAsked(std::string_view text, const Dialect& dialect) {
 /// The text of a value that is not NULL; it may lie in `scratch`.
 std::string_view textOf(const Vector& column, size_t row, const CsvStyle& style, std::string& scratch) {
   const Type& type = column.type();
-  if (type.physical() == PhysicalType::String) return trimAsAsked(column.at<StringRef>(row).view(), style.dialect);
+  if (type.is(TypeKind::Binary)) {
+    const std::string_view bytes = column.at<StringRef>(row).view();
+    if (!findInvalidUtf8(bytes)) return bytes;
+    throw SqlError("a BINARY value that is not text cannot be written as CSV").withHint("Write it with base64 or hex.");
+  }
+  if (type.is(TypeKind::String)) return trimAsAsked(column.at<StringRef>(row).view(), style.dialect);
   scratch.clear();
   if (type.is(TypeKind::Date) && style.datePattern) {
     style.datePattern(scratch, column.at<int32_t>(row) * kMicrosPerDay);

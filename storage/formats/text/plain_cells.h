@@ -17,7 +17,7 @@ inline bool areDigitValues(uint64_t bytes) {
 }
 
 /// Reads 0 to 8 digits.
-inline bool readDigits(const char* at, uint32_t count, uint64_t& value) {
+[[gnu::always_inline]] inline bool readDigits(const char* at, uint32_t count, uint64_t& value) {
   // The shift drops what follows the digits and puts zeros before them. It is done in halves, since it may be 64.
   const uint32_t halfShift = 4 * (8 - count);
   const uint64_t digits = (loadUnaligned<uint64_t>(at) ^ inEveryByte('0')) << halfShift << halfShift;
@@ -28,7 +28,7 @@ inline bool readDigits(const char* at, uint32_t count, uint64_t& value) {
 }
 
 /// An optional minus and 1 to 16 digits.
-inline bool readInteger(const Cell& cell, int64_t& value) {
+[[gnu::always_inline]] inline bool readInteger(const Cell& cell, int64_t& value) {
   const uint32_t sign = cell.data[0] == '-' ? 1 : 0;
   const char* at = cell.data + sign;
   const uint32_t count = cell.size - sign;
@@ -52,7 +52,7 @@ struct FixedPoint {
 };
 
 /// An optional minus, then 1 to 8 digits, or 1 to 7 digits, a point and up to 8 more.
-inline bool readFixedPoint(const Cell& cell, FixedPoint& number) {
+[[gnu::always_inline]] inline bool readFixedPoint(const Cell& cell, FixedPoint& number) {
   const uint32_t sign = cell.data[0] == '-' ? 1 : 0;
   const char* at = cell.data + sign;
   const uint32_t count = cell.size - sign;
