@@ -13,6 +13,7 @@ class ConstantSet {
   /// For each row of `values`, which are of the items' type: TRUE if it is an item, else NULL if it or an item is
   /// NULL, else FALSE.
   VectorPtr test(const VectorPtr& values) const;
+  bool holdsNull() const { return holdsNull_; }
 
  private:
   static constexpr uint32_t kEmpty = UINT32_MAX;

@@ -57,7 +57,7 @@ ExprPtr bindConstantList(const CallSite& site, const Type& type) {
   const auto set = std::make_shared<const ConstantSet>(items);
   BoundFunction function{
       .name = isLong ? "in_array" : "in",
-      .traits = {.nulls = NullHandling::Propagated},
+      .traits = {.nulls = set->holdsNull() ? NullHandling::Custom : NullHandling::Propagated},
       .makeKernel = kernelOf([set](const Arguments& arguments) { return set->test(arguments.vectors[0]); })};
   return Expr::call(std::move(function), TypeKind::Boolean, std::move(operands));
 }
