@@ -1,2 +1,3 @@
 osmia_floor(functions)
 target_link_libraries(osmia_functions PUBLIC osmia_core PRIVATE Boost::headers PkgConfig::NETTLE ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set_source_files_properties(string/session.cpp PROPERTIES COMPILE_DEFINITIONS OSMIA_VERSION="${PROJECT_VERSION}")

@@ -121,6 +121,49 @@ std::vector<VectorPtr> shareChildren(std::span<const VectorPtr> lists) {
   return parts;
 }
 
+VectorPtr concatenateLists(std::span<const VectorPtr> lists) {
+  const std::vector<VectorPtr> parts = shareChildren(lists);
+  ListPicker picker;
+  for (size_t row = 0; row < lists[0]->size(); ++row) {
+    for (const VectorPtr& part : parts) picker.pickRange(part->at<ListEntry>(row));
+    picker.closeList();
+  }
+  return picker.finish(lists[0]->type(), parts[0]->children());
+}
+
+std::vector<VectorPtr> alignArrays(std::span<const VectorPtr> arrays) {
+  const Selection lengths(arrays[0]->size(), 0);
+  for (const VectorPtr& array : arrays) {
+    for (size_t row = 0; row < lengths.size(); ++row) {
+      lengths[row] = std::max(lengths[row], array->at<ListEntry>(row).length);
+    }
+  }
+  std::vector<VectorPtr> aligned;
+  for (const VectorPtr& array : arrays) {
+    ListPicker picker;
+    for (size_t row = 0; row < lengths.size(); ++row) {
+      picker.pickRange(array->at<ListEntry>(row));
+      while (picker.open().size() < lengths[row]) picker.pick(kNoRow);
+      picker.closeList();
+    }
+    aligned.push_back(picker.finish(array->type(), array->children()));
+  }
+  return aligned;
+}
+
+VectorPtr listsOfColumns(const Type& type, std::initializer_list<std::span<const VectorPtr>> columnsOfChild,
+                         size_t rowCount) {
+  std::vector<VectorPtr> sources;
+  for (const auto columns : columnsOfChild) sources.push_back(concatenate(type.child(sources.size()), columns));
+  const size_t end = columnsOfChild.begin()->size() * rowCount;
+  ListPicker picker;
+  for (size_t row = 0; row < rowCount; ++row) {
+    for (size_t element = row; element < end; element += rowCount) picker.pick(static_cast<uint32_t>(element));
+    picker.closeList();
+  }
+  return picker.finish(type, sources);
+}
+
 VectorPtr replaceChildren(const VectorPtr& lists, const Type& type, std::vector<VectorPtr> children) {
   const Vector& stored = lists->stored();
   VectorPtr replaced =
@@ -133,6 +176,10 @@ VectorPtr zipFields(const Type& type, std::vector<VectorPtr> fields) {
   size_t size = SIZE_MAX;
   for (const VectorPtr& field : fields) size = std::min(size, field->size());
   return Vector::flat(type, size, {}, {}, std::move(fields));
+}
+
+VectorPtr zipChildren(const Arguments& arguments, const Type& type) {
+  return replaceChildren(arguments.vectors[0], type, {zipFields(type.element(), arguments[0].children())});
 }
 
 void ListPicker::pickRange(ListEntry range) {
@@ -161,11 +208,26 @@ VectorPtr ListPicker::finish(const Type& type, const std::vector<VectorPtr>& sou
   return lists;
 }
 
+VectorPtr reorderLists(const Vector& lists, const std::function<void(std::span<uint32_t>)>& reorder) {
+  ListPicker picker;
+  for (size_t row = 0; row < lists.size(); ++row) {
+    picker.pickRange(lists.at<ListEntry>(row));
+    reorder(picker.open());
+    picker.closeList();
+  }
+  return picker.finish(lists.type(), lists.children());
+}
+
 ElementSet::ElementSet(VectorPtr elements) : elements_(std::move(elements)), hashes_(elements_->size()) {
   hashRows({&elements_, 1}, hashes_.size(), hashes_.data());
 }
 
 void ElementSet::reset(size_t capacity) { slots_.assign(std::bit_ceil(2 * capacity + 1), kNoRow); }
+
+void ElementSet::assign(ListEntry list) {
+  reset(list.length);
+  for (uint32_t element = list.offset; element < list.end(); ++element) insert(element);
+}
 
 uint32_t ElementSet::insert(uint32_t row) {
   uint32_t& slot = slotOf(row);
@@ -194,6 +256,11 @@ Selection findInLists(const Vector& lists, const Vector& values) {
                               return sqlEquals(have[element], wanted[row]) && !have.isNull(element);
                             });
   });
+}
+
+ExprPtr callWithType(const CallSite& site, const Type& result, NullHandling nulls, ListKernel kernel) {
+  return site.call(result, kernelOf([=](const Arguments& arguments) { return kernel(arguments, result); }),
+                   {.nulls = nulls});
 }
 
 Type requireArray(CallSite& site, size_t index) { return requireKind(site, index, Type::array({}), "an array"); }

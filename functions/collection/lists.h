@@ -26,11 +26,24 @@ VectorPtr positionsOf(const Vector& compacted);
 /// The same lists, all of one type, over one shared set of children.
 std::vector<VectorPtr> shareChildren(std::span<const VectorPtr> lists);
 
+/// For each row, the elements of all the lists one after another. None is NULL.
+VectorPtr concatenateLists(std::span<const VectorPtr> lists);
+
+/// The arrays, compacted, with NULL elements added so that in each row they are equally long. None is NULL.
+std::vector<VectorPtr> alignArrays(std::span<const VectorPtr> arrays);
+
+/// For each row, a list with that row of each column. Every child has its own columns, and equally many.
+VectorPtr listsOfColumns(const Type& type, std::initializer_list<std::span<const VectorPtr>> columnsOfChild,
+                         size_t rowCount);
+
 /// Lists with the bounds, NULLs and encoding of `lists`, over other children.
 VectorPtr replaceChildren(const VectorPtr& lists, const Type& type, std::vector<VectorPtr> children);
 
 /// Structs that are never NULL, as long as their shortest field.
 VectorPtr zipFields(const Type& type, std::vector<VectorPtr> fields);
+
+/// A kernel that makes an array of structs whose fields are the children of the first argument, without copying.
+VectorPtr zipChildren(const Arguments& arguments, const Type& type);
 
 /// Builds lists out of the rows of existing vectors.
 class ListPicker {
@@ -55,6 +68,24 @@ class ListPicker {
   Selection nullLists_;
 };
 
+/// The lists with the elements for which `keeps(row, element)` is true. It is asked in order.
+template <typename Keeps>
+VectorPtr filterLists(const Vector& lists, const Keeps& keeps) {
+  const Reader<ListEntry> entries(lists);
+  ListPicker picker;
+  for (size_t row = 0; row < lists.size(); ++row) {
+    const ListEntry list = entries.isNull(row) ? ListEntry() : entries[row];
+    for (uint32_t element = list.offset; element < list.end(); ++element) {
+      if (keeps(row, element)) picker.pick(element);
+    }
+    entries.isNull(row) ? picker.closeAsNull() : picker.closeList();
+  }
+  return picker.finish(lists.type(), lists.children());
+}
+
+/// The lists, none of which is NULL, after `reorder` has rearranged the row numbers of each one's elements.
+VectorPtr reorderLists(const Vector& lists, const std::function<void(std::span<uint32_t>)>& reorder);
+
 /// A set of the rows of one vector, which are equal if their values are. Meant to be refilled for each list.
 class ElementSet {
  public:
@@ -62,6 +93,8 @@ class ElementSet {
 
   /// Empties the set, and makes room for `capacity` rows.
   void reset(size_t capacity);
+  /// Makes the elements of a list the only members.
+  void assign(ListEntry list);
   /// The member that equals `row`; kNoRow if there is none.
   uint32_t find(uint32_t row) const { return slotOf(row); }
   /// The same, and `row` is a member afterwards if there was none.
@@ -78,6 +111,11 @@ class ElementSet {
 /// For each row, where the first child of its list first has the row's value; kNoRow if it does not. Neither the lists
 /// nor the values are NULL.
 Selection findInLists(const Vector& lists, const Vector& values);
+
+using ListKernel = VectorPtr (*)(const Arguments& arguments, const Type& result);
+
+/// site.call() for a kernel that needs to know nothing but its result type.
+ExprPtr callWithType(const CallSite& site, const Type& result, NullHandling nulls, ListKernel kernel);
 
 /// These check an argument and return its type. A bare NULL becomes an array or map of void.
 Type requireArray(CallSite& site, size_t index);
