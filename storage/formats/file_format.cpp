@@ -1,5 +1,6 @@
 #include "storage/formats/file_format.h"
 
+#include "storage/formats/json_format.h"
 #include "storage/formats/text/text_formats.h"
 
 namespace osmia::engine {
@@ -33,6 +34,9 @@ constexpr KnownFormat kFormats[] = {
     {"opencsvserde", makeOpenCsvFormat},
     {"csv", makeCsvFormat},
     {"text", makeLinesFormat},
+    {"json", makeJsonFormat},
+    {"jsonfile", makeJsonSerDeFormat},
+    {"jsonserde", makeJsonSerDeFormat},
     {"orc", refuseOrc},
     {"orcfile", refuseOrc},
     {"orcserde", refuseOrc},
