@@ -43,7 +43,7 @@ constexpr RealFunction kRealFunctions[] = {
     {"acos", strict::acos, "The angle in radians whose cosine is x.", "1", "0.0"},
     {"atan", strict::atan, "The angle in radians whose tangent is x.", "1", "0.7853981633974483"},
     {"sinh", [](double x) { return std::sinh(x); }, "The hyperbolic sine.", "0", "0.0"},
-    {"cosh", [](double x) { return std::cosh(x); }, "The hyperbolic cosine.", "0", "1.0"},
+    {"cosh", strict::cosh, "The hyperbolic cosine.", "0", "1.0"},
     {"tanh", [](double x) { return std::tanh(x); }, "The hyperbolic tangent.", "100", "1.0"},
     {"asinh", inverseHyperbolicSine, "The inverse of sinh.", "0", "0.0"},
     {"acosh", [](double x) { return strict::log(x + std::sqrt(x * x - 1)); }, "The inverse of cosh.", "1", "0.0"},
@@ -84,8 +84,6 @@ ExprPtr bindLogarithm(CallSite& site) {
 /// Adding 0.0 turns -0.0 into 0.0.
 double angleOfPoint(double y, double x) { return strict::atan2(y + 0.0, x + 0.0); }
 
-double hypotenuse(double a, double b) { return std::hypot(a, b); }
-
 ScalarBinder constantBinder(double value) {
   return [value](CallSite&) { return Expr::literal(Value::floating(value)); };
 }
@@ -113,10 +111,10 @@ void registerRealFunctions(FunctionRegistry& registry) {
                                     .parameters = "y, x",
                                     .summary = "The angle in radians from the x axis to the point (x, y).",
                                     .examples = {{"atan2(0, -1)", "3.141592653589793"}}});
-  registry.addScalar<hypotenuse>({.name = "hypot",
-                                  .parameters = "a, b",
-                                  .summary = "sqrt(a * a + b * b), without overflow along the way.",
-                                  .examples = {{"hypot(3, 4)", "5.0"}}});
+  registry.addScalar<strict::hypot>({.name = "hypot",
+                                     .parameters = "a, b",
+                                     .summary = "sqrt(a * a + b * b), without overflow along the way.",
+                                     .examples = {{"hypot(3, 4)", "5.0"}}});
   registry.addScalar({.name = "e", .summary = "Euler's number.", .examples = {{"e()", "2.718281828459045"}}}, {},
                      constantBinder(std::numbers::e));
   registry.addScalar({.name = "pi",

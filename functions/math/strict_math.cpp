@@ -1,5 +1,6 @@
 #include "functions/math/strict_math.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -222,6 +223,28 @@ double cbrt(double x) {
   const double root = fromUpperWord(upperWord(better) + 1);
   const double quotient = magnitude / (root * root);
   return std::copysign(root + root * ((quotient - root) / (2 * root + quotient)), x);
+}
+
+double cosh(double x) {
+  const double magnitude = std::abs(x);
+  if (!(magnitude > std::numbers::ln2 / 2 && magnitude < 708)) return std::cosh(x);
+  const double growth = exp(magnitude);
+  return 0.5 * growth + 0.5 / growth;
+}
+
+double hypot(double x, double y) {
+  const double longer = std::max(std::abs(x), std::abs(y));
+  const double shorter = std::min(std::abs(x), std::abs(y));
+  if (std::isunordered(x, y) || longer > 0x1p500 || shorter < 0x1p-500) return std::hypot(x, y);
+  const double difference = longer - shorter;
+  if (difference > shorter) {
+    const double high = shortened(longer);
+    return std::sqrt(high * high + (shorter * shorter + (longer - high) * (longer + high)));
+  }
+  const double twiceHigh = shortened(2 * longer);
+  const double shorterHigh = shortened(shorter);
+  const double rest = twiceHigh * (shorter - shorterHigh) + (2 * longer - twiceHigh) * shorter;
+  return std::sqrt(twiceHigh * shorterHigh + (difference * difference + rest));
 }
 
 double asin(double x) {

@@ -14,6 +14,8 @@ double log(double x);
 double log10(double x);
 double pow(double base, double exponent);
 double cbrt(double x);
+double cosh(double x);
+double hypot(double x, double y);
 double asin(double x);
 double acos(double x);
 double atan(double x);
