@@ -1,6 +1,7 @@
 #include "storage/formats/file_format.h"
 
 #include "storage/formats/json_format.h"
+#include "storage/formats/parquet/parquet_format.h"
 #include "storage/formats/text/text_formats.h"
 
 namespace osmia::engine {
@@ -37,6 +38,9 @@ constexpr KnownFormat kFormats[] = {
     {"json", makeJsonFormat},
     {"jsonfile", makeJsonSerDeFormat},
     {"jsonserde", makeJsonSerDeFormat},
+    {"parquet", makeParquetFormat},
+    {"parquetfile", makeParquetFormat},
+    {"parquethiveserde", makeParquetFormat},
     {"orc", refuseOrc},
     {"orcfile", refuseOrc},
     {"orcserde", refuseOrc},

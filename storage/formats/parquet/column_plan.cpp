@@ -1,0 +1,114 @@
+#include "storage/formats/parquet/column_plan.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/base/ascii.h"
+#include "core/base/error.h"
+#include "core/time/calendar.h"
+#include "storage/formats/parquet/page_values.h"
+
+namespace osmia::engine::parquet {
+namespace {
+
+using Shape = FileColumn::Shape;
+using Kind = Annotation::Kind;
+
+Shape shapeOf(const Type& type) {
+  if (!type.isNested()) return Shape::Leaf;
+  return type.is(TypeKind::Array) ? Shape::Array : type.is(TypeKind::Map) ? Shape::Map : Shape::Struct;
+}
+
+std::vector<ColumnPlan> planFields(const FileColumn& group, const Schema& fields, const TimeZone& zone,
+                                   const std::string& prefix);
+
+ColumnPlan planColumn(const FileColumn& source, const Type& type, const TimeZone& zone, const std::string& name) {
+  ColumnPlan plan{type, &source};
+  if (source.shape == Shape::Leaf) plan.conversion = Conversion::find(source.element, type, zone);
+  if (source.shape == Shape::Leaf ? !plan.conversion : source.shape != shapeOf(type)) {
+    throw SqlError("`{}` holds {}, which cannot be read as {}", name, source.type().toString(), type.toString())
+        .withHint("Declare the column with the file's type, and cast it in the query.");
+  }
+  if (source.shape != Shape::Struct) {
+    for (size_t i = 0; i < source.children.size(); ++i) {
+      plan.children.push_back(planColumn(source.children[i], type.child(i), zone, name));
+    }
+    return plan;
+  }
+  plan.children = planFields(source, type.fields(), zone, name + ".");
+  if (std::ranges::none_of(plan.children, &ColumnPlan::source)) {
+    plan.children.push_back(planColumn(source.children[0], source.children[0].type(), zone, name));
+  }
+  return plan;
+}
+
+std::vector<ColumnPlan> planFields(const FileColumn& group, const Schema& fields, const TimeZone& zone,
+                                   const std::string& prefix) {
+  std::unordered_multimap<std::string, const FileColumn*> byName;
+  for (const FileColumn& child : group.children) byName.emplace(toLowerAscii(child.name), &child);
+  std::vector<ColumnPlan> plans;
+  for (const Field& field : fields) {
+    const FileColumn* source = nullptr;
+    for (auto [match, end] = byName.equal_range(toLowerAscii(field.name)); match != end; ++match) {
+      if (source == nullptr || match->second->name == field.name) source = match->second;
+    }
+    plans.push_back(source != nullptr ? planColumn(*source, field.type, zone, prefix + field.name)
+                                      : ColumnPlan{field.type});
+  }
+  return plans;
+}
+
+bool hasUsableOrder(const SchemaElement& leaf, const Statistics& statistics, bool hasKnownOrder) {
+  if (leaf.type == StoredType::Int96) return false;
+  if (!statistics.areSigned) return hasKnownOrder;
+  return leaf.type < StoredType::ByteArray && leaf.annotation.isSigned;
+}
+
+/// A bound is a PLAIN value, without the length that a string would have. One that makes no sense is no bound.
+std::optional<Value> parseBound(const std::optional<std::string>& bytes, const ColumnPlan& plan) {
+  if (!bytes) return std::nullopt;
+  const SchemaElement& leaf = plan.source->element;
+  std::string plain;
+  if (leaf.type == StoredType::ByteArray) ByteWriter(plain).write(static_cast<uint32_t>(bytes->size()));
+  plain += *bytes;
+  try {
+    PageValues values(leaf, PageEncoding::Plain, Buffer::copyOf(plain), 1);
+    Value bound(*(*plan.conversion)(values.read(plan.conversion->storedType(), 1, {})), 0);
+    if (bound.isNull() || (plan.type.isFloatingPoint() && std::isnan(bound.asDouble()))) return std::nullopt;
+    return bound;
+  } catch (const SqlError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::vector<ColumnPlan> planColumns(const FileSchema& schema, const Schema& columns, const TimeZone& zone) {
+  return planFields(schema.root, columns, zone, "");
+}
+
+ColumnBounds boundsOf(const FileMetadata& metadata, const RowGroup& group, const ColumnPlan& plan) {
+  if (plan.source == nullptr) return {.mayHaveValues = false};
+  if (!plan.conversion) return {};
+  const SchemaElement& leaf = plan.source->element;
+  const Statistics& statistics = group.chunks[plan.source->leafIndex].statistics;
+  ColumnBounds bounds{.mayHaveNulls = plan.source->valueLevel > 0 && statistics.nullCount != 0,
+                      .mayHaveValues = statistics.nullCount != static_cast<int64_t>(group.rowCount)};
+  if (leaf.annotation.kind == Kind::Null) return {.mayHaveValues = false};
+  if (!hasUsableOrder(leaf, statistics, metadata.hasKnownOrder[plan.source->leafIndex])) return bounds;
+  bounds.least = parseBound(statistics.least, plan);
+  // Parquet's bounds leave NaN out, but in SQL it is greater than every number.
+  const bool mayHaveNan = naturalTypeOf(leaf).isFloatingPoint() && statistics.nanCount != 0;
+  if (!mayHaveNan) bounds.greatest = parseBound(statistics.greatest, plan);
+  if (plan.type.is(TypeKind::Timestamp) && !leaf.annotation.isUtc) {
+    // Around a change of the clocks, a later reading can mean an earlier instant.
+    if (bounds.least) bounds.least = Value::integer(bounds.least->asInt64() - kMicrosPerDay, plan.type);
+    if (bounds.greatest) bounds.greatest = Value::integer(bounds.greatest->asInt64() + kMicrosPerDay, plan.type);
+  }
+  // Writers store an infinite date or timestamp as an extreme number, which wraps when it is converted.
+  if (bounds.least && bounds.greatest && bounds.least->compare(*bounds.greatest) > 0)
+    bounds.least = bounds.greatest = std::nullopt;
+  return bounds;
+}
+
+}  // namespace osmia::engine::parquet

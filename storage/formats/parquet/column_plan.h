@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/scan/scan_filter.h"
+#include "storage/formats/parquet/conversion.h"
+#include "storage/formats/parquet/file_schema.h"
+
+namespace osmia::engine::parquet {
+
+/// How a column of a table, or a part of one, is read from one file.
+struct ColumnPlan {
+  Type type;
+  /// Null if the file lacks it, so that it reads as NULL.
+  const FileColumn* source = nullptr;
+  /// Of a leaf.
+  std::optional<Conversion> conversion;
+  /// One for each child of the type. A struct with none of its fields in the file has one more, to tell its NULLs.
+  std::vector<ColumnPlan> children;
+};
+
+/// Finds columns, and the fields of structs, by name and ignoring case. Throws if one cannot be read as its type.
+std::vector<ColumnPlan> planColumns(const FileSchema& schema, const Schema& columns, const TimeZone& zone);
+
+/// What a row group's statistics say about a column of the table.
+ColumnBounds boundsOf(const FileMetadata& metadata, const RowGroup& group, const ColumnPlan& plan);
+
+}  // namespace osmia::engine::parquet

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "storage/formats/parquet/column_plan.h"
+#include "storage/formats/parquet/leaf_reader.h"
+#include "storage/formats/parquet/parquet_file.h"
+
+namespace osmia::engine::parquet {
+
+/// Reads a column of one row group, and puts nested values together from their leaves.
+class ColumnReader {
+ public:
+  /// The arguments outlive the reader.
+  ColumnReader(const ParquetFile& file, const RowGroup& group, const ColumnPlan& plan);
+
+  VectorPtr read(size_t tableRows);
+  void skip(size_t tableRows);
+
+ private:
+  /// Gives `levels`, if not null, those of one of the leaves.
+  VectorPtr read(size_t tableRows, Levels* levels);
+  VectorPtr assemble(const Levels& levels, std::vector<VectorPtr> children) const;
+
+  const ColumnPlan& plan_;
+  std::unique_ptr<LeafReader> leaf_;
+  std::vector<ColumnReader> children_;
+};
+
+}  // namespace osmia::engine::parquet

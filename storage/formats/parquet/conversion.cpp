@@ -1,0 +1,261 @@
+#include "storage/formats/parquet/conversion.h"
+
+#include "core/base/error.h"
+#include "core/time/calendar.h"
+#include "core/types/coercion.h"
+#include "core/types/decimal.h"
+#include "core/vector/reshape.h"
+#include "core/vector/vector_builder.h"
+
+namespace osmia::engine::parquet {
+namespace {
+
+using Kind = Annotation::Kind;
+using Step = Conversion::Step;
+
+constexpr size_t kUuidSize = 16;
+constexpr size_t kInt96Size = 12;
+
+template <typename From, typename To, typename Convert>
+VectorPtr convertEach(const Vector& values, const Type& type, const Convert& convert) {
+  const size_t count = values.size();
+  Buffer converted = Buffer::of<To>(count);
+  const From* __restrict in = values.values<From>();
+  To* __restrict out = converted.data<To>();
+  for (size_t row = 0; row < count; ++row) out[row] = static_cast<To>(convert(in[row]));
+  return Vector::flat(type, count, std::move(converted), values.nullBuffer());
+}
+
+template <typename From, typename To, typename Convert = std::identity>
+Step eachValue(const Type& type, Convert convert = {}) {
+  return [=](const VectorPtr& values) { return convertEach<From, To>(*values, type, convert); };
+}
+
+template <typename From, typename Format>
+Step eachAsText(Format format) {
+  return [=](const VectorPtr& values) -> VectorPtr {
+    VectorBuilder texts(TypeKind::String, values->size());
+    for (size_t row = 0; row < values->size(); ++row) {
+      values->isNull(row) ? texts.appendNull() : texts.appendString(format(values->at<From>(row)));
+    }
+    return texts.finish();
+  };
+}
+
+/// Between any two types that are held as integers, wrapping.
+Step resizeIntegers(const Type& type) {
+  return [=](const VectorPtr& values) {
+    return dispatchInteger(values->type(), [&]<typename From>() {
+      if (type.physical() == PhysicalType::Int128) return convertEach<From, Int128>(*values, type, std::identity());
+      return dispatchInteger(type,
+                             [&]<typename To>() { return convertEach<From, To>(*values, type, std::identity()); });
+    });
+  };
+}
+
+Int128 fromBigEndian(const StringRef& bytes) {
+  const char* data = bytes.data();
+  if (bytes.size() == sizeof(Int128)) {
+    return UInt128{__builtin_bswap64(loadUnaligned<uint64_t>(data))} << 64 |
+           __builtin_bswap64(loadUnaligned<uint64_t>(data + 8));
+  }
+  UInt128 number = bytes.size() > 0 && static_cast<int8_t>(data[0]) < 0 ? ~UInt128{0} : 0;
+  for (const char byte : bytes.view()) number = number << 8 | static_cast<uint8_t>(byte);
+  return static_cast<Int128>(number);
+}
+
+/// Nanoseconds of the day, then the Julian day.
+int64_t fromInt96(const StringRef& bytes) {
+  constexpr int64_t kJulianDayOf1970 = 2'440'588;
+  if (bytes.size() != kInt96Size) return 0;
+  const int64_t days = loadUnaligned<int32_t>(bytes.data() + 8) - kJulianDayOf1970;
+  return days * kMicrosPerDay + floorDivide(loadUnaligned<int64_t>(bytes.data()), 1000);
+}
+
+float fromFloat16(const StringRef& bytes) {
+  const auto bits = loadUnaligned<uint16_t>(bytes.data());
+  const int exponent = bits >> 10 & 31;
+  const auto fraction = static_cast<float>(bits & 1023);
+  const float finite = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  const float magnitude = exponent < 31 ? finite : fraction == 0 ? HUGE_VALF : NAN;
+  return bits >> 15 != 0 ? -magnitude : magnitude;
+}
+
+std::string formatUuid(const StringRef& bytes) {
+  std::string text;
+  for (const char byte : bytes.view()) {
+    if (text.size() == 8 || text.size() == 13 || text.size() == 18 || text.size() == 23) text += '-';
+    text += "0123456789abcdef"[byte >> 4 & 15];
+    text += "0123456789abcdef"[byte & 15];
+  }
+  return text;
+}
+
+std::string formatTime(int64_t micros) {
+  std::string text = fmt::format("{:02}:{:02}:{:02}.{:06}", micros / kMicrosPerHour, micros / kMicrosPerMinute % 60,
+                                 micros / kMicrosPerSecond % 60, micros % kMicrosPerSecond);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  return text;
+}
+
+/// The natural type of a leaf, and the steps that lead to it. Without steps, the stored bytes are right as they are.
+struct Reading {
+  Type type;
+  std::vector<Step> steps;
+};
+
+Reading readingOfDecimal(const SchemaElement& leaf) {
+  const int precision = leaf.annotation.precision;
+  const int scale = leaf.annotation.scale;
+  if (precision < 1 || precision > Type::kMaxDecimalPrecision || scale < 0 || scale > precision) {
+    throw SqlError("the column `{}` is a decimal({},{}), which is not supported", leaf.name, precision, scale);
+  }
+  const Type type = Type::decimal(precision, scale);
+  const bool isShort = type.isHeldAsInteger();
+  if (leaf.type == StoredType::Int64 && isShort) return {type};
+  if (leaf.type <= StoredType::Int64) return {type, {resizeIntegers(type)}};
+  const auto convert = [](const StringRef& bytes) { return fromBigEndian(bytes); };
+  return {type, {isShort ? eachValue<StringRef, int64_t>(type, convert) : eachValue<StringRef, Int128>(type, convert)}};
+}
+
+Reading readingOfInt32(const Annotation& annotation) {
+  if (annotation.kind == Kind::Date) return {TypeKind::Date};
+  if (annotation.kind == Kind::Time) {
+    return {TypeKind::String,
+            {eachAsText<int32_t>([](int32_t millis) { return formatTime(millis * kMicrosPerMilli); })}};
+  }
+  if (annotation.kind != Kind::Integer) return {TypeKind::Int};
+  const int bits = annotation.bitWidth + (annotation.isSigned ? 0 : 1);
+  if (bits > 32) return {TypeKind::BigInt, {eachValue<uint32_t, int64_t>(TypeKind::BigInt)}};
+  if (bits > 16) return {TypeKind::Int};
+  const Type type = bits > 8 ? TypeKind::SmallInt : TypeKind::TinyInt;
+  return {type, {resizeIntegers(type)}};
+}
+
+Reading readingOfInt64(const Annotation& annotation, const TimeZone& zone) {
+  if (annotation.kind == Kind::Integer && !annotation.isSigned) {
+    return {Type::decimal(20, 0), {eachValue<uint64_t, Int128>(Type::decimal(20, 0))}};
+  }
+  if (annotation.kind != Kind::Timestamp && annotation.kind != Kind::Time) return {TypeKind::BigInt};
+  Reading reading{annotation.kind == Kind::Time ? TypeKind::String : TypeKind::Timestamp};
+  const auto add = [&](auto convert) {
+    reading.steps.push_back(eachValue<int64_t, int64_t>(TypeKind::Timestamp, convert));
+  };
+  if (annotation.unit == Annotation::Unit::Millis) add([](int64_t millis) { return millis * kMicrosPerMilli; });
+  if (annotation.unit == Annotation::Unit::Nanos) add([](int64_t nanos) { return floorDivide(nanos, 1000); });
+  if (annotation.kind == Kind::Time) {
+    reading.steps.push_back(eachAsText<int64_t>(formatTime));
+  } else if (!annotation.isUtc) {
+    add([zone](int64_t wallClock) { return zone.toInstant(wallClock); });
+  }
+  return reading;
+}
+
+Reading readingOfBytes(const SchemaElement& leaf) {
+  const Kind kind = leaf.annotation.kind;
+  if (kind == Kind::String || kind == Kind::Enum || kind == Kind::Json) return {TypeKind::String};
+  const uint64_t length = leaf.type == StoredType::FixedByteArray ? leaf.fixedLength : 0;
+  if (kind == Kind::Uuid && length == kUuidSize) return {TypeKind::String, {eachAsText<StringRef>(formatUuid)}};
+  if (kind == Kind::Float16 && length == 2) {
+    return {TypeKind::Float, {eachValue<StringRef, float>(TypeKind::Float, fromFloat16)}};
+  }
+  return {TypeKind::Binary};
+}
+
+Reading readingOf(const SchemaElement& leaf, const TimeZone& zone) {
+  const bool isDecimal = leaf.annotation.kind == Kind::Decimal;
+  if (leaf.annotation.kind == Kind::Null) return {TypeKind::Null};
+  switch (*leaf.type) {
+    case StoredType::Boolean: return {TypeKind::Boolean};
+    case StoredType::Float: return {TypeKind::Float};
+    case StoredType::Double: return {TypeKind::Double};
+    case StoredType::Int32: return isDecimal ? readingOfDecimal(leaf) : readingOfInt32(leaf.annotation);
+    case StoredType::Int64: return isDecimal ? readingOfDecimal(leaf) : readingOfInt64(leaf.annotation, zone);
+    case StoredType::Int96: {
+      const auto convert = [](const StringRef& bytes) { return fromInt96(bytes); };
+      return {TypeKind::Timestamp, {eachValue<StringRef, int64_t>(TypeKind::Timestamp, convert)}};
+    }
+    default: return isDecimal ? readingOfDecimal(leaf) : readingOfBytes(leaf);
+  }
+}
+
+Type plainTypeOf(StoredType type) {
+  using enum TypeKind;
+  constexpr TypeKind kKinds[] = {Boolean, Int, BigInt, Binary, Float, Double, Binary, Binary};
+  return kKinds[static_cast<size_t>(type)];
+}
+
+bool isExact(const Type& type) { return type.isInteger() || type.is(TypeKind::Decimal); }
+
+/// Between integer and DECIMAL types, where a value may not fit or needs more decimal places.
+VectorPtr rescale(const Vector& values, const Type& type) {
+  const Int128 factor = kPowersOfTen[asDecimal(type).scale() - asDecimal(values.type()).scale()];
+  const Int128 greatest =
+      type.isInteger() ? (Int128{1} << (8 * type.width() - 1)) - 1 : kPowersOfTen[type.precision()] - 1;
+  const Int128 least = type.isInteger() ? -greatest - 1 : -greatest;
+  const bool isLong = values.type().physical() == PhysicalType::Int128;
+  const VectorPtr wide = isLong ? nullptr : dispatchInteger(values.type(), [&]<typename From>() {
+    return convertEach<From, Int128>(values, Type::decimal(Type::kMaxDecimalPrecision, 0), std::identity());
+  });
+  const auto convert = [&, low = least / factor, high = greatest / factor](Int128 number) {
+    if (number < low || number > high) throw SqlError("a value does not fit the table's type, {}", type.toString());
+    return number * factor;
+  };
+  const Vector& from = isLong ? values : *wide;
+  if (!type.isHeldAsInteger()) return convertEach<Int128, Int128>(from, type, convert);
+  return dispatchInteger(type, [&]<typename To>() { return convertEach<Int128, To>(from, type, convert); });
+}
+
+bool differOnlyInName(const Type& from, const Type& to) {
+  if (from.physical() != to.physical()) return false;
+  // Spark writes an interval as a bare integer.
+  if (from.physical() == PhysicalType::String || (from.isInteger() && to.isInterval())) return true;
+  return from == to || (from.is(TypeKind::Decimal) && to.is(TypeKind::Decimal) && from.scale() == to.scale() &&
+                        from.precision() <= to.precision());
+}
+
+/// Empty if there is no way.
+Step findWidening(const Type& from, const Type& to, const TimeZone& zone) {
+  if (from.is(TypeKind::Null)) {
+    return [=](const VectorPtr& values) { return flatten(Vector::allNull(to, values->size())); };
+  }
+  if (differOnlyInName(from, to)) return [=](const VectorPtr& values) { return relabel(values, to); };
+  if (from.isInteger() && to.isInteger() && from.width() < to.width()) return resizeIntegers(to);
+  if (isExact(from) && isExact(to) && asDecimal(from).scale() <= asDecimal(to).scale()) {
+    return [=](const VectorPtr& values) { return rescale(*values, to); };
+  }
+  if (from.isInteger() && to.is(TypeKind::Double)) {
+    return dispatchInteger(from, [&]<typename From>() { return eachValue<From, double>(to); });
+  }
+  if (from.is(TypeKind::Float) && to.is(TypeKind::Double)) return eachValue<float, double>(to);
+  if (from.is(TypeKind::Date) && to.is(TypeKind::Timestamp)) {
+    return eachValue<int32_t, int64_t>(to, [zone](int32_t days) { return zone.toInstant(days * kMicrosPerDay); });
+  }
+  return {};
+}
+
+}  // namespace
+
+Type naturalTypeOf(const SchemaElement& leaf) { return readingOf(leaf, {}).type; }
+
+std::optional<Conversion> Conversion::find(const SchemaElement& leaf, const Type& wanted, const TimeZone& zone) {
+  Reading reading = readingOf(leaf, zone);
+  const bool isVoid = reading.type.is(TypeKind::Null);
+  Conversion conversion;
+  if (reading.steps.empty() && !isVoid && differOnlyInName(reading.type, wanted)) {
+    conversion.storedType_ = wanted;
+    return conversion;
+  }
+  conversion.storedType_ = reading.steps.empty() && !isVoid ? reading.type : plainTypeOf(*leaf.type);
+  conversion.steps_ = std::move(reading.steps);
+  conversion.steps_.push_back(findWidening(reading.type, wanted, zone));
+  return conversion.steps_.back() ? std::optional(std::move(conversion)) : std::nullopt;
+}
+
+VectorPtr Conversion::operator()(VectorPtr stored) const {
+  for (const Step& step : steps_) stored = step(stored);
+  return stored;
+}
+
+}  // namespace osmia::engine::parquet

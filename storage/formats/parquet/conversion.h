@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include "core/time/time_zone.h"
+#include "core/vector/vector.h"
+#include "storage/formats/parquet/metadata.h"
+
+// From the values of a leaf as they are stored to those of SQL. In a vector of stored values, a boolean is a
+// byte, and an INT96 or any byte array is a StringRef.
+
+namespace osmia::engine::parquet {
+
+/// The SQL type that holds every value of a leaf. Throws if there is none.
+Type naturalTypeOf(const SchemaElement& leaf);
+
+/// Turns a leaf's stored values into those of a table's column.
+class Conversion {
+ public:
+  /// Nothing if the leaf cannot be read as `wanted`. Timestamps without a zone are taken to be in `zone`.
+  static std::optional<Conversion> find(const SchemaElement& leaf, const Type& wanted, const TimeZone& zone);
+
+  /// The type to give a vector of stored values. It is the wanted one where their bytes need no change.
+  const Type& storedType() const { return storedType_; }
+
+  /// Takes a flat vector. Throws if a value does not fit.
+  VectorPtr operator()(VectorPtr stored) const;
+
+  using Step = std::function<VectorPtr(const VectorPtr&)>;
+
+ private:
+  Type storedType_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace osmia::engine::parquet

@@ -1,0 +1,197 @@
+#include "storage/formats/parquet/file_schema.h"
+
+#include <unordered_set>
+
+#include "core/base/ascii.h"
+#include "core/base/error.h"
+#include "storage/formats/parquet/conversion.h"
+
+namespace osmia::engine::parquet {
+namespace {
+
+using Kind = Annotation::Kind;
+using Shape = FileColumn::Shape;
+
+/// Each column within another adds at most two to a level, which is held in a byte.
+constexpr size_t kDeepestColumn = 100;
+constexpr int kMostDigitsIn32Bits = 9;
+
+class SchemaParser {
+ public:
+  explicit SchemaParser(const std::vector<SchemaElement>& elements) : elements_(elements) {}
+
+  FileColumn parseRoot() {
+    FileColumn root;
+    for (uint64_t left = take().childCount; left > 0; --left) root.children.push_back(parseField({}));
+    return root;
+  }
+
+  size_t leafCount() const { return leafCount_; }
+
+ private:
+  struct Place {
+    uint8_t listDepth = 0;
+    uint8_t rowLevel = 0;
+    uint8_t level = 0;
+    size_t depth = 0;
+
+    Place insideList() const {
+      const auto inner = static_cast<uint8_t>(level + 1);
+      return {static_cast<uint8_t>(listDepth + 1), inner, inner, depth};
+    }
+  };
+
+  const SchemaElement& peek(size_t ahead = 0) const {
+    if (next_ + ahead >= elements_.size()) throw SqlError("its schema is incomplete");
+    return elements_[next_ + ahead];
+  }
+
+  const SchemaElement& take() {
+    const SchemaElement& element = peek();
+    ++next_;
+    return element;
+  }
+
+  static FileColumn columnAt(const Place& place, const std::string& name, Shape shape) {
+    return {name, shape, place.listDepth, place.rowLevel, place.level};
+  }
+
+  FileColumn parseField(Place place) {
+    if (peek().repetition == Repetition::Optional) ++place.level;
+    if (peek().repetition != Repetition::Repeated) return parseValue(place);
+    FileColumn list = columnAt(place, peek().name, Shape::Array);
+    list.children.push_back(parseValue(place.insideList()));
+    return list;
+  }
+
+  /// Takes the next element, whose repetition `place` already accounts for.
+  FileColumn parseValue(Place place) {
+    if (++place.depth > kDeepestColumn) throw SqlError("its schema is nested more than {} deep", kDeepestColumn);
+    const SchemaElement& element = take();
+    if (element.type) return parseLeaf(place, element);
+    if (element.childCount == 0) throw SqlError("the group `{}` has no fields", element.name);
+    if (element.childCount == 1 && peek().repetition == Repetition::Repeated) {
+      if (element.annotation.kind == Kind::List) return parseList(place, element.name);
+      if (element.annotation.kind == Kind::Map) return parseMap(place, element.name);
+    }
+    FileColumn group = columnAt(place, element.name, Shape::Struct);
+    for (uint64_t left = element.childCount; left > 0; --left) group.children.push_back(parseField(place));
+    return group;
+  }
+
+  FileColumn parseLeaf(const Place& place, const SchemaElement& element) {
+    if (*element.type < StoredType::Boolean || *element.type > StoredType::FixedByteArray ||
+        (element.type == StoredType::FixedByteArray && (element.fixedLength == 0 || element.fixedLength > INT32_MAX))) {
+      throw SqlError("the column `{}` has an unknown type", element.name);
+    }
+    FileColumn leaf = columnAt(place, element.name, Shape::Leaf);
+    leaf.leafIndex = leafCount_++;
+    leaf.element = element;
+    return leaf;
+  }
+
+  /// Older writers left out the group around the element; these are the format's rules for telling.
+  FileColumn parseList(const Place& place, const std::string& name) {
+    const SchemaElement& repeated = peek();
+    const bool isElement = repeated.childCount != 1 || peek(1).repetition == Repetition::Repeated ||
+                           repeated.name == "array" || repeated.name == name + "_tuple";
+    if (!isElement) take();
+    FileColumn list = columnAt(place, name, Shape::Array);
+    list.children.push_back(isElement ? parseValue(place.insideList()) : parseField(place.insideList()));
+    return list;
+  }
+
+  /// A map without values is read as the array of its keys.
+  FileColumn parseMap(const Place& place, const std::string& name) {
+    const uint64_t parts = take().childCount;
+    if (parts != 1 && parts != 2) throw SqlError("the map `{}` is not made of keys and values", name);
+    FileColumn map = columnAt(place, name, parts == 2 ? Shape::Map : Shape::Array);
+    while (map.children.size() < parts) map.children.push_back(parseField(place.insideList()));
+    return map;
+  }
+
+  const std::vector<SchemaElement>& elements_;
+  size_t next_ = 0;
+  size_t leafCount_ = 0;
+};
+
+SchemaElement describeLeaf(const Type& type) {
+  switch (type.kind()) {
+    case TypeKind::Null: return {.type = StoredType::Int32, .annotation = {Kind::Null}};
+    case TypeKind::Boolean: return {.type = StoredType::Boolean};
+    case TypeKind::TinyInt: return {.type = StoredType::Int32, .annotation = {.kind = Kind::Integer, .bitWidth = 8}};
+    case TypeKind::SmallInt: return {.type = StoredType::Int32, .annotation = {.kind = Kind::Integer, .bitWidth = 16}};
+    case TypeKind::Float: return {.type = StoredType::Float};
+    case TypeKind::Double: return {.type = StoredType::Double};
+    case TypeKind::String: return {.type = StoredType::ByteArray, .annotation = {Kind::String}};
+    case TypeKind::Binary: return {.type = StoredType::ByteArray};
+    case TypeKind::Date: return {.type = StoredType::Int32, .annotation = {Kind::Date}};
+    case TypeKind::Timestamp: return {.type = StoredType::Int64, .annotation = {Kind::Timestamp}};
+    case TypeKind::Decimal:
+      return {.type = type.precision() <= kMostDigitsIn32Bits ? StoredType::Int32
+                      : type.isHeldAsInteger()                ? StoredType::Int64
+                                                              : StoredType::FixedByteArray,
+              .fixedLength = sizeof(Int128),
+              .annotation = {Kind::Decimal, type.precision(), type.scale()}};
+    default: return {.type = type.width() == sizeof(int32_t) ? StoredType::Int32 : StoredType::Int64};
+  }
+}
+
+void describeFields(const Schema& fields, std::vector<SchemaElement>& out);
+
+void describeField(const std::string& name, const Type& type, Repetition repetition, std::vector<SchemaElement>& out) {
+  SchemaElement element = type.isNested() ? SchemaElement{.childCount = 1} : describeLeaf(type);
+  element.name = name;
+  element.repetition = repetition;
+  if (type.is(TypeKind::Array)) element.annotation.kind = Kind::List;
+  if (type.is(TypeKind::Map)) element.annotation.kind = Kind::Map;
+  if (type.is(TypeKind::Struct)) element.childCount = type.fields().size();
+  out.push_back(std::move(element));
+  if (type.is(TypeKind::Array)) {
+    out.push_back({.name = "list", .repetition = Repetition::Repeated, .childCount = 1});
+    describeField("element", type.element(), Repetition::Optional, out);
+  } else if (type.is(TypeKind::Map)) {
+    out.push_back({.name = "key_value", .repetition = Repetition::Repeated, .childCount = 2});
+    describeField("key", type.child(0), Repetition::Required, out);
+    describeField("value", type.child(1), Repetition::Optional, out);
+  } else if (type.is(TypeKind::Struct)) {
+    if (type.fields().empty()) throw SqlError("Parquet cannot hold `{}`, a struct without fields", name);
+    describeFields(type.fields(), out);
+  }
+}
+
+void describeFields(const Schema& fields, std::vector<SchemaElement>& out) {
+  std::unordered_set<std::string> names;
+  for (const Field& field : fields) {
+    if (!names.insert(toLowerAscii(field.name)).second) {
+      throw SqlError("Parquet cannot hold two columns called `{}`", field.name).withHint("Rename one with AS.");
+    }
+    describeField(field.name, field.type, Repetition::Optional, out);
+  }
+}
+
+}  // namespace
+
+Type FileColumn::type() const {
+  if (shape == Shape::Leaf) return naturalTypeOf(element);
+  if (shape == Shape::Array) return Type::array(children[0].type());
+  if (shape == Shape::Map) return Type::map(children[0].type(), children[1].type());
+  Schema fields;
+  for (const FileColumn& child : children) fields.push_back({child.name, child.type()});
+  return Type::structOf(std::move(fields));
+}
+
+FileSchema::FileSchema(const std::vector<SchemaElement>& elements) {
+  SchemaParser parser(elements);
+  root = parser.parseRoot();
+  leafCount = parser.leafCount();
+}
+
+std::vector<SchemaElement> describeSchema(const Schema& schema) {
+  if (schema.empty()) throw SqlError("Parquet cannot hold a table without columns");
+  std::vector<SchemaElement> elements{{.name = "schema", .childCount = schema.size()}};
+  describeFields(schema, elements);
+  return elements;
+}
+
+}  // namespace osmia::engine::parquet

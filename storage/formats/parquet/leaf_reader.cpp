@@ -1,0 +1,226 @@
+#include "storage/formats/parquet/leaf_reader.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/vector/reshape.h"
+
+namespace osmia::engine::parquet {
+namespace {
+
+/// Leaves `levels` empty if they are all `usual`.
+void decodeLevels(std::string_view bytes, size_t count, uint8_t highest, uint8_t usual, PodArray<uint8_t>& levels) {
+  levels.clear();
+  HybridDecoder decoder(bytes, std::bit_width(highest));
+  if (highest == 0 || decoder.startsWithRun(usual, count)) return;
+  levels.resize(count);
+  if (decoder.read(count, levels.data()) != count) throw SqlError("a page has fewer levels than values");
+  uint8_t highestFound = 0;
+  for (const uint8_t level : levels) highestFound = std::max(highestFound, level);
+  if (highestFound > highest) throw SqlError("a page has a level that its column does not");
+}
+
+std::string_view takeLevelsOfVersion1(ByteReader& in, PageEncoding encoding, uint8_t highest) {
+  if (highest == 0) return {};
+  if (encoding != PageEncoding::RunLength)
+    throw SqlError("its levels have an obsolete encoding, which is not supported");
+  return in.readBytes(in.read<uint32_t>());
+}
+
+void appendPart(const PodArray<uint8_t>& from, size_t begin, size_t count, uint8_t usual, PodArray<uint8_t>& to) {
+  to.resize(to.size() + count, usual);
+  if (!from.empty()) std::copy_n(from.data() + begin, count, to.end() - count);
+}
+
+/// The rows of several pages, which stay a dictionary if they all share one.
+VectorPtr joinParts(const std::vector<VectorPtr>& parts) {
+  if (parts.size() == 1) return parts[0];
+  // A dictionary keeps its codes when NULL is added to it, so the last part's base serves for all.
+  if (!std::ranges::all_of(parts, &Vector::isDictionary)) return concatenate(parts[0]->type(), parts);
+  Selection codes;
+  for (const VectorPtr& part : parts) {
+    codes.resize(codes.size() + part->size());
+    std::copy_n(part->indices(), part->size(), codes.end() - part->size());
+  }
+  const size_t size = codes.size();
+  return Vector::dictionary(parts.back()->base(), codes.release(), size);
+}
+
+}  // namespace
+
+const PageHeader& LeafReader::nextDataPage() {
+  if (entriesLeft_ == 0) throw SqlError("it has fewer values than its row group has rows");
+  while (true) {
+    const PageHeader& header = pages_.next();
+    if (header.type == PageType::Data || header.type == PageType::DataV2) {
+      if (header.valueCount > entriesLeft_) throw SqlError("a page has more values than its chunk");
+      entriesLeft_ -= header.valueCount;
+      return header;
+    }
+    if (header.type != PageType::Dictionary) continue;
+    if (dictionary_) throw SqlError("a chunk has two dictionaries");
+    PageValues entries(leaf_.element, PageEncoding::Plain, pages_.readBody(), header.valueCount);
+    dictionary_ = conversion_(entries.read(conversion_.storedType(), header.valueCount, {}));
+  }
+}
+
+void LeafReader::loadPage(const PageHeader& header) {
+  // The old page goes first, so that the new one can have its memory, which is in the CPU's cache.
+  values_ = {};
+  body_ = {};
+  codes_.reset();
+  body_ = pages_.readBody();
+  entryCount_ = header.valueCount;
+  position_ = 0;
+
+  ByteReader in(body_.view());
+  const bool isVersion1 = header.type == PageType::Data;
+  const std::string_view repetitions = isVersion1 ? takeLevelsOfVersion1(in, header.repetitionEncoding, leaf_.listDepth)
+                                                  : in.readBytes(header.repetitionBytes);
+  const std::string_view definitions = isVersion1
+                                           ? takeLevelsOfVersion1(in, header.definitionEncoding, leaf_.valueLevel)
+                                           : in.readBytes(header.definitionBytes);
+  decodeLevels(repetitions, entryCount_, leaf_.listDepth, 0, levels_.repetition);
+  decodeLevels(definitions, entryCount_, leaf_.valueLevel, leaf_.valueLevel, levels_.definition);
+
+  if (header.encoding != PageEncoding::Dictionary && header.encoding != PageEncoding::PlainDictionary) {
+    const size_t size = in.rest().size();
+    values_ = PageValues(leaf_.element, header.encoding, body_.slice(body_.size() - size, size), entryCount_);
+    return;
+  }
+  if (!dictionary_) throw SqlError("a page has codes but no dictionary");
+  const unsigned bits = in.atEnd() ? 0 : in.read<uint8_t>();
+  codes_.emplace(in.rest(), bits);
+}
+
+size_t LeafReader::entriesOfRows(size_t& tableRows) const {
+  if (levels_.repetition.empty()) {
+    const size_t entries = std::min(tableRows, entryCount_ - position_);
+    tableRows -= entries;
+    return entries;
+  }
+  const uint8_t* repetition = levels_.repetition.data();
+  size_t end = position_;
+  size_t rowsLeft = tableRows;
+  for (; end < entryCount_ && rowsLeft > 0; ++end) rowsLeft -= repetition[end] == 0 ? 1 : 0;
+  while (end < entryCount_ && repetition[end] != 0) ++end;
+  tableRows = rowsLeft;
+  return end - position_;
+}
+
+void LeafReader::appendLevels(size_t entries, Levels& levels) const {
+  appendPart(levels_.definition, position_, entries, leaf_.valueLevel, levels.definition);
+  appendPart(levels_.repetition, position_, entries, 0, levels.repetition);
+}
+
+Buffer LeafReader::findNulls(size_t entries, size_t& valueCount) const {
+  valueCount = entries;
+  if (levels_.definition.empty()) return {};
+  const uint8_t* __restrict definition = levels_.definition.data() + position_;
+  const uint8_t valueLevel = leaf_.valueLevel;
+  const uint8_t rowLevel = leaf_.rowLevel;
+  const Buffer nulls(entries);
+  auto* __restrict isNull = nulls.data<uint8_t>();
+  uint32_t values = 0;
+  for (size_t i = 0; i < entries; ++i) {
+    isNull[i] = definition[i] != valueLevel ? 1 : 0;
+    values += definition[i] == valueLevel ? 1 : 0;
+  }
+  size_t rows = entries;
+  if (rowLevel > 0) {
+    rows = 0;
+    for (size_t i = 0; i < entries; ++i) {
+      isNull[rows] = isNull[i];
+      rows += definition[i] >= rowLevel ? 1 : 0;
+    }
+  }
+  valueCount = values;
+  return rows == values ? Buffer() : nulls.slice(0, rows);
+}
+
+Buffer LeafReader::readCodes(size_t count) {
+  Buffer buffer = Buffer::of<uint32_t>(count);
+  auto* codes = buffer.data<uint32_t>();
+  if (codes_->read(count, codes) != count) throw SqlError("a page has fewer codes than values");
+  // Unless a code lies outside 0 to `last`, neither it nor its distance from `last` has the top bit set.
+  const auto last = static_cast<uint32_t>(dictionary_->size() - 1);
+  uint32_t signs = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) signs |= codes[i] | (last - codes[i]);
+  if (signs > INT32_MAX) throw SqlError("a page has a code that its dictionary does not");
+  return buffer;
+}
+
+VectorPtr LeafReader::readThroughDictionary(size_t valueCount, const Buffer& nulls) {
+  Buffer codes = readCodes(valueCount);
+  const size_t rowCount = nulls ? nulls.size() : valueCount;
+  if (nulls) {
+    if (!dictionaryWithNull_) {
+      const VectorPtr parts[] = {dictionary_, Vector::allNull(dictionary_->type(), 1)};
+      dictionaryWithNull_ = concatenate(dictionary_->type(), parts);
+    }
+    const Buffer dense = std::exchange(codes, Buffer::of<uint32_t>(rowCount));
+    const uint32_t* __restrict next = dense.data<uint32_t>();
+    const uint8_t* __restrict isNull = nulls.data<uint8_t>();
+    auto* __restrict out = codes.data<uint32_t>();
+    const auto nullCode = static_cast<uint32_t>(dictionary_->size());
+    for (size_t row = 0; row < rowCount; ++row) {
+      out[row] = *next ^ ((*next ^ nullCode) & -uint32_t{isNull[row]});
+      next += 1 - isNull[row];
+    }
+  }
+  if (dictionary_->type().physical() == PhysicalType::String) {
+    return Vector::dictionary(dictionaryWithNull_ ? dictionaryWithNull_ : dictionary_, std::move(codes), rowCount);
+  }
+  return take(nulls ? dictionaryWithNull_ : dictionary_, Rows(codes.data<uint32_t>(), rowCount));
+}
+
+VectorPtr LeafReader::readEntries(size_t entries) {
+  size_t valueCount = 0;
+  Buffer nulls = findNulls(entries, valueCount);
+  position_ += entries;
+  if (codes_) return readThroughDictionary(valueCount, nulls);
+  return conversion_(values_.read(conversion_.storedType(), valueCount, std::move(nulls)));
+}
+
+VectorPtr LeafReader::read(size_t tableRows, Levels* levels) {
+  std::vector<VectorPtr> parts;
+  // The last row's lists may go on in the next page.
+  while (tableRows > 0 || (leaf_.listDepth > 0 && position_ == entryCount_ && entriesLeft_ > 0)) {
+    if (position_ == entryCount_) loadPage(nextDataPage());
+    const size_t entries = entriesOfRows(tableRows);
+    if (entries == 0) continue;
+    if (levels != nullptr) appendLevels(entries, *levels);
+    parts.push_back(readEntries(entries));
+  }
+  return joinParts(parts);
+}
+
+void LeafReader::skip(size_t tableRows) {
+  while (tableRows > 0 && leaf_.listDepth > 0) {
+    const size_t rows = std::min(tableRows, kBatchSize);
+    read(rows, nullptr);
+    tableRows -= rows;
+  }
+  while (tableRows > 0) {
+    if (position_ == entryCount_) {
+      const PageHeader& header = nextDataPage();
+      if (header.valueCount <= tableRows) {
+        tableRows -= header.valueCount;
+        continue;
+      }
+      loadPage(header);
+    }
+    const size_t entries = entriesOfRows(tableRows);
+    if (position_ + entries < entryCount_) {
+      size_t valueCount = 0;
+      findNulls(entries, valueCount);
+      codes_ ? void(readCodes(valueCount)) : values_.skip(valueCount);
+    }
+    position_ += entries;
+  }
+}
+
+}  // namespace osmia::engine::parquet

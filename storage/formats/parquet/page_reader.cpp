@@ -1,0 +1,107 @@
+#include "storage/formats/parquet/page_reader.h"
+
+#include "core/base/error.h"
+
+namespace osmia::engine::parquet {
+namespace {
+
+/// Enough for a header, unless it has long statistics.
+constexpr size_t kUsualHeaderSize = 512;
+constexpr size_t kLargestHeader = size_t{64} << 20;
+/// Every read takes this much more, which brings the next header, or many small pages, along.
+constexpr size_t kReadAhead = 8192;
+constexpr size_t kMostValuesInPage = size_t{1} << 27;
+
+/// Hadoop puts the two sizes of each block before it, big-endian.
+bool decompressHadoopLz4(std::string_view blocks, char* out, size_t size) {
+  while (blocks.size() >= 8) {
+    const size_t plainSize = __builtin_bswap32(loadUnaligned<uint32_t>(blocks.data()));
+    const size_t storedSize = __builtin_bswap32(loadUnaligned<uint32_t>(blocks.data() + 4));
+    if (plainSize > size || storedSize > blocks.size() - 8) return false;
+    if (!decompressBlock(Codec::Lz4, blocks.substr(8, storedSize), out, plainSize)) return false;
+    blocks.remove_prefix(8 + storedSize);
+    out += plainSize;
+    size -= plainSize;
+  }
+  return blocks.empty() && size == 0;
+}
+
+}  // namespace
+
+Codec blockCodecOf(PageCodec codec) {
+  switch (codec) {
+    case PageCodec::None: return Codec::None;
+    case PageCodec::Snappy: return Codec::Snappy;
+    case PageCodec::Gzip: return Codec::Gzip;
+    case PageCodec::Zstd: return Codec::Zstd;
+    case PageCodec::HadoopLz4:
+    case PageCodec::Lz4: return Codec::Lz4;
+    default:
+      throw SqlError("it is compressed with {}, which is not supported", codec == PageCodec::Lzo ? "LZO"
+                                                                         : codec == PageCodec::Brotli
+                                                                             ? "Brotli"
+                                                                             : "an unknown codec")
+          .withHint("Write it again with snappy, zstd, gzip or lz4.");
+  }
+}
+
+PageReader::PageReader(const File& file, uint64_t dataEnd, const ColumnChunk& chunk)
+    : file_(file), codec_(chunk.codec), bodyOffset_(chunk.dataOffset), end_(dataEnd) {
+  if (chunk.dictionaryOffset != 0 && chunk.dictionaryOffset < bodyOffset_) bodyOffset_ = chunk.dictionaryOffset;
+}
+
+Buffer PageReader::fetch(uint64_t offset, size_t size) {
+  size = std::min<uint64_t>(size, end_ - offset);
+  if (!window_ || offset < windowOffset_ || offset + size > windowOffset_ + window_.size()) {
+    window_ = {};
+    window_ = file_.read(offset, std::min<uint64_t>(size + kReadAhead, end_ - offset));
+    windowOffset_ = offset;
+  }
+  return window_.slice(offset - windowOffset_, window_.size() - (offset - windowOffset_));
+}
+
+const PageHeader& PageReader::next() {
+  const uint64_t offset = bodyOffset_ + header_.compressedSize;
+  if (offset >= end_) throw SqlError("a page lies outside the file");
+  for (size_t wanted = kUsualHeaderSize;; wanted *= 16) {
+    const Buffer bytes = fetch(offset, wanted);
+    ByteReader in(bytes.view());
+    try {
+      header_ = parsePageHeader(in);
+      bodyOffset_ = offset + bytes.size() - in.rest().size();
+      break;
+    } catch (const SqlError&) {
+      // A header does not tell its size, so the only way to find that it is longer is to run out of bytes.
+      if (wanted >= std::min(end_ - offset, kLargestHeader)) throw;
+    }
+  }
+  if (header_.compressedSize > end_ - bodyOffset_ || header_.uncompressedSize > INT32_MAX) {
+    throw SqlError("a page is larger than it can be");
+  }
+  if (header_.valueCount > kMostValuesInPage) throw SqlError("a page has over {} values", kMostValuesInPage);
+  return header_;
+}
+
+bool PageReader::decompress(std::string_view block, char* out, size_t size) const {
+  // Older versions of Arrow wrote bare blocks under Hadoop's number.
+  if (codec_ == PageCodec::HadoopLz4 && decompressHadoopLz4(block, out, size)) return true;
+  return decompressBlock(blockCodecOf(codec_), block, out, size);
+}
+
+Buffer PageReader::readBody() {
+  Buffer stored = fetch(bodyOffset_, header_.compressedSize).slice(0, header_.compressedSize);
+  if (codec_ == PageCodec::None || !header_.isCompressed) return stored;
+  const uint64_t levelBytes = header_.type == PageType::DataV2 ? header_.repetitionBytes + header_.definitionBytes : 0;
+  if (levelBytes > std::min(header_.compressedSize, header_.uncompressedSize)) {
+    throw SqlError("a page is smaller than its levels");
+  }
+  Buffer body(header_.uncompressedSize);
+  stored.view().copy(body.data(), levelBytes);
+  const size_t size = body.size() - levelBytes;
+  if (size > 0 && !decompress(stored.view().substr(levelBytes), body.data() + levelBytes, size)) {
+    throw SqlError("a page cannot be decompressed");
+  }
+  return body;
+}
+
+}  // namespace osmia::engine::parquet

@@ -1,0 +1,155 @@
+#include "storage/formats/parquet/page_values.h"
+
+#include <utility>
+
+#include "core/base/error.h"
+#include "storage/formats/parquet/bit_packing.h"
+
+namespace osmia::engine::parquet {
+namespace {
+
+[[noreturn]] void failAsShort() { throw SqlError("a page has fewer values than it should"); }
+
+/// The bytes that PLAIN spends on a value; 0 where that is no whole, fixed number.
+size_t plainWidthOf(const SchemaElement& leaf) {
+  constexpr size_t kWidths[] = {0, 4, 8, 12, 4, 8, 0};
+  return leaf.type == StoredType::FixedByteArray ? leaf.fixedLength : kWidths[static_cast<size_t>(*leaf.type)];
+}
+
+/// Undoes BYTE_STREAM_SPLIT, which stores all first bytes, then all second bytes, and so on.
+Buffer joinStreams(const Buffer& streams, size_t width) {
+  const size_t count = streams.size() / width;
+  Buffer values(count * width);
+  for (size_t byte = 0; byte < width && count > 0; ++byte) {
+    const char* __restrict in = streams.data() + byte * count;
+    char* __restrict out = values.data() + byte;
+    for (size_t i = 0; i < count; ++i) out[i * width] = in[i];
+  }
+  return values;
+}
+
+Buffer unpackBooleans(const Buffer& bits, size_t mostValues) {
+  Buffer values(std::min(mostValues, 8 * bits.size()));
+  const auto* in = bits.data<uint8_t>();
+  auto* __restrict out = values.data<uint8_t>();
+  for (size_t i = 0, count = values.size(); i < count; ++i) out[i] = in[i / 8] >> i % 8 & 1;
+  return values;
+}
+
+Buffer decodeBooleanRuns(ByteReader in, size_t mostValues) {
+  const Buffer values(mostValues);
+  return values.slice(0, HybridDecoder(in.readBytes(in.read<uint32_t>()), 1).read(mostValues, values.data<uint8_t>()));
+}
+
+/// Puts values in the rows that are not NULL, and zeros in the rest.
+template <typename T>
+void spread(const char* __restrict values, const uint8_t* __restrict nulls, size_t rowCount, T* __restrict out) {
+  using Word = std::conditional_t<(sizeof(T) > 8), UInt128, T>;
+  for (size_t row = 0; row < rowCount; ++row) {
+    const Word value = loadUnaligned<Word>(values) & static_cast<Word>(Word{nulls[row]} - 1);
+    std::memcpy(static_cast<void*>(out + row), &value, sizeof(T));
+    values += sizeof(T) * (1 - nulls[row]);
+  }
+}
+
+}  // namespace
+
+PageValues::PageValues(const SchemaElement& leaf, PageEncoding encoding, Buffer bytes, size_t mostValues)
+    : width_(plainWidthOf(leaf)), bytes_(std::move(bytes)) {
+  using enum PageEncoding;
+  const StoredType type = *leaf.type;
+  ByteReader in(bytes_.view());
+  if (bytes_.size() == 0) return;
+  if (type == StoredType::Boolean && (encoding == Plain || encoding == RunLength)) {
+    bytes_ = encoding == Plain ? unpackBooleans(bytes_, mostValues) : decodeBooleanRuns(in, mostValues);
+    width_ = 1;
+  } else if (encoding == Plain || (encoding == ByteStreamSplit && width_ > 0)) {
+    if (encoding == ByteStreamSplit) bytes_ = joinStreams(bytes_, width_);
+    if (type == StoredType::ByteArray) form_ = Form::PlainStrings;
+    if (type == StoredType::FixedByteArray || type == StoredType::Int96) form_ = Form::FixedStrings;
+    text_ = bytes_;
+  } else if (encoding == Delta && type == StoredType::Int32) {
+    bytes_ = readDeltas<uint32_t>(in, mostValues).release();
+  } else if (encoding == Delta && type == StoredType::Int64) {
+    bytes_ = readDeltas<uint64_t>(in, mostValues).release();
+  } else if ((encoding == DeltaLengths || encoding == DeltaPrefixes) && type >= StoredType::ByteArray) {
+    decodeDeltaStrings(encoding == DeltaPrefixes, mostValues);
+  } else {
+    throw SqlError("a page has encoding {}, which is not supported for its type", static_cast<int>(encoding));
+  }
+}
+
+void PageValues::decodeDeltaStrings(bool hasPrefixes, size_t mostValues) {
+  ByteReader in(bytes_.view());
+  const auto prefixes = hasPrefixes ? readDeltas<uint32_t>(in, mostValues) : PodArray<uint32_t>();
+  const auto lengths = readDeltas<uint32_t>(in, mostValues);
+  if (hasPrefixes && prefixes.size() != lengths.size()) failAsShort();
+  size_t totalSize = 0;
+  for (size_t i = 0; i < prefixes.size(); ++i) totalSize += size_t{prefixes[i]} + lengths[i];
+  if (totalSize > StringRef::kMaxSize) throw SqlError("a page has more than 2 GiB of strings");
+
+  text_ = hasPrefixes ? Buffer(totalSize) : bytes_;
+  Buffer texts = Buffer::of<StringRef>(lengths.size());
+  std::string_view text(text_.data(), 0);
+  for (size_t i = 0; i < lengths.size(); ++i) {
+    const std::string_view stored = in.readBytes(lengths[i]);
+    if (hasPrefixes) {
+      if (prefixes[i] > text.size()) throw SqlError("a string shares more than the one before it has");
+      char* next = text_.data() + (text.end() - text_.data());
+      stored.copy(next + text.copy(next, prefixes[i]), stored.size());
+      text = {next, prefixes[i] + stored.size()};
+    } else {
+      text = stored;
+    }
+    texts.data<StringRef>()[i] = StringRef::ofPadded(text.data(), text.size());
+  }
+  bytes_ = std::move(texts);
+  width_ = sizeof(StringRef);
+}
+
+Buffer PageValues::takePlainStrings(size_t count) {
+  const char* next = bytes_.data() + position_;
+  const char* end = bytes_.data() + bytes_.size();
+  if (count > static_cast<size_t>(end - next) / sizeof(uint32_t)) failAsShort();
+  Buffer texts = Buffer::of<StringRef>(count);
+  for (StringRef& text : std::span(texts.data<StringRef>(), count)) {
+    const size_t size = loadUnaligned<uint32_t>(next);
+    if (size + sizeof(uint32_t) > static_cast<size_t>(end - next)) failAsShort();
+    text = StringRef::ofPadded(next + sizeof(uint32_t), size);
+    next += sizeof(uint32_t) + size;
+  }
+  position_ = next - bytes_.data();
+  return texts;
+}
+
+Buffer PageValues::take(size_t count) {
+  if (count == 0) return Buffer(0);
+  if (form_ == Form::PlainStrings) return takePlainStrings(count);
+  if (width_ == 0 || count > (bytes_.size() - position_) / width_) failAsShort();
+  Buffer values = bytes_.slice(position_, count * width_);
+  position_ += values.size();
+  if (form_ == Form::AsInVector) return values;
+  Buffer texts = Buffer::of<StringRef>(count);
+  for (size_t i = 0; i < count; ++i)
+    texts.data<StringRef>()[i] = StringRef::ofPadded(values.data() + i * width_, width_);
+  return texts;
+}
+
+VectorPtr PageValues::read(const Type& storedType, size_t valueCount, Buffer nulls) {
+  Buffer values = take(valueCount);
+  const size_t rowCount = nulls ? nulls.size() : valueCount;
+  if (nulls) {
+    const Buffer dense = std::exchange(values, Buffer(rowCount * storedType.width()));
+    dispatchWidth(storedType,
+                  [&]<typename T>() { spread(dense.data(), nulls.data<uint8_t>(), rowCount, values.data<T>()); });
+  } else if (reinterpret_cast<uintptr_t>(values.data()) % storedType.width() != 0) {
+    values = Buffer::copyOf(values.view());
+  }
+  auto vector = Vector::flat(storedType, rowCount, std::move(values), std::move(nulls));
+  if (storedType.physical() == PhysicalType::String) vector->keepAlive(text_.owner());
+  return vector;
+}
+
+void PageValues::skip(size_t valueCount) { take(valueCount); }
+
+}  // namespace osmia::engine::parquet

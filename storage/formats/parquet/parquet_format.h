@@ -1,0 +1,10 @@
+#pragma once
+
+#include "storage/formats/file_format.h"
+
+namespace osmia::engine {
+
+/// Apache Parquet. docs/file-formats.md lists its options and how its types map to SQL's.
+std::unique_ptr<FileFormat> makeParquetFormat(const FormatSpec& spec);
+
+}  // namespace osmia::engine

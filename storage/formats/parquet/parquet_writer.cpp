@@ -1,0 +1,146 @@
+#include "storage/formats/parquet/parquet_writer.h"
+
+#include "core/vector/reshape.h"
+#include "storage/formats/parquet/chunk_writer.h"
+#include "storage/formats/parquet/file_schema.h"
+
+namespace osmia::engine::parquet {
+namespace {
+
+using Shape = FileColumn::Shape;
+
+/// The entries that every leaf below a column has, as far as the columns above it decide them.
+struct Entries {
+  void add(uint32_t definitionLevel, uint32_t repetitionLevel, uint32_t row) {
+    definition.push_back(definitionLevel);
+    repetition.push_back(repetitionLevel);
+    rows.push_back(row);
+  }
+
+  Selection definition;
+  Selection repetition;
+  /// Where each lies in the column's vector, or kEnded if a NULL or an empty list above has settled its levels.
+  Selection rows;
+
+  static constexpr uint32_t kEnded = UINT32_MAX;
+};
+
+/// Takes rows apart into their leaves, and encodes those as one row group.
+class RowGroupEncoder {
+ public:
+  RowGroupEncoder(const FileColumn& root, const Batch& rows, PageCodec codec) : codec_(codec) {
+    group.rowCount = rows.rowCount;
+    const Entries entries{Selection(rows.rowCount, 0), Selection(rows.rowCount, 0), consecutiveRows(0, rows.rowCount)};
+    for (size_t i = 0; i < rows.columns.size(); ++i) encode(root.children[i], rows.columns[i], entries);
+  }
+
+  /// Starts with the magic, as the file does, so that no offset is 0.
+  std::string bytes{kMagic};
+  RowGroup group;
+
+ private:
+  void encode(const FileColumn& column, const VectorPtr& values, const Entries& above) {
+    path_.push_back(column.name);
+    if (column.shape == Shape::Leaf) {
+      encodeLeaf(column, values, above);
+    } else {
+      const Entries inside = descend(column, *values, above);
+      const bool isList = column.shape != Shape::Struct;
+      if (isList) path_.emplace_back(column.shape == Shape::Array ? "list" : "key_value");
+      for (size_t i = 0; i < column.children.size(); ++i) encode(column.children[i], values->child(i), inside);
+      if (isList) path_.pop_back();
+    }
+    path_.pop_back();
+  }
+
+  /// An entry that reaches a column has the definition level of a NULL there.
+  static Entries descend(const FileColumn& column, const Vector& values, const Entries& above) {
+    Entries inside;
+    for (size_t i = 0; i < above.rows.size(); ++i) {
+      const uint32_t row = above.rows[i];
+      if (row == Entries::kEnded || values.isNull(row)) {
+        inside.add(above.definition[i], above.repetition[i], Entries::kEnded);
+      } else if (column.shape == Shape::Struct) {
+        inside.add(column.valueLevel, above.repetition[i], static_cast<uint32_t>(values.storedRow(row)));
+      } else {
+        const ListEntry list = values.at<ListEntry>(row);
+        if (list.length == 0) inside.add(column.valueLevel, above.repetition[i], Entries::kEnded);
+        for (uint32_t element = list.offset; element < list.end(); ++element) {
+          inside.add(column.valueLevel + 1, element == list.offset ? above.repetition[i] : column.listDepth + 1,
+                     element);
+        }
+      }
+    }
+    return inside;
+  }
+
+  void encodeLeaf(const FileColumn& leaf, const VectorPtr& values, const Entries& above) {
+    const size_t count = above.rows.size();
+    const Selection definition(count);
+    Selection rows(count);
+    const Reader<char> nulls(*values);
+    size_t valueCount = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t row = above.rows[i];
+      const bool isValue = row != Entries::kEnded && !nulls.isNull(row);
+      definition[i] = isValue ? leaf.valueLevel : above.definition[i];
+      if (!isValue && definition[i] == leaf.valueLevel) throw SqlError("Parquet cannot hold a map with a NULL key");
+      rows[valueCount] = row;
+      valueCount += isValue ? 1 : 0;
+    }
+    rows.resize(valueCount);
+    const LeafEntries entries{leaf.valueLevel, leaf.listDepth, definition, above.repetition,
+                              flatten(take(values, rows))};
+    group.chunks.push_back(writeChunk(bytes, leaf.element, entries, codec_));
+    group.chunks.back().path = path_;
+  }
+
+  PageCodec codec_;
+  std::vector<std::string> path_;
+};
+
+class ParquetWriter final : public RowWriter {
+ public:
+  ParquetWriter(File& file, const Schema& schema, PageCodec codec)
+      : file_(file), codec_(codec), metadata_{.schema = describeSchema(schema)}, schema_(metadata_.schema) {
+    metadata_.hasKnownOrder.resize(schema_.leafCount, true);
+    file_.append(kMagic);
+  }
+
+  Append encode(const Batch& rows) override {
+    if (rows.rowCount == 0) return [] {};
+    return [this, encoded = std::make_shared<RowGroupEncoder>(schema_.root, rows, codec_)] {
+      for (ColumnChunk& chunk : encoded->group.chunks) {
+        chunk.dataOffset += bytesAfterMagic_;
+        if (chunk.dictionaryOffset != 0) chunk.dictionaryOffset += bytesAfterMagic_;
+      }
+      const std::string_view pages = std::string_view(encoded->bytes).substr(kMagic.size());
+      file_.append(pages);
+      bytesAfterMagic_ += pages.size();
+      metadata_.rowGroups.push_back(std::move(encoded->group));
+    };
+  }
+
+  void finish() override {
+    std::string footer;
+    writeFileMetadata(footer, metadata_);
+    if (footer.size() > INT32_MAX) throw SqlError("`{}` has too many row groups and columns for Parquet", file_.path());
+    ByteWriter(footer).write(static_cast<uint32_t>(footer.size()));
+    file_.append(footer.append(kMagic));
+  }
+
+ private:
+  File& file_;
+  PageCodec codec_;
+  FileMetadata metadata_;
+  FileSchema schema_;
+  uint64_t bytesAfterMagic_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> makeWriter(File& file, const Schema& schema, PageCodec codec) {
+  return std::make_unique<ParquetWriter>(file, schema, codec);
+}
+
+}  // namespace osmia::engine::parquet

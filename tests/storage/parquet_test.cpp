@@ -1,0 +1,241 @@
+#include <gtest/gtest.h>
+
+#include "core/text/format_value.h"
+#include "core/vector/reshape.h"
+#include "storage/formats/parquet/file_schema.h"
+#include "tests/support/parquet_probe.h"
+#include "tests/support/sample_vectors.h"
+#include "tests/support/test_context.h"
+
+namespace osmia::engine {
+namespace {
+
+using enum TypeKind;
+
+std::string dataFile(const std::string& name) { return "tests/storage/data/" + name + ".parquet"; }
+
+class ParquetTest : public testing::Test {
+ protected:
+  static FileInfo infoOf(const std::string& path) { return FileSystem::local().info(path).value(); }
+  Schema schemaOf(const std::string& path) { return format->inferSchema({infoOf(path)}, context.statement); }
+
+  std::unique_ptr<MorselSource> scan(const std::string& path, const Schema& schema,
+                                     const ColumnRange& firstColumn = {}) {
+    const auto filter = std::make_shared<ScanFilter>();
+    filter->narrow(0, firstColumn);
+    ScanRequest request{.filter = filter};
+    for (size_t column = 0; column < schema.size(); ++column) request.columns.push_back(column);
+    return format->read({infoOf(path)}, schema, request, context.statement);
+  }
+
+  Batch read(const std::string& path, const Schema& schema, const ColumnRange& firstColumn = {}) {
+    std::vector<Batch> batches;
+    const auto source = scan(path, schema, firstColumn);
+    while (const auto morsel = source->next()) {
+      while (auto batch = readBatch(*morsel, schema.size())) batches.push_back(*batch);
+    }
+    return concatenate(typesOf(schema), batches);
+  }
+
+  std::string write(const Schema& schema, const std::vector<Batch>& groups, const std::string& name = "out.parquet") {
+    const auto file = FileSystem::local().create(folder.path() + "/" + name);
+    const auto writer = format->write(*file, schema, context.statement);
+    for (const Batch& group : groups) writer->encode(group)();
+    writer->finish();
+    return file->path();
+  }
+
+  std::string rowText(const Batch& batch, size_t row) const {
+    std::string text;
+    for (const VectorPtr& column : batch.columns) {
+      formatValue(text, *column, row, TextStyle::Hive, context.statement.timeZone());
+      text += '|';
+    }
+    return text;
+  }
+
+  /// Empty if there is none.
+  template <typename Action>
+  static std::string errorOf(const Action& action) {
+    try {
+      action();
+      return "";
+    } catch (const SqlError& error) {
+      return error.what();
+    }
+  }
+
+  static void expectEqual(const Batch& expected, const Batch& actual) {
+    ASSERT_EQ(actual.rowCount, expected.rowCount);
+    for (size_t i = 0; i < expected.columns.size(); ++i) {
+      EXPECT_EQ(firstDifference(*expected.columns[i], 0, *actual.columns[i]), std::nullopt) << "column " << i;
+    }
+  }
+
+  TestContext context{{{"spark.sql.session.timeZone", "+08:00"}}};
+  ScratchFolder folder;
+  std::unique_ptr<FileFormat> format = makeFileFormat({.name = "parquet"});
+  const std::string plain = dataFile("pyarrow_plain");
+};
+
+TEST_F(ParquetTest, ReadsTheValuesThatWereWritten) {
+  const Batch rows = read(plain, schemaOf(plain));
+  ASSERT_EQ(rows.rowCount, 150);
+  EXPECT_EQ(rowText(rows, 5),
+            "5|false|-93|-27783|-1760206731|-7560030161367438231|-7.75|-1.0|-4.94|-500000000.0001|"
+            "-39999999999999999999999999.9999999995|a word of more than twelve bytes|http://example.com/5|ababababab|"
+            "1969-12-06|1970-01-01 03:59:59.999996|[]|[[],[\"s1\"],[\"s2\",\"s2\"],null,null]|{\"k0\":null,\"k1\":0.5}|"
+            "{\"a\":null,\"b\":\"b0\"}|[{\"a\":null,\"b\":\"b0\"}]|"
+            "{\"inner\":{\"a\":6,\"b\":\"b1\"},\"tags\":{0:[],1:[true]}}|");
+  for (size_t column = 1; column < rows.columns.size(); ++column) EXPECT_TRUE(rows.columns[column]->isNull(147));
+}
+
+TEST_F(ParquetTest, ReadsEveryWritersLayoutAlike) {
+  const Schema schema = schemaOf(plain);
+  const Batch expected = read(plain, schema);
+  for (const char* name : {"pyarrow_dictionary", "pyarrow_deltas", "pyarrow_int96", "pyarrow_groups", "duckdb_v1",
+                           "duckdb_v2", "spark_standard", "spark_legacy"}) {
+    SCOPED_TRACE(name);
+    EXPECT_EQ(schemaOf(dataFile(name)), schema);
+    expectEqual(expected, read(dataFile(name), schema));
+  }
+}
+
+TEST_F(ParquetTest, GivesTypesThatSqlLacksTheNearestOne) {
+  const Schema schema = schemaOf(dataFile("odd_types"));
+  EXPECT_EQ(typesOf(schema), (std::vector<Type>{SmallInt, Int, BigInt, Type::decimal(20, 0), Float, Timestamp,
+                                                Timestamp, String, String, String, Binary, Null}));
+  EXPECT_EQ(rowText(read(dataFile("odd_types"), schema), 0),
+            "255|65535|4294967295|18446744073709551615|-1.5|2024-03-01 20:00:00.005|2024-03-01 12:00:00.005|"
+            "12:00:00.005|23:59:50|0000abc0-0000-0000-0000-000000000001|xyz|NULL|");
+}
+
+TEST_F(ParquetTest, MatchesByNameAndWidens) {
+  const Schema schema{{"Absent", Type::array(Int)},
+                      {"ID", TypeKind::SmallInt},
+                      {"tiny", BigInt},
+                      {"small", Double},
+                      {"single", Double},
+                      {"price", Type::decimal(30, 4)},
+                      {"bytes", String},
+                      {"day", Timestamp},
+                      {"pair", Type::structOf({{"new", Int}})},
+                      {"pairs", Type::array(Type::structOf({{"B", String}, {"new", Int}}))}};
+  for (const char* name : {"pyarrow_plain", "pyarrow_groups"}) {
+    const Batch rows = read(dataFile(name), schema);
+    EXPECT_EQ(rowText(rows, 1),
+              R"(NULL|1|-121|-31771.0|-8.75|-8.9800|ab|1969-12-02 00:00:00|{"new":null}|[{"B":"b1","new":null}]|)");
+    EXPECT_TRUE(rows.columns[8]->isNull(3));
+  }
+  EXPECT_EQ(errorOf([&] { read(plain, {{"url", Int}}); }),
+            "cannot read the Parquet file `" + plain + "`: `url` holds string, which cannot be read as int");
+  EXPECT_EQ(errorOf([&] { read(plain, {{"big", Int}}); }), "cannot read the column `big` of the Parquet file `" +
+                                                               plain + "`: a value does not fit the table's type, int");
+}
+
+TEST_F(ParquetTest, ReadsBackEveryTypeWithEveryCodec) {
+  const std::pair<const char*, SampleVectors::Shape> cases[] = {{"snappy", {}},
+                                                                {"zstd", {.variety = 40, .percentNull = 20}},
+                                                                {"gzip", {.percentNull = 100}},
+                                                                {"lz4", {.percentNull = 1, .runLength = 50}},
+                                                                {"none", {.variety = 1}}};
+  for (const auto& [codec, shape] : cases) {
+    format = makeFileFormat({.name = "parquet", .options = {{"compression", codec}}});
+    Schema schema{{"nothing", Null}};
+    for (const Type& type : sampleTypes()) schema.push_back({"c" + std::to_string(schema.size()), type});
+    Batch rows{.rowCount = 2500};
+    for (const Field& field : schema) rows.columns.push_back(SampleVectors(shape).make(field.type, rows.rowCount));
+    expectEqual(rows, read(write(schema, {slice(rows, 0, 1), slice(rows, 1, 0), slice(rows, 1, 2499)}), schema));
+    EXPECT_EQ(read(write(schema, {}), schema).rowCount, 0);
+  }
+}
+
+TEST_F(ParquetTest, SkipsBatchesWithinAndAcrossPages) {
+  constexpr size_t kRows = 70'000;
+  for (const uint64_t variety : {0, 30}) {
+    for (const Type& type : {Type(BigInt), Type(String), Type::array(Int)}) {
+      const VectorPtr values = SampleVectors({.variety = variety, .percentNull = 5}).make(type, kRows);
+      const auto source = scan(write({{"c", type}}, {{{values}, kRows}}), {{"c", type}});
+      const auto morsel = source->next();
+      for (size_t batch = 0; morsel->nextBatch() > 0; ++batch) {
+        if (batch != 1 && batch != 3 && batch != 33) continue;
+        const VectorPtr part = morsel->column(0);
+        EXPECT_EQ(firstDifference(*values, batch * kBatchSize, *part), std::nullopt);
+        EXPECT_EQ(part->isDictionary(), variety != 0 && type.is(String));
+      }
+    }
+  }
+}
+
+TEST_F(ParquetTest, SkipsRowGroupsByStatistics) {
+  const auto rowsFrom = [&](const Field& column, const Value& low) {
+    return read(dataFile("pyarrow_groups"), {column}, {.low = low, .allowsNulls = false}).rowCount;
+  };
+  EXPECT_EQ(rowsFrom({"id", BigInt}, Value::integer(74, BigInt)), 150);
+  EXPECT_EQ(rowsFrom({"id", BigInt}, Value::integer(75, BigInt)), 75);
+  EXPECT_EQ(rowsFrom({"url", String}, Value::string("i")), 0);
+  EXPECT_EQ(rowsFrom({"absent", Int}, Value::integer(0)), 0);
+  EXPECT_EQ(rowsFrom({"real", Double}, Value::floating(1e9)), 150) << "there may be a NaN";
+
+  const Batch nan{{Value::floating(std::nan("")).vector()}, 1};
+  const Batch one{{Value::floating(1).vector()}, 1};
+  EXPECT_EQ(rowText(read(write({{"c", Double}}, {one, nan}), {{"c", Double}}, {.low = Value::floating(2)}), 0), "NaN|");
+}
+
+TEST_F(ParquetTest, MergesSchemasWhenAsked) {
+  const std::vector<FileInfo> files{infoOf(write({{"a", Int}}, {}, "1")), infoOf(folder.write("2", "")),
+                                    infoOf(write({{"b", String}, {"A", BigInt}}, {}, "3"))};
+  EXPECT_EQ(format->inferSchema(files, context.statement), (Schema{{"a", Int}}));
+  format = makeFileFormat({.name = "parquet", .options = {{"mergeschema", "TRUE"}}});
+  EXPECT_EQ(format->inferSchema(files, context.statement), (Schema{{"a", BigInt}, {"b", String}}));
+}
+
+TEST_F(ParquetTest, NamesWhatItCannotReadOrWrite) {
+  const auto errorFor = [&](const std::string& path) {
+    return errorOf([&] { probeParquetFile(path, context.statement); });
+  };
+  EXPECT_TRUE(errorFor(dataFile("odd_brotli")).ends_with("it is compressed with Brotli, which is not supported"));
+  EXPECT_TRUE(errorFor(folder.write("a", "id,name\n1,some text\n")).ends_with("/a`: it is not in Parquet format"));
+  EXPECT_TRUE(errorFor(folder.write("b", "PAR1 and no more")).ends_with("it is cut short, or still being written"));
+  EXPECT_EQ(errorOf([&] { write({{"a", Int}, {"A", Int}}, {}); }), "Parquet cannot hold two columns called `A`");
+}
+
+TEST_F(ParquetTest, SurvivesDamageAnywhere) {
+  std::mt19937 random(1);
+  size_t refused = 0;
+  for (const char* name : {"pyarrow_plain", "pyarrow_dictionary", "pyarrow_deltas"}) {
+    const std::string bytes(FileSystem::local().open(dataFile(name))->readAll().view());
+    for (int round = 0; round < 200; ++round) {
+      std::string damaged = bytes;
+      damaged[random() % bytes.size()] = static_cast<char>(random());
+      const std::string error = errorOf([&] { probeParquetFile(folder.write("damaged", damaged), context.statement); });
+      EXPECT_TRUE(error.empty() || error.find("/damaged`") != std::string::npos) << error;
+      refused += error.empty() ? 0 : 1;
+    }
+  }
+  EXPECT_GT(refused, 50);
+}
+
+TEST(ParquetSchema, FollowsTheRulesForOldListLayouts) {
+  using namespace parquet;
+  using enum Repetition;
+  const auto leaf = [](Repetition repetition) { return SchemaElement{"n", repetition, StoredType::Int32}; };
+  const auto group = [](const char* name, uint64_t children) { return SchemaElement{name, Repeated, {}, 0, children}; };
+  const auto typeOf = [](std::vector<SchemaElement> field) {
+    field.insert(field.begin(), {.childCount = 1});
+    return FileSchema(field).root.children[0].type().toString();
+  };
+  const SchemaElement list{.name = "xs", .childCount = 1, .annotation = {Annotation::Kind::List}};
+  SchemaElement repeatedList = list;
+  repeatedList.repetition = Repeated;
+  EXPECT_EQ(typeOf({leaf(Repeated)}), "array<int>");
+  EXPECT_EQ(typeOf({list, leaf(Repeated)}), "array<int>");
+  EXPECT_EQ(typeOf({list, group("bag", 1), leaf(Optional)}), "array<int>");
+  EXPECT_EQ(typeOf({list, group("bag", 2), leaf(Required), leaf(Required)}), "array<struct<n:int,n:int>>");
+  EXPECT_EQ(typeOf({list, repeatedList, leaf(Repeated)}), "array<array<int>>");
+  EXPECT_EQ(typeOf({list, group("array", 1), leaf(Required)}), "array<struct<n:int>>");
+  EXPECT_EQ(typeOf({list, group("xs_tuple", 1), leaf(Required)}), "array<struct<n:int>>");
+}
+
+}  // namespace
+}  // namespace osmia::engine
