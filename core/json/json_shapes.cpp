@@ -48,16 +48,30 @@ Bytes::batch_bool_type outside(Bytes bytes, int first, int count) {
   return bytes + repeat(INT8_MIN - first) > repeat(INT8_MIN + count - 1);
 }
 
-// Each of these moves `at` over the usual form of a token, and returns whether that is all of it. None starts a read
-// past `end`, or 16 bytes from where it began.
+/// A run of digits is a whole number if its length, plus the penalty of the byte after it, suits its first byte.
+constexpr struct NumberEdges {
+  int8_t mostDigitsFrom[256] = {};
+  int8_t penaltyBefore[256] = {};
+
+  constexpr NumberEdges() {
+    for (int c = 0; c < 256; ++c) {
+      mostDigitsFrom[c] = static_cast<int8_t>(c == '0' ? 1 : c > '0' && c <= '9' ? 15 : -1);
+      penaltyBefore[c] = (c >= '0' && c <= '9') || c == '.' || c == 'e' || c == 'E' ? INT8_MAX : 0;
+    }
+  }
+} kNumberEdges;
+
+// Each of these moves `at` over the usual form of a token, and returns whether that is all of it. No step starts past
+// the end of its document, so the padding covers its text and a first read here.
 
 bool skipNothing(const char*& /*at*/, const char* /*end*/) { return true; }
 
-bool skipPlainString(const char*& at, const char* end) {
+inline bool skipPlainString(const char*& at, const char* end) {
   do {
     const Bytes bytes = load(at);
-    const uint64_t stops = toBits((bytes == repeat('"')) | (bytes == repeat('\\')) | outside(bytes, ' ', 0xF0 - ' '));
-    if (stops != 0) {
+    // Flipping a bit puts the quote next to the control characters, so that one test finds both.
+    const uint64_t stops = toBits((bytes == repeat('\\')) | outside(bytes ^ repeat('"' ^ ' '), '!', 0xF0 - '!'));
+    if (stops != 0) [[likely]] {
       at += firstLane(stops);
       return *at == '"';
     }
@@ -66,14 +80,14 @@ bool skipPlainString(const char*& at, const char* end) {
   return false;
 }
 
-bool skipWholeNumber(const char*& at, const char* /*end*/) {
+inline bool skipWholeNumber(const char*& at, const char* /*end*/) {
   const size_t digits = firstLane(toBits(outside(load(at), '0', 10)) | ~firstLanes(Bytes::size - 1));
-  const size_t mostDigits = *at == '0' ? 1 : Bytes::size;
+  const int mostDigits = kNumberEdges.mostDigitsFrom[static_cast<uint8_t>(*at)];
   at += digits;
-  return (digits - 1 < mostDigits) & ((*at == ',') | (*at == '}') | (*at == ']'));
+  return static_cast<int>(digits) + kNumberEdges.penaltyBefore[static_cast<uint8_t>(*at)] <= mostDigits;
 }
 
-bool skipBoolean(const char*& at, const char* /*end*/) {
+inline bool skipBoolean(const char*& at, const char* /*end*/) {
   const bool isFalse = *at == 'f';
   at += 4 + isFalse;
   return loadUnaligned<uint32_t>(at - 4) == loadUnaligned<uint32_t>(isFalse ? "alse" : "true");
@@ -81,27 +95,49 @@ bool skipBoolean(const char*& at, const char* /*end*/) {
 
 }  // namespace
 
-/// Gives each member a verdict, and returns whether all fit.
-template <auto kSkipHole>
-bool JsonShapes::tryUsualForms(const Pattern& pattern, size_t depth, Members members) {
-  const Bytes text = load(pattern.text.data());
+/// Returns how many members fit before the first that does not, and gives that one and all after it a verdict.
+template <auto kSkipHole, bool kIsLong>
+size_t JsonShapes::tryUsualForms(const Pattern& pattern, size_t depth, Members members) {
   const size_t textSize = pattern.size;
-  const uint64_t textLanes = firstLanes(textSize);
-  const char** starts = startsOf(depth);
+  const Bytes front = load(pattern.text.data());
+  const size_t backOffset = kIsLong ? textSize - Bytes::size : 0;
+  const Bytes back = load(pattern.text.data() + backOffset);
+  const uint64_t textLanes = firstLanes(kIsLong ? Bytes::size : textSize);
   const uintptr_t strideOfGroups = strideOfGroups_;
-  uint8_t worst = kFits;
-  uint8_t* verdict = verdicts_.data();
-  for (const Member member : members) {
-    const char* at = starts[member];
+  const auto hasText = [&](const char* at) {
     __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at) + strideOfGroups));
-    const bool hasOtherText = (~toBits(load(at) == text) & textLanes) != 0;
+    const auto equal = kIsLong ? (load(at) == front) & (load(at + backOffset) == back) : load(at) == front;
+    return (toBits(equal) & textLanes) == textLanes;
+  };
+  const char** starts = startsOf(depth);
+  const char* const* ends = ends_.data();
+
+  // Most steps take every member, and branches that are never taken cost less than verdicts.
+  const Member* member = members.data();
+  for (const Member* last = member + members.size(); member != last; ++member) {
+    const size_t index = *member;
+    const char* at = starts[index];
+    if (!hasText(at)) break;
     at += textSize;
-    const bool isUsual = kSkipHole(at, ends_[member]);
-    starts[kGroupSize + member] = at;
-    // Since no step starts past the end of its document, the padding covers every read.
-    worst |= * verdict++ = hasOtherText * kHasOtherText | (!isUsual | (at > ends_[member])) * kHasUnusualHole;
+    if (!kSkipHole(at, ends[index]) || at > ends[index]) break;
+    starts[kGroupSize + index] = at;
   }
-  return worst == kFits;
+  const size_t fitting = member - members.data();
+  for (size_t i = fitting; i < members.size(); ++i) {
+    const size_t index = members[i];
+    const bool hasOtherText = !hasText(starts[index]);
+    const char* at = starts[index] + textSize;
+    const bool isUsual = kSkipHole(at, ends[index]);
+    starts[kGroupSize + index] = at;
+    verdicts_[i] = hasOtherText * kHasOtherText | (!isUsual | (at > ends[index])) * kHasUnusualHole;
+  }
+  return fitting;
+}
+
+template <auto kSkipHole>
+[[gnu::noinline]] size_t JsonShapes::tryUsualForms(const Pattern& pattern, size_t depth, Members members) {
+  if (pattern.size > Bytes::size) return tryUsualForms<kSkipHole, true>(pattern, depth, members);
+  return tryUsualForms<kSkipHole, false>(pattern, depth, members);
 }
 
 bool JsonShapes::tryAnyForm(const Pattern& pattern, size_t depth, Member member) {
@@ -116,14 +152,14 @@ bool JsonShapes::tryAnyForm(const Pattern& pattern, size_t depth, Member member)
 }
 
 size_t JsonShapes::advance(const Pattern& pattern, size_t depth, std::span<Member> members) {
-  const bool allFit = pattern.hole == Hole::String    ? tryUsualForms<skipPlainString>(pattern, depth, members)
-                      : pattern.hole == Hole::Number  ? tryUsualForms<skipWholeNumber>(pattern, depth, members)
-                      : pattern.hole == Hole::Boolean ? tryUsualForms<skipBoolean>(pattern, depth, members)
-                                                      : tryUsualForms<skipNothing>(pattern, depth, members);
-  if (allFit) return members.size();
+  const size_t fitting = pattern.hole == Hole::String    ? tryUsualForms<skipPlainString>(pattern, depth, members)
+                         : pattern.hole == Hole::Number  ? tryUsualForms<skipWholeNumber>(pattern, depth, members)
+                         : pattern.hole == Hole::Boolean ? tryUsualForms<skipBoolean>(pattern, depth, members)
+                                                         : tryUsualForms<skipNothing>(pattern, depth, members);
+  if (fitting == members.size()) return fitting;
   std::array<Member, kGroupSize> failed;
-  size_t passedCount = 0;
-  for (size_t i = 0; i < members.size(); ++i) {
+  size_t passedCount = fitting;
+  for (size_t i = fitting; i < members.size(); ++i) {
     const Member member = members[i];
     bool fits = verdicts_[i] == kFits;
     if (verdicts_[i] == kHasUnusualHole) fits = tryAnyForm(pattern, depth, member);

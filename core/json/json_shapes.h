@@ -78,7 +78,7 @@ class JsonShapes {
   void learn(std::string_view document, const JsonNode& root, std::span<const JsonNode* const> wanted);
 
  private:
-  static constexpr size_t kTextWidth = 16;
+  static constexpr size_t kTextWidth = 32;
   static constexpr uint32_t kNone = UINT32_MAX;
 
   enum class Hole : uint8_t { None, String, Number, Boolean, End };
@@ -114,7 +114,9 @@ class JsonShapes {
   /// Moves the members that fit the pattern to the front, and returns their number.
   size_t advance(const Pattern& pattern, size_t depth, std::span<Member> members);
   template <auto kSkipHole>
-  bool tryUsualForms(const Pattern& pattern, size_t depth, Members members);
+  size_t tryUsualForms(const Pattern& pattern, size_t depth, Members members);
+  template <auto kSkipHole, bool kIsLong>
+  size_t tryUsualForms(const Pattern& pattern, size_t depth, Members members);
   bool tryAnyForm(const Pattern& pattern, size_t depth, Member member);
   uint32_t stepAfter(uint32_t step, const Pattern& pattern);
 
