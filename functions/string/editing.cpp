@@ -60,10 +60,20 @@ void padBytes(std::string& out, BinaryView value, int32_t length, BinaryView fil
       [](std::string_view, size_t count) { return count; });
 }
 
-ExprPtr bindDefaultPadding(CallSite& site) {
-  const bool isBinary = site.type(0).is(TypeKind::Binary);
-  const Value filler = isBinary ? Value::string(std::string(1, '\0'), TypeKind::Binary) : Value::string(" ");
-  return site.invoke(site.name(), {site[0], site[1], Expr::literal(filler)});
+/// Bytes are counted only if both the value and the filler are BINARY.
+template <Side kSide>
+ExprPtr bindPadding(CallSite& site) {
+  const bool isBinary = site.type(0).is(TypeKind::Binary) && (site.size() == 2 || site.type(2).is(TypeKind::Binary));
+  const Type type = isBinary ? TypeKind::Binary : TypeKind::String;
+  if (site.size() == 2) {
+    const Value filler = Value::string(std::string(1, isBinary ? '\0' : ' '), type);
+    return site.invoke(site.name(), {site[0], site[1], Expr::literal(filler)});
+  }
+  site.coerce(0, type);
+  site.coerce(1, TypeKind::Int);
+  site.coerce(2, type);
+  const auto write = isBinary ? writeRows<padBytes<kSide>> : writeRows<padText<kSide>>;
+  return site.call(type, kernelOf([=](const Arguments& arguments) { return write(arguments, type); }));
 }
 
 void reverse(std::string& out, std::string_view text) {
@@ -178,23 +188,17 @@ void registerCases(FunctionRegistry& registry) {
                                 .examples = {{"initcap('hELLO wide-world')", "Hello Wide-world"}}});
 }
 
-template <Side kSide>
-void addPadding(FunctionRegistry& registry, FunctionDescription description) {
-  const std::string name = description.name;
-  addWriter<padText<kSide>>(registry, std::move(description));
-  addWriter<padBytes<kSide>>(registry, {.name = name}, TypeKind::Binary);
-  registry.addScalar({.name = name}, anyArguments(2), bindDefaultPadding);
-}
-
 void registerPaddings(FunctionRegistry& registry) {
-  addPadding<Side::Left>(registry, {.name = "lpad",
-                                    .parameters = "text, length[, filler]",
-                                    .summary = "The text cut to a length, or filled up to it on the left.",
-                                    .examples = {{"lpad('7', 3, '0')", "007"}}});
-  addPadding<Side::Right>(registry, {.name = "rpad",
-                                     .parameters = "text, length[, filler]",
-                                     .summary = "The text cut to a length, or filled up to it on the right.",
-                                     .examples = {{"rpad('7', 4, 'ab')", "7aba"}}});
+  registry.addScalar({.name = "lpad",
+                      .parameters = "text, length[, filler]",
+                      .summary = "The text cut to a length, or filled up to it on the left.",
+                      .examples = {{"lpad('7', 3, '0')", "007"}}},
+                     anyArguments(2, 3), bindPadding<Side::Left>);
+  registry.addScalar({.name = "rpad",
+                      .parameters = "text, length[, filler]",
+                      .summary = "The text cut to a length, or filled up to it on the right.",
+                      .examples = {{"rpad('7', 4, 'ab')", "7aba"}}},
+                     anyArguments(2, 3), bindPadding<Side::Right>);
   addWriter<repeat>(registry, {.name = "repeat",
                                .parameters = "text, count",
                                .summary = "The text so many times over.",

@@ -205,6 +205,11 @@ VectorPtr formatStrings(const Arguments& arguments) {
 
 ExprPtr bindFormatString(CallSite& site) {
   site.coerce(0, TypeKind::String);
+  for (size_t i = 1; i < site.size(); ++i) {
+    // Spark hands the formatter these two as it holds them.
+    if (site.type(i).is(TypeKind::Date)) site.replace(i, site.invoke("unix_date", {site[i]}));
+    if (site.type(i).is(TypeKind::Timestamp)) site.replace(i, site.invoke("unix_micros", {site[i]}));
+  }
   return site.call(TypeKind::String, kernelOf(&formatStrings), {.nulls = NullHandling::Custom});
 }
 

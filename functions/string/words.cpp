@@ -77,6 +77,8 @@ class SentenceSplitter {
       startsSentence = !isWord && skipPunctuation();
       if (!isWord) continue;
       skipWord();
+      // An amount such as `$5` is one word to Java, and Spark keeps only words that start with a letter or digit.
+      if (begin > 0 && isDigit(text_[begin]) && (text_[begin - 1] == '$' || text_[begin - 1] == '#')) continue;
       sentences.back().push_back({text_.substr(begin, at_ - begin)});
     }
     return sentences;
@@ -97,6 +99,10 @@ class SentenceSplitter {
           at_ < text_.size() && joiners.find(text_[at_]) != std::string_view::npos &&
           (isInNumber ? classAt(at_ + 1) == CharacterClass::Digit : classAt(at_ + 1) <= CharacterClass::OtherLetter);
       if (isJoined) ++at_;
+      if (isInNumber && text_.substr(at_).starts_with('%')) {
+        ++at_;
+        return;
+      }
     }
   }
 
