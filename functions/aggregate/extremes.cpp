@@ -128,7 +128,7 @@ class ExtremeAccumulator final : public Accumulator {
 
 AggregateBinder extremeBinder(Choice choice) {
   return [choice](CallSite& site) {
-    const Type key = site.type(site.size() - 1);
+    const Type& key = site.type(site.size() - 1);
     if (!key.isOrderable()) site.failArgument(site.size() - 1, "of a type that has an order");
     const auto makeForNumbers = [=] { return std::make_unique<ExtremeAccumulator>(key, choice == Choice::Greatest); };
     BoundAggregate bound = site.size() == 1 && key.physical() < PhysicalType::String
