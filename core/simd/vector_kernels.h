@@ -75,7 +75,8 @@ class VectorKernels {
   static uint32_t* writeSetBits(uint64_t bits, uint32_t first, uint32_t* out) {
     if (bits == 0) return out;
 #if defined(__AVX512BW__)
-    Lanes<uint32_t> rows = Lanes<uint32_t>(_mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)) + first;
+    Lanes<uint32_t> rows =
+        Lanes<uint32_t>(_mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)) + first;
     for (int part = 0; part < 4; ++part, bits >>= 16, rows += 16) {
       _mm512_storeu_si512(out, _mm512_maskz_compress_epi32(static_cast<uint16_t>(bits), rows));
       out += __builtin_popcount(static_cast<uint16_t>(bits));
@@ -160,12 +161,9 @@ class VectorKernels {
     }
   }
 
+  /// Left to the compiler: xsimd 8 cannot widen, and a way through memory stalls every load.
   static void divideToDoubles(const int32_t* __restrict values, size_t count, double divisor, double* __restrict out) {
-    for (size_t at = 0; at < count; at += Lanes<double>::size) {
-      double widened[Lanes<double>::size];
-      for (size_t lane = 0; lane < Lanes<double>::size; ++lane) widened[lane] = values[at + lane];
-      (Lanes<double>::load_unaligned(widened) / divisor).store_unaligned(out + at);
-    }
+    for (size_t at = 0; at < count; ++at) out[at] = values[at] / divisor;
   }
 
   static void findBounds64(const int64_t* values, size_t count, int64_t* least, int64_t* greatest) {

@@ -129,9 +129,11 @@ void unpack(const uint64_t* packed, size_t blocks, unsigned bits, uint64_t base,
   simd::kernels().unpack64(packed, blocks, bits, base, out);
 }
 
-/// Step is uint32_t wherever it can be, as every instruction set multiplies those in parallel.
+/// Step is uint32_t wherever it can be, as every instruction set multiplies those in parallel. Inlined, it would
+/// be widened again.
 template <typename Word, typename Step, typename T>
-void scale(const Word* __restrict numbers, size_t count, Step step, uint64_t base, T* __restrict out) {
+[[gnu::noinline]] void scale(const Word* __restrict numbers, size_t count, Step step, uint64_t base,
+                             T* __restrict out) {
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; ++i) out[i] = static_cast<T>(base + uint64_t{numbers[i]} * step);
 }
