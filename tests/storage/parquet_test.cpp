@@ -108,6 +108,7 @@ TEST_F(ParquetTest, GivesTypesThatSqlLacksTheNearestOne) {
   EXPECT_EQ(rowText(read(dataFile("odd_types"), schema), 0),
             "255|65535|4294967295|18446744073709551615|-1.5|2024-03-01 20:00:00.005|2024-03-01 12:00:00.005|"
             "12:00:00.005|23:59:50|0000abc0-0000-0000-0000-000000000001|xyz|NULL|");
+  EXPECT_EQ(read(dataFile("odd_types"), {{"uuid", Binary}}).columns[0]->at<StringRef>(0).size(), 16);
 }
 
 TEST_F(ParquetTest, MatchesByNameAndWidens) {

@@ -240,7 +240,9 @@ Step findWidening(const Type& from, const Type& to, const TimeZone& zone) {
 Type naturalTypeOf(const SchemaElement& leaf) { return readingOf(leaf, {}).type; }
 
 std::optional<Conversion> Conversion::find(const SchemaElement& leaf, const Type& wanted, const TimeZone& zone) {
-  Reading reading = readingOf(leaf, zone);
+  const bool wantsRawUuid =
+      wanted.is(TypeKind::Binary) && leaf.type == StoredType::FixedByteArray && leaf.annotation.kind == Kind::Uuid;
+  Reading reading = wantsRawUuid ? Reading{wanted} : readingOf(leaf, zone);
   const bool isVoid = reading.type.is(TypeKind::Null);
   Conversion conversion;
   if (reading.steps.empty() && !isVoid && differOnlyInName(reading.type, wanted)) {
