@@ -75,9 +75,10 @@ class Translator {
   explicit Translator(std::string_view pattern) : original_(pattern), pattern_(removeQuoting(pattern)) {}
 
   TranslatedPattern run() {
-    result_.literal.emplace();
     result_.text = readAlternatives(false);
     if (!atEnd()) fail("a `)` closes no group");
+    if (hasAlternatives_) result_.requiredText.clear();
+    if (isPlain_ && !hasAlternatives_) result_.literal = plainRun_;
     return result_;
   }
 
@@ -130,7 +131,7 @@ class Translator {
   std::string readAlternatives(bool isLookBehind) {
     std::string text = readSequence(isLookBehind);
     while (accept("|")) {
-      result_.literal.reset();
+      hasAlternatives_ |= depth_ == 0;
       text += "|" + readSequence(isLookBehind);
     }
     return text;
@@ -142,8 +143,7 @@ class Translator {
     for (skipComments(); !atEnd() && peek() != '|' && peek() != ')'; skipComments()) {
       const Atom atom = readAtom();
       const Quantifier quantifier = readQuantifier();
-      if (!atom.character || !quantifier.text.empty()) result_.literal.reset();
-      if (result_.literal) appendCodePoint(*result_.literal, *atom.character);
+      if (depth_ == 0) notePlainRun(quantifier.text.empty() && !flags_.ignoresCase ? atom.character : std::nullopt);
       if (!isLookBehind || quantifier.least == quantifier.most) {
         for (std::string& form : forms) form += atom.text + quantifier.text;
         continue;
@@ -158,6 +158,13 @@ class Translator {
       }
     }
     return joinText(forms, "|");
+  }
+
+  /// Takes each atom outside all groups: its character, if it matches exactly that once.
+  void notePlainRun(std::optional<char32_t> character) {
+    isPlain_ &= character.has_value();
+    character ? appendCodePoint(plainRun_, *character) : plainRun_.clear();
+    if (plainRun_.size() > result_.requiredText.size()) result_.requiredText = plainRun_;
   }
 
   Quantifier readQuantifier() {
@@ -353,6 +360,9 @@ class Translator {
   size_t depth_ = 0;
   size_t groupCount_ = 0;
   Flags flags_;
+  std::string plainRun_;
+  bool isPlain_ = true;
+  bool hasAlternatives_ = false;  ///< Outside all groups.
   TranslatedPattern result_;
 };
 

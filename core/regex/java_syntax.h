@@ -10,6 +10,8 @@ struct TranslatedPattern {
   std::string text;
   /// The one text that the pattern matches, if it is nothing but plain characters.
   std::optional<std::string> literal;
+  /// The longest run of plain characters that every match contains.
+  std::string requiredText;
   /// Whether `(?U)` asks that `\w`, `\d` and the like cover all of Unicode.
   bool hasUnicodeClasses = false;
 };

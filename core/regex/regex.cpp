@@ -50,6 +50,7 @@ pcre2_code* compile(std::string_view pattern, const TranslatedPattern& translate
 struct Regex::Program {
   std::string pattern;
   std::optional<std::string> literal;
+  std::string requiredText;
   Owned<pcre2_code, pcre2_code_free> code;  ///< Null for a literal.
   uint32_t groupCount = 0;
   bool isMachineCode = false;  ///< False where the system forbids writing code.
@@ -60,6 +61,7 @@ Regex::Regex(std::string_view pattern, RegexOptions options) {
   auto program = std::make_shared<Program>();
   program->pattern = pattern;
   if (!options.ignoreCase && !options.wholeText) program->literal = std::move(translated.literal);
+  if (!options.ignoreCase) program->requiredText = std::move(translated.requiredText);
   if (!program->literal) {
     program->code.reset(compile(pattern, translated, options));
     pcre2_pattern_info(program->code.get(), PCRE2_INFO_CAPTURECOUNT, &program->groupCount);
@@ -73,6 +75,8 @@ const std::string& Regex::pattern() const { return program_->pattern; }
 size_t Regex::groupCount() const { return program_->groupCount; }
 
 const std::optional<std::string>& Regex::literal() const { return program_->literal; }
+
+const std::string& Regex::requiredText() const { return program_->requiredText; }
 
 std::optional<size_t> Regex::findGroup(std::string_view name) const {
   if (!program_->code) return std::nullopt;

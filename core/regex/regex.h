@@ -27,6 +27,8 @@ class Regex {
   std::optional<size_t> findGroup(std::string_view name) const;
   /// The one text that it matches, if it is as plain as `,` or `\|`.
   const std::optional<std::string>& literal() const;
+  /// A text that every match contains, and so a quick way to rule texts out. It may be empty.
+  const std::string& requiredText() const;
 
  private:
   friend class RegexMatcher;

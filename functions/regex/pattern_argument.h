@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/regex/regex.h"
+#include "core/simd/kernels.h"
 #include "functions/registry/call_site.h"
 
 namespace osmia::engine {
@@ -30,10 +31,32 @@ class PatternArgument {
   std::map<std::string, RegexMatcher, std::less<>> recent_;
 };
 
-/// Calls `consume` with each part of the text between matches, as Java's String.split() does while it keeps empty parts
-/// at the end. With a positive limit there are at most so many parts.
+/// The usual case of forEachPart, in which all delimiters are found at once.
+template <typename Consume>
+void forEachPartAtByte(char delimiter, std::string_view text, const Consume& consume) {
+  constexpr size_t kPiece = 1024;
+  const char wanted[] = {delimiter, delimiter, delimiter, delimiter};
+  uint32_t positions[kPiece + Buffer::kPadding];
+  size_t begin = 0;
+  for (size_t piece = 0; piece < text.size(); piece += kPiece) {
+    const size_t count =
+        simd::kernels().findBytes(text.data() + piece, std::min(kPiece, text.size() - piece), wanted, positions);
+    for (const uint32_t position : std::span(positions, count)) {
+      consume(text.substr(begin, piece + position - begin));
+      begin = piece + position + 1;
+    }
+  }
+  consume(text.substr(begin));
+}
+
+/// Calls `consume` with each part of a padded text between matches, as Java's String.split() does while it keeps empty
+/// parts at the end. With a positive limit there are at most so many parts.
 template <typename Consume>
 void forEachPart(RegexMatcher& delimiter, std::string_view text, int32_t limit, const Consume& consume) {
+  if (const std::optional<std::string>& literal = delimiter.regex().literal();
+      limit <= 0 && literal && literal->size() == 1) {
+    return forEachPartAtByte(literal->front(), text, consume);
+  }
   // Spark leaves out the empty part that Java finds after the last character for an empty pattern.
   const size_t lastBegin = delimiter.regex().pattern().empty() ? text.size() - 1 : text.size();
   size_t begin = 0;

@@ -1,6 +1,7 @@
 #include "core/base/ascii.h"
 #include "core/text/utf8.h"
 #include "functions/regex/pattern_argument.h"
+#include "functions/string/substring_search.h"
 #include "functions/string/text_functions.h"
 
 namespace osmia::engine {
@@ -46,27 +47,49 @@ ExprPtr bindPartsOfText(CallSite& site, Collect collect) {
   return site.call(type, kernelOf(std::move(apply)));
 }
 
-/// Empty for a group that took no part in the match.
-std::string_view textOfGroup(const RegexMatcher& matcher, int64_t group) {
-  if (const std::optional<std::string_view> text = matcher.group(group < 0 ? SIZE_MAX : group)) return *text;
-  const Regex& regex = matcher.regex();
-  if (group >= 0 && static_cast<size_t>(group) <= regex.groupCount()) return {};
+[[noreturn]] void failOnGroup(const Regex& regex, int64_t group) {
   throw SqlError("the regex pattern `{}` has no group {}: it has {}, and group 0 is the whole match", regex.pattern(),
                  group, regex.groupCount());
+}
+
+/// Empty for a group that took no part in the match.
+inline std::string_view textOfGroup(const RegexMatcher& matcher, int64_t group) {
+  if (group < 0) failOnGroup(matcher.regex(), group);
+  if (const std::optional<std::string_view> text = matcher.group(group)) return *text;
+  if (static_cast<size_t>(group) > matcher.regex().groupCount()) failOnGroup(matcher.regex(), group);
+  return matcher.group(0)->substr(0, 0);
 }
 
 bool hasMatch(RegexMatcher& matcher, std::string_view text) { return matcher.find(text); }
 
 ExprPtr bindRlike(CallSite& site) {
-  if (const Value* pattern = site.constant(1); pattern != nullptr && !pattern->isNull()) {
-    const Regex regex(pattern->asString());
-    if (regex.literal()) return site.invoke("contains", {site[0], Expr::literal(Value::string(*regex.literal()))});
-  }
-  return bindPlain(site, WithMatcher<hasMatch>{{site, 1}});
+  const Value* pattern = site.constant(1);
+  if (pattern == nullptr || pattern->isNull()) return bindPlain(site, WithMatcher<hasMatch>{{site, 1}});
+  const Regex regex(pattern->asString());
+  if (regex.literal()) return site.invoke("contains", {site[0], Expr::literal(Value::string(*regex.literal()))});
+  return callSelecting(site, [matcher = RegexMatcher(regex)](const Vector& texts) mutable {
+    return keepRows(selectContaining(texts, matcher.regex().requiredText()), texts,
+                    [&](std::string_view text) { return matcher.find(text); });
+  });
 }
 
-Substring extract(RegexMatcher& matcher, std::string_view text, int32_t group) {
-  return {matcher.find(text) ? textOfGroup(matcher, group) : std::string_view()};
+ExprPtr bindExtract(CallSite& site) {
+  auto apply = [patterns = PatternArgument(site, 1)](const Arguments& arguments) mutable -> VectorPtr {
+    const Reader<StringRef> texts(arguments[0]);
+    const Reader<StringRef> sources(arguments[1]);
+    const Reader<int32_t> groups(arguments[2]);
+    auto result = Vector::flat(TypeKind::String, arguments.rowCount);
+    result->keepAlive(arguments.vectors[0]);
+    auto* parts = result->mutableValues<StringRef>();
+    for (size_t row = 0; row < arguments.rowCount; ++row) {
+      RegexMatcher& matcher = patterns.matcherFor(sources[row].view());
+      const std::string_view text = texts[row].view();
+      const std::string_view part = matcher.find(text) ? textOfGroup(matcher, groups[row]) : text.substr(0, 0);
+      parts[row] = StringRef::ofPadded(part.data(), part.size());
+    }
+    return result;
+  };
+  return site.call(TypeKind::String, kernelOf(std::move(apply)));
 }
 
 std::optional<Substring> firstMatch(RegexMatcher& matcher, std::string_view text) {
@@ -87,10 +110,7 @@ int32_t positionOfMatch(RegexMatcher& matcher, std::string_view text, int32_t /*
 
 ExprPtr bindExtractAll(CallSite& site) {
   return bindPartsOfText(site, [](RegexMatcher& matcher, std::string_view text, int32_t group, const auto& append) {
-    for (bool found = matcher.find(text); found; found = matcher.findNext()) {
-      const std::string_view part = textOfGroup(matcher, group);
-      append(part.empty() ? text.substr(0, 0) : part);
-    }
+    for (bool found = matcher.find(text); found; found = matcher.findNext()) append(textOfGroup(matcher, group));
   });
 }
 
@@ -166,10 +186,11 @@ void registerSearches(FunctionRegistry& registry) {
                       .summary = "Whether a Java regular expression matches anywhere in the text.",
                       .examples = {{"'order 66' RLIKE '[0-9]+$'", "true"}}},
                      {{kString, kString}}, bindRlike);
-  addMatching<extract>(registry, {.name = "regexp_extract",
-                                  .parameters = "text, pattern[, group]",
-                                  .summary = "A group of the first match, by default group 1; empty if there is none.",
-                                  .examples = {{"regexp_extract('a=12', '([a-z])=([0-9]+)', 2)", "12"}}});
+  registry.addScalar({.name = "regexp_extract",
+                      .parameters = "text, pattern[, group]",
+                      .summary = "A group of the first match, by default group 1; empty if there is none.",
+                      .examples = {{"regexp_extract('a=12', '([a-z])=([0-9]+)', 2)", "12"}}},
+                     {{kString, kString, TypeKind::Int}}, bindExtract);
   addDefaults(registry, "regexp_extract", 2, {1});
   registry.addScalar({.name = "regexp_extract_all",
                       .parameters = "text, pattern[, group]",

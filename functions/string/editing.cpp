@@ -90,6 +90,13 @@ void reverse(std::string& out, std::string_view text) {
 }
 
 void replace(std::string& out, std::string_view text, std::string_view search, std::string_view replacement) {
+  if (search.size() == 1 && replacement.size() == 1) {
+    out += text;
+    const char from = search[0];
+    const char to = replacement[0];
+    for (char& c : std::span(out).last(text.size())) c = c == from ? to : c;
+    return;
+  }
   size_t begin = 0;
   for (size_t at = 0; !search.empty() && (at = findText(text, search, begin)) != std::string_view::npos;) {
     out.append(text, begin, at - begin).append(replacement);
@@ -99,17 +106,33 @@ void replace(std::string& out, std::string_view text, std::string_view search, s
   out.append(text, begin);
 }
 
-void translate(std::string& out, std::string_view text, std::string_view from, std::string_view to) {
+void translateCharacters(std::string& out, std::string_view text, std::string_view from, std::string_view to) {
   for (size_t at = 0; at < text.size();) {
     const std::string_view character = characterAt(text, at);
     at += character.size();
-    const size_t found = character.size() == 1 ? from.find(character[0]) : from.find(character);
+    const size_t found = from.find(character);
     if (found == std::string_view::npos) {
       out += character;
     } else if (const size_t place = skipCharacters(to, countCharacters(from.substr(0, found))); place < to.size()) {
       out += characterAt(to, place);
     }
   }
+}
+
+void translate(std::string& out, std::string_view text, std::string_view from, std::string_view to) {
+  if (!isAscii(from) || !isAscii(to)) return translateCharacters(out, text, from, to);
+  // For each byte: 0 to keep it, kDropped, or 1 more than what it becomes.
+  constexpr uint8_t kDropped = UINT8_MAX;
+  std::array<uint8_t, 256> changes{};
+  for (size_t i = from.size(); i-- > 0;) changes[from[i]] = i < to.size() ? to[i] + 1 : kDropped;
+  out = text;
+  char* next = out.data();
+  for (const char c : text) {
+    const uint8_t change = changes[static_cast<uint8_t>(c)];
+    *next = change == 0 ? c : static_cast<char>(change - 1);
+    next += change == kDropped ? 0 : 1;
+  }
+  out.resize(next - out.data());
 }
 
 ExprPtr bindOverlay(CallSite& site) {

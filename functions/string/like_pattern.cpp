@@ -10,19 +10,6 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-/// Keeps the rows whose text passes a test, without a branch on its outcome.
-template <typename Test>
-Selection keepRows(Selection rows, const Vector& texts, const Test& test) {
-  const Reader<StringRef> reader(texts);
-  size_t kept = 0;
-  for (const uint32_t row : rows) {
-    rows[kept] = row;
-    kept += test(reader[row].view()) ? 1 : 0;
-  }
-  rows.resize(kept);
-  return rows;
-}
-
 /// Compares the first 8 bytes of a padded text at once, which settles most rows.
 class Affix {
  public:
@@ -66,13 +53,6 @@ LikePattern::LikePattern(std::string_view pattern, std::string_view escape) {
       segments_.back().pieces.back() += character;
     }
   }
-}
-
-LikePattern LikePattern::containing(std::string_view needle) {
-  LikePattern pattern;
-  pattern.segments_.resize(3);
-  pattern.segments_[1].pieces[0] = needle;
-  return pattern;
 }
 
 size_t LikePattern::Segment::matchAt(std::string_view text, size_t at) const {

@@ -14,8 +14,6 @@ class LikePattern {
  public:
   /// Throws for an escape character that escapes nothing.
   LikePattern(std::string_view pattern, std::string_view escape);
-  /// `%needle%`, with no special characters in the needle.
-  static LikePattern containing(std::string_view needle);
 
   /// The text is padded, as an argument is.
   bool matches(std::string_view text) const;
@@ -34,8 +32,6 @@ class LikePattern {
     size_t findFrom(std::string_view text, size_t from) const;
     bool matchesEnd(std::string_view text) const;
   };
-
-  LikePattern() = default;
 
   std::vector<Segment> segments_{1};
 };

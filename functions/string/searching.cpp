@@ -1,5 +1,6 @@
 #include "core/text/utf8.h"
 #include "functions/string/like_pattern.h"
+#include "functions/string/substring_search.h"
 #include "functions/string/text_functions.h"
 
 // Finding one string, or a LIKE pattern, in another.
@@ -9,28 +10,8 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-/// Matches its first argument against a constant pattern.
-class LikeKernel final : public Kernel {
- public:
-  explicit LikeKernel(LikePattern pattern) : pattern_(std::move(pattern)) {}
-
-  VectorPtr apply(const Arguments& arguments) override {
-    const Buffer truths = Buffer::zeroed(arguments.rowCount);
-    for (const uint32_t row : pattern_.select(arguments[0])) truths.data()[row] = 1;
-    return Vector::flat(TypeKind::Boolean, arguments.rowCount, truths);
-  }
-
-  bool select(const Arguments& arguments, Selection& rows) override {
-    rows = pattern_.select(arguments[0]);
-    return true;
-  }
-
- private:
-  LikePattern pattern_;
-};
-
-ExprPtr callWithPattern(const CallSite& site, LikePattern pattern) {
-  return site.call(TypeKind::Boolean, [pattern = std::move(pattern)] { return std::make_unique<LikeKernel>(pattern); });
+ExprPtr callWithPattern(const CallSite& site, const LikePattern& pattern) {
+  return callSelecting(site, [pattern](const Vector& texts) { return pattern.select(texts); });
 }
 
 const Value* constantText(const CallSite& site, size_t index) {
@@ -69,7 +50,8 @@ ExprPtr bindIlike(CallSite& site) {
 
 ExprPtr bindContains(CallSite& site) {
   if (const Value* needle = constantText(site, 1)) {
-    return callWithPattern(site, LikePattern::containing(needle->asString()));
+    return callSelecting(
+        site, [needle = *needle](const Vector& texts) { return selectContaining(texts, needle.asString()); });
   }
   return bindPlain(site,
                    [](std::string_view text, std::string_view needle) { return findText(text, needle) != kNone; });

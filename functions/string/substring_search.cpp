@@ -22,6 +22,25 @@ void searchStretch(const StringRef* texts, uint32_t begin, uint32_t end, std::st
   }
 }
 
+class SelectingKernel final : public Kernel {
+ public:
+  explicit SelectingKernel(TextSelector selector) : selector_(std::move(selector)) {}
+
+  VectorPtr apply(const Arguments& arguments) override {
+    const Buffer truths = Buffer::zeroed(arguments.rowCount);
+    for (const uint32_t row : selector_(arguments[0])) truths.data()[row] = 1;
+    return Vector::flat(TypeKind::Boolean, arguments.rowCount, truths);
+  }
+
+  bool select(const Arguments& arguments, Selection& rows) override {
+    rows = selector_(arguments[0]);
+    return true;
+  }
+
+ private:
+  TextSelector selector_;
+};
+
 }  // namespace
 
 Selection selectContaining(const Vector& texts, std::string_view needle) {
@@ -42,6 +61,11 @@ Selection selectContaining(const Vector& texts, std::string_view needle) {
     }
   }
   return rows;
+}
+
+ExprPtr callSelecting(const CallSite& site, TextSelector selector) {
+  return site.call(TypeKind::Boolean,
+                   [selector = std::move(selector)] { return std::make_unique<SelectingKernel>(selector); });
 }
 
 }  // namespace osmia::engine

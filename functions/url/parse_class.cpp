@@ -40,23 +40,38 @@ Page readPage(const char* begin, const char* end) {
   return isLetter(next) || isDigit(next) ? Page() : Page{begin, size, idSize};
 }
 
-Page findPage(std::string_view url, const simd::Kernels& kernels) {
-  const char* end = url.data() + url.size();
-  for (const char* at = url.data();; ++at) {
-    at += kernels.findSubstring(at, end - at, kFolder.data(), kFolder.size());
-    if (at == end) return {};
-    if (const Page page = readPage(at + kFolder.size(), end); page.size > 0) return page;
+/// Where the folder next ends, or null.
+const char* skipFolder(const char* from, const char* end, const simd::Kernels& kernels) {
+  from += kernels.findSubstring(from, end - from, kFolder.data(), kFolder.size());
+  return from < end ? from + kFolder.size() : nullptr;
+}
+
+/// Each step waits for the one before, so a pass for each lets the CPU overlap many rows.
+PodArray<Page> findPages(const Vector& texts) {
+  const simd::Kernels& kernels = simd::kernels();
+  const Reader<StringRef> urls(texts);
+  PodArray<Page> pages(texts.size());
+  for (size_t row = 0; row < pages.size(); ++row) {
+    const std::string_view url = urls[row].view();
+    pages[row] = {.begin = skipFolder(url.data(), url.data() + url.size(), kernels)};
   }
+  for (size_t row = 0; row < pages.size(); ++row) {
+    const char* end = urls[row].data() + urls[row].size();
+    for (const char* at = pages[row].begin; at != nullptr; at = skipFolder(at - 1, end, kernels)) {
+      pages[row] = readPage(at, end);
+      if (pages[row].size > 0) break;
+    }
+  }
+  return pages;
 }
 
 VectorPtr parseClasses(const Arguments& arguments, const Type& type) {
-  const simd::Kernels& kernels = simd::kernels();
-  const Reader<StringRef> urls(arguments[0]);
+  const PodArray<Page> pages = findPages(arguments[0]);
   auto result = Vector::flat(type, arguments.rowCount);
   auto* codes = result->mutableValues<StringRef>();
   Arena longCodes;
   for (size_t row = 0; row < arguments.rowCount; ++row) {
-    const Page page = findPage(urls[row].view(), kernels);
+    const Page page = pages[row];
     if (page.size == 0) {
       codes[row] = {};
       result->setNull(row);
