@@ -63,7 +63,9 @@ std::string adviseOnCell(std::string_view text, std::string_view column, const T
   if (family == TextFamily::HiveText && text.starts_with('"')) return std::string(kQuotedCellAdvice);
   if (isFirstRow && std::ranges::none_of(text, isDigit)) return adviseOnHeader(family);
   if (type.is(TypeKind::Date) || type.is(TypeKind::Timestamp)) return adviseOnTime(type, family);
-  return type.isNumeric() ? adviseOnNumber(text, family) : "";
+  if (!type.isNumeric()) return "";
+  return parseDouble(text) ? "Declare a type that holds it, such as DOUBLE or a wider DECIMAL."
+                           : adviseOnNumber(text, family);
 }
 
 std::string adviseOnNumber(std::string_view text, TextFamily family) {

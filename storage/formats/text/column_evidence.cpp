@@ -28,7 +28,7 @@ void ColumnEvidence::examine(std::span<const Cell> cells, const std::function<Te
     if (cell.size == 0 || cell.text() == rules_->nullMarker) continue;
     int64_t integer = 0;
     plain_cells::FixedPoint number;
-    Kind kind = kText;
+    Kind kind = kCode;
     if (plain_cells::readInteger(cell, integer)) {
       if (!hasLeadingZero(cell.text())) kind = integer == static_cast<int32_t>(integer) ? kInt : kBigInt;
     } else if (hasPoint && plain_cells::readFixedPoint(cell, number)) {
@@ -37,12 +37,20 @@ void ColumnEvidence::examine(std::span<const Cell> cells, const std::function<Te
       kind = classify(trimSpaces(cell.text()));
     }
     kinds_ |= kind;
-    if (kind == kText) return;
-    if (firstDoubt_ || (kind != kWordForNull && kind != kNumberInOtherStyle)) continue;
+    numberCount_ += (kind & (kNumbers | kNumberInOtherStyle)) != 0 ? 1 : 0;
+    textCount_ += kind == kText ? 1 : 0;
+    if (isSettled()) return;
+    if (firstDoubt_ || (kind & (kWordForNull | kNumberInOtherStyle | kText)) == 0) continue;
     const std::string text(trimSpaces(cell.text()));
-    const auto advise = kind == kWordForNull ? adviseOnNullWord : adviseOnNumber;
-    firstDoubt_ = {.place = placeOf(cell), .text = text, .advice = advise(text, rules_->family)};
+    firstDoubt_ = {.place = placeOf(cell), .text = text, .advice = adviseOn(kind, text)};
   }
+}
+
+std::string ColumnEvidence::adviseOn(Kind kind, std::string_view text) const {
+  if (kind == kWordForNull) return adviseOnNullWord(text, rules_->family);
+  if (kind == kNumberInOtherStyle) return adviseOnNumber(text, rules_->family);
+  return "Most of its cells are numbers. Declare its type to read the rest as NULL, or check the options header and "
+         "skipRows.";
 }
 
 ColumnEvidence::Kind ColumnEvidence::classify(std::string_view text) {
@@ -57,7 +65,8 @@ ColumnEvidence::Kind ColumnEvidence::classify(std::string_view text) {
 std::optional<ColumnEvidence::Kind> ColumnEvidence::classifyNumber(std::string_view text) {
   // Java takes `7d` and `2F` for numbers, but in a file they are more likely durations or floors.
   const bool hasTypeSuffix = text.size() > 1 && isLetter(text.back()) && isDigit(text[text.size() - 2]);
-  if (hasLeadingZero(text) || hasTypeSuffix) return std::nullopt;
+  if (hasTypeSuffix) return std::nullopt;
+  if (hasLeadingZero(text)) return rules_->readDouble(text) ? std::optional(kCode) : std::nullopt;
   if (const std::optional<int64_t> integer = rules_->readInteger(text)) {
     return *integer == static_cast<int32_t>(*integer) ? kInt : kBigInt;
   }
@@ -67,7 +76,7 @@ std::optional<ColumnEvidence::Kind> ColumnEvidence::classifyNumber(std::string_v
     return kDouble;
   mostDigits_ = std::max(mostDigits_, digits);
   // A double would lose the last digits of an identifier that no DECIMAL holds.
-  return digits <= Type::kMaxDecimalPrecision ? kLongInteger : kText;
+  return digits <= Type::kMaxDecimalPrecision ? kLongInteger : kCode;
 }
 
 std::optional<ColumnEvidence::Kind> ColumnEvidence::classifyTime(std::string_view text) const {
@@ -82,6 +91,8 @@ std::optional<ColumnEvidence::Kind> ColumnEvidence::classifyTime(std::string_vie
 
 void ColumnEvidence::merge(const ColumnEvidence& other) {
   kinds_ |= other.kinds_;
+  numberCount_ += other.numberCount_;
+  textCount_ += other.textCount_;
   mostDigits_ = std::max(mostDigits_, other.mostDigits_);
   if (other.firstDoubt_ && (!firstDoubt_ || other.firstDoubt_->place < firstDoubt_->place))
     firstDoubt_ = other.firstDoubt_;
@@ -101,8 +112,7 @@ Type ColumnEvidence::type() const {
 }
 
 std::optional<ColumnEvidence::Doubt> ColumnEvidence::doubt() const {
-  const bool hasNumbers = (kinds_ & (kNumbers | kNumberInOtherStyle)) != 0;
-  return hasNumbers && hasOnly(kNumbers | kNumberInOtherStyle | kWordForNull) ? firstDoubt_ : std::nullopt;
+  return numberCount_ > textCount_ && (kinds_ & kCode) == 0 ? firstDoubt_ : std::nullopt;
 }
 
 }  // namespace osmia::engine

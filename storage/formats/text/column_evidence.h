@@ -9,7 +9,7 @@ namespace osmia::engine {
 /// What the cells of one CSV column say about its type. The order in which they are seen does not matter.
 class ColumnEvidence {
  public:
-  /// The first cell that makes a string of a column which one more option might make a number.
+  /// The first cell that makes a string of a column that is mostly numbers.
   struct Doubt {
     TextPlace place;
     std::string text;
@@ -21,8 +21,8 @@ class ColumnEvidence {
   void examine(std::span<const Cell> cells, const std::function<TextPlace(const Cell&)>& placeOf);
   void merge(const ColumnEvidence& other);
 
-  /// Whether it is a string, whatever else comes.
-  bool isSettled() const { return (kinds_ & kText) != 0; }
+  /// Whether it is plainly a string, so that more cells would tell nothing.
+  bool isSettled() const { return (kinds_ & kCode) != 0 || textCount_ > numberCount_ + kTextsTolerated; }
   Type type() const;
   std::optional<Doubt> doubt() const;
 
@@ -40,9 +40,13 @@ class ColumnEvidence {
     kWordForNull = 128,
     kNumberInOtherStyle = 256,
     kText = 512,
+    /// Digits that a number would not keep.
+    kCode = 1024,
   };
   static constexpr uint16_t kNumbers = kInt | kBigInt | kLongInteger | kDouble;
+  static constexpr size_t kTextsTolerated = 8;
 
+  std::string adviseOn(Kind kind, std::string_view text) const;
   Kind classify(std::string_view text);
   std::optional<Kind> classifyNumber(std::string_view text);
   std::optional<Kind> classifyTime(std::string_view text) const;
@@ -52,6 +56,8 @@ class ColumnEvidence {
   bool prefersDates_;
   uint16_t kinds_ = 0;
   int mostDigits_ = 0;
+  size_t numberCount_ = 0;
+  size_t textCount_ = 0;
   std::optional<Doubt> firstDoubt_;
 };
 

@@ -62,6 +62,25 @@ std::string_view textOf(const Vector& column, size_t row, const CsvStyle& style,
   return scratch;
 }
 
+void appendRows(std::string& out, const Batch& rows, const CsvStyle& style) {
+  std::string scratch;
+  for (size_t row = 0; row < rows.rowCount; ++row) {
+    const size_t lineStart = out.size();
+    for (size_t column = 0; column < rows.columns.size(); ++column) {
+      if (column > 0) out += style.dialect.separator;
+      const Vector& values = *rows.columns[column];
+      if (values.isNull(row)) {
+        out += style.nullValue;
+      } else {
+        appendCsvCell(out, textOf(values, row, style, scratch), style);
+      }
+    }
+    // A lone NULL would leave a blank line, which is no row.
+    if (out.size() == lineStart && style.dialect.skipsBlankLines && style.dialect.quote) appendQuoted(out, "", style);
+    out += '\n';
+  }
+}
+
 }  // namespace
 
 void appendCsvCell(std::string& out, std::string_view text, const CsvStyle& style) {
@@ -79,25 +98,8 @@ void appendCsvCell(std::string& out, std::string_view text, const CsvStyle& styl
 }
 
 LineFormatter makeCsvFormatter(CsvStyle style) {
-  return [shared = std::move(style)](const Batch& rows, std::string& out) {
-    CsvStyle style = shared;  // Its patterns serve one thread at a time.
-    std::string scratch;
-    for (size_t row = 0; row < rows.rowCount; ++row) {
-      const size_t lineStart = out.size();
-      for (size_t column = 0; column < rows.columns.size(); ++column) {
-        if (column > 0) out += style.dialect.separator;
-        const Vector& values = *rows.columns[column];
-        if (values.isNull(row)) {
-          out += style.nullValue;
-        } else {
-          appendCsvCell(out, textOf(values, row, style, scratch), style);
-        }
-      }
-      // A lone NULL would leave a blank line, which is no row.
-      if (out.size() == lineStart && style.dialect.skipsBlankLines && style.dialect.quote) appendQuoted(out, "", style);
-      out += '\n';
-    }
-  };
+  // Each call has a copy, as the patterns serve one thread at a time.
+  return [style = std::move(style)](const Batch& rows, std::string& out) { appendRows(out, rows, CsvStyle(style)); };
 }
 
 }  // namespace osmia::engine

@@ -9,6 +9,8 @@
 namespace osmia::engine {
 namespace {
 
+bool isString(const Field& field) { return field.type.is(TypeKind::String); }
+
 /// Counts the rows of a chunk that have something in common.
 struct RowTally {
   size_t count = 0;
@@ -30,6 +32,7 @@ class RowInspector {
     } else if (chunk_.startsFile && rows_.size() > 0) {
       noteUndeclaredHeader();
     }
+    if (chunk_.startsFile && rows_.size() > 0) notePadding();
     noteOddRows();
     if (layout_.malformed == MalformedRows::Drop)
       rows_.removeRows([&](size_t row) { return isShort(row) || isLong(row); });
@@ -73,7 +76,6 @@ class RowInspector {
 
   /// In a table of strings, nothing else would show that a header is being read as data.
   void noteUndeclaredHeader() const {
-    const auto isString = [](const Field& field) { return field.type.is(TypeKind::String); };
     if (schema_.size() < 2 || rows_.cellCount(0) != schema_.size() || !std::ranges::all_of(schema_, isString)) return;
     if (layout_.malformed == MalformedRows::Fail || !areColumnNames(rows_.readNames(0))) return;
     problems_.noteLines("header", chunk_, rows_.line(0).data(), 1, [&] {
@@ -83,10 +85,30 @@ class RowInspector {
     });
   }
 
+  /// People type a space after every separator, and rarely mean it as a part of the next string.
+  void notePadding() const {
+    const Dialect& dialect = layout_.dialect;
+    if (layout_.rules.family != TextFamily::SparkSource || layout_.malformed == MalformedRows::Fail) return;
+    if (dialect.trimsLeadingSpace || schema_.size() < 2 || rows_.cellCount(0) != schema_.size()) return;
+    if (std::none_of(schema_.begin() + 1, schema_.end(), isString)) return;
+    Arena arena;
+    for (size_t column = 1; column < schema_.size(); ++column) {
+      Cell cell{};
+      rows_.readCells(column, 0, {&cell, 1}, arena);
+      if (!cell.text().starts_with(' ')) return;
+    }
+    problems_.noteLines("padding", chunk_, rows_.line(0).data(), 1, [] {
+      return Problem{.what = "a space follows every separator",
+                     .outcome = "strings keep it",
+                     .hint = "To drop it, add the option ignoreLeadingWhiteSpace 'true'."};
+    });
+  }
+
   void noteOddRows() const {
-    // Spreadsheets save an empty row as separators alone. In Hive's text, that is a row of empty strings.
+    // Spreadsheets save an empty row as separators alone. Only programs write `\001`, and they mean such a row.
     const size_t separatorsSize = (schema_.size() - 1) * layout_.dialect.separator.size();
-    const bool notesEmptyRows = layout_.dialect.quote && schema_.size() > 1 && layout_.malformed != MalformedRows::Fail;
+    const bool notesEmptyRows =
+        layout_.dialect.separator != "\1" && schema_.size() > 1 && layout_.malformed != MalformedRows::Fail;
     RowTally shortRows;
     RowTally longRows;
     RowTally emptyRows;
@@ -105,7 +127,7 @@ class RowInspector {
     problems_.noteLines("empty", chunk_, rows_.line(emptyRows.first).data(), emptyRows.count, [] {
       return Problem{.what = "every cell is empty",
                      .outcome = "it counts as a row",
-                     .hint = "To skip such lines, set the option skipEmptyRows to 'true'."};
+                     .hint = "To skip such lines, set the option or table property skipEmptyRows to 'true'."};
     });
   }
 

@@ -41,6 +41,7 @@ class HiveTextFormat final : public FileFormat {
     const FormatOptions options(spec);
     layout_.lines = options.serDeLines();
     layout_.dialect.lastColumnTakesRest = options.flag("serialization.last.column.takes.rest", false);
+    layout_.dialect.skipsEmptyRows = options.flag("skipEmptyRows", false);
     layout_.rules.nullMarker = options.text("serialization.null.format").value_or("\\N");
     readSeparators(options, hasLongSeparator);
     if (const std::optional<std::string> escape = options.text("escape.delim")) {

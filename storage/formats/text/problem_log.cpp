@@ -9,7 +9,7 @@ ProblemLog::~ProblemLog() {
   try {
     files_->context().checkCancelled();
     for (const auto& [kind, entry] : lines_) {
-      warn(entry, fmt::format("{} such line{}", entry.count, entry.count == 1 ? "" : "s"));
+      warn(entry, entry.count == 1 ? "" : fmt::format(" ({} such lines)", entry.count));
     }
     if (!cells_.empty()) warnOfCells();
   } catch (const Cancelled&) {
@@ -50,7 +50,7 @@ void ProblemLog::note(Entries& entries, std::string_view key, const TextChunk& c
 
 void ProblemLog::warn(const Entry& entry, std::string_view counts) const {
   const Problem& problem = entry.problem;
-  files_->context().warn(fmt::format("{}: {}{}{} ({}).{}{}", files_->describe(entry.first), problem.what,
+  files_->context().warn(fmt::format("{}: {}{}{}{}.{}{}", files_->describe(entry.first), problem.what,
                                      problem.outcome.empty() ? "" : "; ", problem.outcome, counts,
                                      problem.hint.empty() ? "" : " ", problem.hint));
 }
@@ -64,7 +64,7 @@ void ProblemLog::warnOfCells() const {
     if (other != column && named++ < kMostColumnsNamed) counts += fmt::format(", {} in `{}`", entry.count, other);
   }
   if (named > kMostColumnsNamed) counts += fmt::format(", and some in {} more columns", named - kMostColumnsNamed);
-  warn(earliest, counts);
+  warn(earliest, fmt::format(" ({})", counts));
 }
 
 std::string excerptOf(std::string_view text) {
