@@ -90,7 +90,7 @@ void PageValues::decodeDeltaStrings(bool hasPrefixes, size_t mostValues) {
 
   text_ = hasPrefixes ? Buffer(totalSize) : bytes_;
   Buffer texts = Buffer::of<StringRef>(lengths.size());
-  std::string_view text(text_.data(), 0);
+  std::string_view text = text_.view().substr(0, 0);
   for (size_t i = 0; i < lengths.size(); ++i) {
     const std::string_view stored = in.readBytes(lengths[i]);
     if (hasPrefixes) {
