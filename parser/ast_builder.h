@@ -1,0 +1,125 @@
+#pragma once
+
+#include <SqlParser.h>
+
+#include "parser/lexer.h"
+#include "parser/statement_ast.h"
+
+namespace osmia::engine {
+
+using Grammar = osmia_grammar::SqlParser;
+
+/// Turns ANTLR's parse tree into the AST. Its parts are in the build_*.cpp files.
+class AstBuilder {
+ public:
+  AstBuilder(std::string_view sql, const std::vector<Token>& tokens) : sql_(sql), tokens_(tokens) {}
+
+  ast::Statement statement(Grammar::StatementContext* tree);
+  /// Null for no tree.
+  ast::ExprPtr expression(Grammar::ExpressionContext* tree);
+
+ private:
+  /// Counts one level of nesting while it lives.
+  class Level {
+   public:
+    Level(AstBuilder& builder, antlr4::ParserRuleContext* tree, size_t count = 1);
+    ~Level() { builder_.depth_ -= count_; }
+
+   private:
+    AstBuilder& builder_;
+    size_t count_;
+  };
+
+  // Tokens and names.
+  static Span spanOf(antlr4::Token* token);
+  static Span spanOf(antlr4::ParserRuleContext* tree) { return {spanOf(tree->start).begin, spanOf(tree->stop).end}; }
+  std::string_view textOf(Span span) const { return sql_.substr(span.begin, span.end - span.begin); }
+  std::string stringOf(antlr4::Token* token) const { return decodeString(textOf(spanOf(token))); }
+  std::string stringOf(antlr4::tree::TerminalNode* token) const { return stringOf(token->getSymbol()); }
+  ast::Name name(antlr4::ParserRuleContext* tree) const { return {decodeName(textOf(spanOf(tree))), spanOf(tree)}; }
+  ast::Names names(Grammar::NameListContext* tree) const;
+  ast::Names names(const std::vector<Grammar::NameContext*>& trees) const;
+  std::string dottedName(Grammar::QualifiedNameContext* tree) const;
+  ast::QualifiedName qualifiedName(Grammar::QualifiedNameContext* tree) const;
+  Type dataType(Grammar::DataTypeContext* tree);
+  Type namedType(Grammar::NamedTypeContext* tree) const;
+
+  // Expressions.
+  ast::Exprs expressions(Grammar::ExpressionsContext* tree);
+  ast::ExprPtr negation(Grammar::NegationContext* tree);
+  ast::ExprPtr predicate(const ast::ExprPtr& subject, Grammar::PredicateContext* tree);
+  ast::ExprPtr like(const ast::ExprPtr& subject, Grammar::LikeContext* tree, Span span);
+  ast::ExprPtr value(Grammar::ValueContext* tree);
+  std::string comparison(Grammar::ComparisonContext* tree) const;
+  ast::ExprPtr primary(Grammar::PrimaryContext* tree);
+  ast::ExprPtr atom(Grammar::AtomContext* tree);
+  ast::ExprPtr literal(Grammar::LiteralContext* tree);
+  ast::ExprPtr functionCall(Grammar::FunctionCallContext* tree);
+  ast::ExprPtr argument(Grammar::ArgumentContext* tree);
+  ast::ExprPtr selectItem(Grammar::SelectItemContext* tree);
+  ast::Exprs selectItems(const std::vector<Grammar::SelectItemContext*>& trees);
+  ast::Window window(Grammar::WindowContext* tree);
+  ast::FrameBound frameBound(Grammar::FrameBoundContext* tree);
+  ast::SortKey sortKey(Grammar::SortKeyContext* tree);
+  std::vector<ast::SortKey> sortKeys(Grammar::SortKeysContext* tree, Grammar::ExpressionsContext* clusterBy);
+
+  // Queries.
+  using GroupingSets = std::vector<std::vector<size_t>>;
+  ast::QueryPtr query(Grammar::QueryContext* tree);
+  ast::Query queryBody(Grammar::QueryBodyContext* tree);
+  ast::Query queryTerm(Grammar::QueryTermContext* tree);
+  ast::Query selectBody(Grammar::SelectBodyContext* tree, ast::RelationPtr from);
+  ast::Query organize(ast::Query query, Grammar::OrganizationContext* tree);
+  ast::QueryPtr addCommonTables(ast::Query query, Grammar::WithClauseContext* tree);
+  ast::Select select(Grammar::SelectContext* tree, ast::RelationPtr from);
+  ast::GroupBy groupBy(Grammar::GroupByContext* tree);
+  GroupingSets groupingItem(Grammar::GroupingItemContext* tree, ast::Exprs& keys);
+  GroupingSets groupingSets(Grammar::GroupingSetsContext* tree, ast::Exprs& keys);
+  ast::RelationPtr fromClause(Grammar::FromClauseContext* tree);
+  ast::RelationPtr relation(Grammar::RelationContext* tree, const ast::RelationPtr& left);
+  ast::RelationPtr relationPrimary(Grammar::RelationPrimaryContext* tree);
+  ast::RelationPtr relationSource(Grammar::RelationSourceContext* tree);
+  ast::RelationPtr relationSuffix(ast::RelationPtr input, Grammar::RelationSuffixContext* tree);
+  ast::RelationPtr join(ast::RelationPtr left, Grammar::JoinContext* tree);
+  ast::RelationPtr lateralView(ast::RelationPtr input, Grammar::LateralViewContext* tree);
+  ast::RelationPtr sample(ast::RelationPtr input, Grammar::SampleContext* tree);
+  ast::RelationPtr inlineTable(Grammar::InlineTableContext* tree);
+  ast::RelationPtr aliased(ast::RelationPtr input, Grammar::TableAliasContext* tree) const;
+
+  // Statements.
+  ast::Statement anyStatement(Grammar::StatementContext* tree);
+  ast::Statement dataStatement(Grammar::DataStatementContext* tree);
+  ast::Insert::Target insertTarget(Grammar::InsertTargetContext* tree, ast::QueryPtr query);
+  ast::Statement rawCommand(Grammar::RawCommandContext* tree) const;
+  std::optional<ast::Statement> definition(Grammar::StatementContext* tree);
+  std::optional<ast::Statement> functionDefinition(Grammar::StatementContext* tree);
+  ast::Show show(Grammar::StatementContext* tree);
+  ast::CreateTable createTable(Grammar::CreateTableContext* tree);
+  ast::Statement createView(Grammar::CreateViewContext* tree);
+  ast::AlterTable alterTable(Grammar::AlterTableContext* tree);
+  ast::ChangeStorage changeStorage(Grammar::AlterationContext* tree);
+  ast::CreateTable createClauses(const std::vector<Grammar::CreateClauseContext*>& trees);
+  std::string storedFormat(Grammar::StoredFormatContext* tree) const;
+  ast::Properties properties(Grammar::PropertiesContext* tree) const;
+  ast::PartitionSpec partitionSpec(Grammar::PartitionSpecContext* tree);
+  ast::ColumnDefinition columnDefinition(Grammar::ColumnDefinitionContext* tree);
+  std::vector<ast::ColumnDefinition> columnDefinitions(const std::vector<Grammar::ColumnDefinitionContext*>& trees);
+  std::vector<ast::ColumnDefinition> tableElements(Grammar::TableElementsContext* tree);
+
+  std::string_view sql_;
+  const std::vector<Token>& tokens_;
+  size_t depth_ = 0;
+};
+
+/// The alternative of a rule that a tree is, or null.
+template <typename Alternative>
+Alternative* as(antlr4::ParserRuleContext* tree) {
+  return dynamic_cast<Alternative*>(tree);
+}
+
+ast::ExprPtr makeExpr(decltype(ast::Expr::node) node, Span span);
+ast::ExprPtr makeLiteral(ast::Literal::Kind kind, std::string text, Span span);
+/// A call of a built-in function or operator.
+ast::ExprPtr makeCall(std::string function, ast::Exprs arguments, Span span);
+
+}  // namespace osmia::engine

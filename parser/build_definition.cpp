@@ -1,0 +1,249 @@
+// CREATE, ALTER and DROP.
+
+#include "core/base/ascii.h"
+#include "parser/ast_builder.h"
+
+namespace osmia::engine {
+namespace {
+
+ast::OnConflict onConflictOf(antlr4::ParserRuleContext* tree) {
+  if (tree->getToken(Grammar::REPLACE, 0) != nullptr) return ast::OnConflict::Replace;
+  return tree->getRuleContext<Grammar::IfNotExistsContext>(0) != nullptr ? ast::OnConflict::Ignore
+                                                                         : ast::OnConflict::Fail;
+}
+
+/// The property under which Hive keeps a part of ROW FORMAT DELIMITED.
+std::string propertyOf(Grammar::DelimiterContext* tree) {
+  switch (tree->kind->getType()) {
+    case Grammar::FIELDS: return "field.delim";
+    case Grammar::LINES: return "line.delim";
+    case Grammar::COLLECTION: return "collection.delim";
+    case Grammar::MAP: return "mapkey.delim";
+    case Grammar::ESCAPED: return "escape.delim";
+    default: return "serialization.null.format";
+  }
+}
+
+}  // namespace
+
+std::optional<ast::Statement> AstBuilder::definition(Grammar::StatementContext* tree) {
+  if (auto* table = as<Grammar::CreateTableContext>(tree)) return {{createTable(table)}};
+  if (auto* view = as<Grammar::CreateViewContext>(tree)) return createView(view);
+  if (auto* alter = as<Grammar::AlterTableContext>(tree)) return {{alterTable(alter)}};
+  if (auto* drop = as<Grammar::DropTableContext>(tree)) {
+    return {
+        {ast::DropTable{qualifiedName(drop->qualifiedName()), drop->VIEW() != nullptr, drop->ifExists() != nullptr}}};
+  }
+  if (auto* create = as<Grammar::CreateDatabaseContext>(tree)) {
+    return {{ast::CreateDatabase{name(create->name()), create->ifNotExists() != nullptr,
+                                 createClauses(create->createClause()).comment}}};
+  }
+  if (auto* drop = as<Grammar::DropDatabaseContext>(tree)) {
+    return {{ast::DropDatabase{name(drop->name()), drop->ifExists() != nullptr, drop->CASCADE() != nullptr}}};
+  }
+  if (auto* truncate = as<Grammar::TruncateTableContext>(tree)) {
+    return {{ast::AlterTable{qualifiedName(truncate->qualifiedName()), partitionSpec(truncate->partitionSpec()),
+                             ast::Truncate{}}}};
+  }
+  if (auto* repair = as<Grammar::RepairTableContext>(tree)) {
+    const ast::RepairPartitions change{.add = repair->DROP() == nullptr,
+                                       .drop = repair->DROP() != nullptr || repair->SYNC() != nullptr};
+    return {{ast::AlterTable{qualifiedName(repair->qualifiedName()), {}, change}}};
+  }
+  if (auto* cache = as<Grammar::CacheTableContext>(tree)) {
+    if (cache->query() == nullptr) return {{ast::Accepted{}}};
+    return {{ast::CreateView{.name = qualifiedName(cache->qualifiedName()),
+                             .isTemporary = true,
+                             .query = query(cache->query()),
+                             .sql = std::string(textOf(spanOf(cache->query())))}}};
+  }
+  return std::nullopt;
+}
+
+std::optional<ast::Statement> AstBuilder::functionDefinition(Grammar::StatementContext* tree) {
+  const bool isTemporary = tree->getRuleContext<Grammar::TemporaryContext>(0) != nullptr;
+  if (auto* drop = as<Grammar::DropFunctionContext>(tree)) {
+    return {{ast::DropFunction{qualifiedName(drop->qualifiedName()), isTemporary, drop->ifExists() != nullptr}}};
+  }
+  if (auto* create = as<Grammar::CreateFunctionContext>(tree)) {
+    ast::CreateFunction function{qualifiedName(create->qualifiedName(0)), onConflictOf(tree), isTemporary};
+    function.className = create->className != nullptr
+                             ? ast::Name{dottedName(create->className), spanOf(create->className)}
+                             : ast::Name{stringOf(create->STRING()), spanOf(create->STRING()->getSymbol())};
+    for (auto* resource : create->resource()) {
+      if (resource->LIBRARY() != nullptr) function.library = stringOf(resource->STRING());
+    }
+    return {{std::move(function)}};
+  }
+  auto* create = as<Grammar::CreateSqlFunctionContext>(tree);
+  if (create == nullptr) return std::nullopt;
+  return {{ast::CreateFunction{
+      .name = qualifiedName(create->qualifiedName()),
+      .onConflict = create->MACRO() != nullptr ? ast::OnConflict::Replace : onConflictOf(tree),
+      .isTemporary = isTemporary,
+      .parameters = columnDefinitions(create->columnDefinition()),
+      .resultType = create->dataType() != nullptr ? std::optional(dataType(create->dataType())) : std::nullopt,
+      .body = expression(create->expression()),
+      .bodySql = std::string(textOf(spanOf(create->expression())))}}};
+}
+
+ast::CreateTable AstBuilder::createTable(Grammar::CreateTableContext* tree) {
+  ast::CreateTable table = createClauses(tree->createClause());
+  table.name = qualifiedName(tree->qualifiedName(0));
+  table.onConflict = onConflictOf(tree);
+  table.isTemporary = tree->temporary() != nullptr;
+  table.columns = tableElements(tree->tableElements());
+  if (tree->source != nullptr) table.like = qualifiedName(tree->source);
+  table.query = query(tree->query());
+  return table;
+}
+
+ast::Statement AstBuilder::createView(Grammar::CreateViewContext* tree) {
+  ast::CreateTable table = createClauses(tree->createClause());
+  table.name = qualifiedName(tree->qualifiedName());
+  table.onConflict = onConflictOf(tree);
+  table.isTemporary = tree->temporary() != nullptr;
+  table.columns = tableElements(tree->tableElements());
+  if (table.isTemporary && tree->temporary()->GLOBAL() != nullptr) table.name.database = "global_temp";
+  if (tree->query() != nullptr) {
+    return {ast::CreateView{table.name, table.onConflict, table.isTemporary, table.columns, table.comment,
+                            query(tree->query()), std::string(textOf(spanOf(tree->query())))}};
+  }
+  // A temporary view over files or a server is a temporary table that is read in place.
+  if (!table.isTemporary || table.storage.usingFormat.empty())
+    throw SqlError(table.name.span, "view `{}` needs AS and a query", table.name.name);
+  return {std::move(table)};
+}
+
+ast::CreateTable AstBuilder::createClauses(const std::vector<Grammar::CreateClauseContext*>& trees) {
+  ast::CreateTable table;
+  ast::Storage& storage = table.storage;
+  for (auto* tree : trees) {
+    if (auto* clause = as<Grammar::CommentClauseContext>(tree)) table.comment = stringOf(clause->STRING());
+    if (auto* clause = as<Grammar::LocationClauseContext>(tree)) storage.location = stringOf(clause->STRING());
+    if (auto* clause = as<Grammar::PartitionedByContext>(tree))
+      table.partitionColumns = columnDefinitions(clause->columnDefinitions()->columnDefinition());
+    if (auto* clause = as<Grammar::UsingClauseContext>(tree)) storage.usingFormat = dottedName(clause->qualifiedName());
+    if (auto* clause = as<Grammar::StoredAsContext>(tree)) storage.storedAs = storedFormat(clause->storedFormat());
+    if (auto* clause = as<Grammar::SerdeClauseContext>(tree)) storage.serde = stringOf(clause->STRING());
+    if (auto* clause = as<Grammar::PropertiesClauseContext>(tree)) {
+      for (const auto& [key, setting] : properties(clause->properties())) storage.properties[key] = setting;
+    }
+    if (auto* clause = as<Grammar::DelimitedClauseContext>(tree)) {
+      for (auto* delimiter : clause->delimiter())
+        storage.properties[propertyOf(delimiter)] = stringOf(delimiter->STRING());
+    }
+    if (auto* clause = as<Grammar::StoredByContext>(tree))
+      throw SqlError(spanOf(tree), "STORED BY '{}' is not supported", stringOf(clause->STRING()));
+  }
+  return table;
+}
+
+/// For INPUTFORMAT, the short name of the format that the class reads.
+std::string AstBuilder::storedFormat(Grammar::StoredFormatContext* tree) const {
+  if (tree->name() != nullptr) return name(tree->name()).text;
+  const std::string className = toLowerAscii(stringOf(tree->STRING(0)));
+  for (const char* format : {"parquet", "sequencefile", "rcfile", "orc", "avro"}) {
+    if (className.find(format) != std::string::npos) return format;
+  }
+  return className.ends_with("textinputformat") ? "textfile" : className;
+}
+
+ast::Properties AstBuilder::properties(Grammar::PropertiesContext* tree) const {
+  ast::Properties result;
+  if (tree == nullptr) return result;
+  for (auto* property : tree->property()) {
+    std::string& setting = result[toLowerAscii(property->key != nullptr ? stringOf(property->key)
+                                                                        : dottedName(property->qualifiedName()))];
+    if (property->setting == nullptr) continue;
+    setting = property->setting->getType() == Grammar::STRING ? stringOf(property->setting)
+                                                              : toLowerAscii(textOf(spanOf(property->setting)));
+  }
+  return result;
+}
+
+ast::ColumnDefinition AstBuilder::columnDefinition(Grammar::ColumnDefinitionContext* tree) {
+  ast::ColumnDefinition column{.name = name(tree->name())};
+  if (tree->dataType() != nullptr) column.type = dataType(tree->dataType());
+  for (auto* option : tree->columnOption()) {
+    if (option->comment != nullptr) column.comment = stringOf(option->comment);
+    if (option->defaultValue != nullptr) column.defaultSql = textOf(spanOf(option->defaultValue));
+    if (option->FIRST() != nullptr) column.after = ast::Name{};
+    if (option->after != nullptr) column.after = name(option->after);
+  }
+  return column;
+}
+
+std::vector<ast::ColumnDefinition> AstBuilder::columnDefinitions(
+    const std::vector<Grammar::ColumnDefinitionContext*>& trees) {
+  std::vector<ast::ColumnDefinition> columns;
+  for (auto* tree : trees) columns.push_back(columnDefinition(tree));
+  return columns;
+}
+
+/// MySQL's keys and constraints are left out.
+std::vector<ast::ColumnDefinition> AstBuilder::tableElements(Grammar::TableElementsContext* tree) {
+  std::vector<ast::ColumnDefinition> columns;
+  if (tree == nullptr) return columns;
+  for (auto* element : tree->tableElement()) {
+    if (element->columnDefinition() != nullptr) columns.push_back(columnDefinition(element->columnDefinition()));
+  }
+  return columns;
+}
+
+ast::AlterTable AstBuilder::alterTable(Grammar::AlterTableContext* tree) {
+  ast::AlterTable alter{qualifiedName(tree->qualifiedName()), partitionSpec(tree->partitionSpec())};
+  Grammar::AlterationContext* change = tree->alteration();
+  if (auto* rename = as<Grammar::RenameContext>(change)) {
+    if (rename->partitionSpec() != nullptr) alter.change = ast::RenamePartition{partitionSpec(rename->partitionSpec())};
+    if (rename->qualifiedName() != nullptr) alter.change = ast::RenameTable{qualifiedName(rename->qualifiedName())};
+  } else if (auto* add = as<Grammar::AddPartitionsContext>(change)) {
+    ast::AddPartitions added{.ifNotExists = add->ifNotExists() != nullptr};
+    for (auto* partition : add->newPartition()) {
+      added.partitions.emplace_back(
+          partitionSpec(partition->partitionSpec()),
+          partition->STRING() != nullptr ? std::optional(stringOf(partition->STRING())) : std::nullopt);
+    }
+    alter.change = std::move(added);
+  } else if (auto* drop = as<Grammar::DropPartitionsContext>(change)) {
+    ast::DropPartitions dropped{.ifExists = drop->ifExists() != nullptr};
+    for (auto* spec : drop->partitionSpec()) dropped.partitions.push_back(partitionSpec(spec));
+    alter.change = std::move(dropped);
+  } else if (as<Grammar::RecoverPartitionsContext>(change) != nullptr) {
+    alter.change = ast::RepairPartitions{};
+  } else if (auto* columns = as<Grammar::AddColumnsContext>(change)) {
+    alter.change = ast::AddColumns{columnDefinitions(columns->columnDefinitions()->columnDefinition()),
+                                   columns->REPLACE() != nullptr};
+  } else if (auto* unwanted = as<Grammar::DropColumnsContext>(change)) {
+    alter.change =
+        ast::DropColumns{unwanted->nameList() != nullptr ? names(unwanted->nameList()) : names(unwanted->name()),
+                         unwanted->ifExists() != nullptr};
+  } else if (auto* renamed = as<Grammar::RenameColumnContext>(change)) {
+    alter.change = ast::ChangeColumn{name(renamed->name(0)), {.name = name(renamed->name(1))}};
+  } else if (auto* altered = as<Grammar::AlterColumnContext>(change)) {
+    ast::ColumnDefinition to{.name = name(altered->name())};
+    if (altered->dataType() != nullptr) to.type = dataType(altered->dataType());
+    if (altered->STRING() != nullptr) to.comment = stringOf(altered->STRING());
+    alter.change = ast::ChangeColumn{to.name, to};
+  } else if (auto* changed = as<Grammar::ChangeColumnContext>(change)) {
+    alter.change = ast::ChangeColumn{name(changed->name()), columnDefinition(changed->columnDefinition())};
+  } else if (auto* view = as<Grammar::RedefineViewContext>(change)) {
+    alter.change = ast::RedefineView{query(view->query()), std::string(textOf(spanOf(view->query())))};
+  } else {
+    alter.change = changeStorage(change);
+  }
+  return alter;
+}
+
+ast::ChangeStorage AstBuilder::changeStorage(Grammar::AlterationContext* tree) {
+  ast::ChangeStorage change;
+  const bool unsets = as<Grammar::UnsetPropertiesContext>(tree) != nullptr;
+  (unsets ? change.unset : change.set.properties) = properties(tree->getRuleContext<Grammar::PropertiesContext>(0));
+  if (auto* serde = as<Grammar::SetSerdeContext>(tree)) change.set.serde = stringOf(serde->STRING());
+  if (auto* format = as<Grammar::SetFileFormatContext>(tree))
+    change.set.storedAs = storedFormat(format->storedFormat());
+  if (auto* location = as<Grammar::SetLocationContext>(tree)) change.set.location = stringOf(location->STRING());
+  return change;
+}
+
+}  // namespace osmia::engine

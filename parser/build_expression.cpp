@@ -1,0 +1,321 @@
+#include <algorithm>
+#include <span>
+
+#include "core/base/ascii.h"
+#include "parser/ast_builder.h"
+
+namespace osmia::engine {
+namespace {
+
+using LiteralKind = ast::Literal::Kind;
+
+ast::ExprPtr negateIf(bool negated, ast::ExprPtr condition) {
+  const Span span = condition->span;
+  return negated ? makeCall("not", {std::move(condition)}, span) : condition;
+}
+
+ast::ExprPtr makeJunction(bool isAnd, ast::Exprs operands) {
+  if (operands.size() == 1) return operands[0];
+  const Span span{operands.front()->span.begin, operands.back()->span.end};
+  return makeExpr(ast::Junction{isAnd, std::move(operands)}, span);
+}
+
+/// The year in extract(year FROM d), or the day in timestampadd(day, 1, d), is a word and not a column.
+void quoteUnitArgument(ast::Call& call, bool hasFrom) {
+  const std::string function = toLowerAscii(call.name.name);
+  const bool adds = function == "timestampadd" || function == "dateadd" || function == "date_add";
+  const bool subtracts =
+      function == "timestampdiff" || function == "datediff" || function == "date_diff" || function == "timediff";
+  if (!(function == "extract" && hasFrom) && !((adds || subtracts) && call.arguments.size() == 3)) return;
+  const auto* unit = call.arguments[0]->as<ast::Path>();
+  if (unit == nullptr) return;
+  call.arguments[0] = makeLiteral(LiteralKind::String, toUpperAscii(unit->parts.back().text), call.arguments[0]->span);
+  if (adds || subtracts) call.name.name = adds ? "timestampadd" : "timestampdiff";
+}
+
+/// percentile_cont(0.5) WITHIN GROUP (ORDER BY x) is percentile(x, 0.5).
+void applyWithinGroup(ast::Call& call, const ast::SortKey& key) {
+  if (!equalsIgnoreCase(call.name.name, "percentile_cont") || call.arguments.size() != 1) {
+    throw SqlError(call.name.span, "WITHIN GROUP is not supported for `{}`", call.name.name);
+  }
+  const ast::ExprPtr one = makeLiteral(LiteralKind::Number, "1", call.name.span);
+  call.arguments = {key.value,
+                    key.ascending ? call.arguments[0] : makeCall("-", {one, call.arguments[0]}, call.name.span)};
+  call.name.name = "percentile";
+}
+
+}  // namespace
+
+ast::ExprPtr makeExpr(decltype(ast::Expr::node) node, Span span) {
+  return std::make_shared<ast::Expr>(ast::Expr{std::move(node), span});
+}
+
+ast::ExprPtr makeLiteral(LiteralKind kind, std::string text, Span span) {
+  return makeExpr(ast::Literal{kind, std::move(text)}, span);
+}
+
+ast::ExprPtr makeCall(std::string function, ast::Exprs arguments, Span span) {
+  return makeExpr(
+      ast::Call{.name = {"", std::move(function), span}, .arguments = std::move(arguments), .isBuiltIn = true}, span);
+}
+
+ast::Exprs AstBuilder::expressions(Grammar::ExpressionsContext* tree) {
+  ast::Exprs list;
+  if (tree == nullptr) return list;
+  for (auto* each : tree->expression()) list.push_back(expression(each));
+  return list;
+}
+
+ast::ExprPtr AstBuilder::expression(Grammar::ExpressionContext* tree) {
+  if (tree == nullptr) return nullptr;
+  const Level level(*this, tree);
+  ast::Exprs alternatives;
+  for (auto* conjunction : tree->conjunction()) {
+    ast::Exprs conditions;
+    for (auto* each : conjunction->negation()) conditions.push_back(negation(each));
+    alternatives.push_back(makeJunction(true, std::move(conditions)));
+  }
+  return makeJunction(false, std::move(alternatives));
+}
+
+ast::ExprPtr AstBuilder::negation(Grammar::NegationContext* tree) {
+  const auto predicates = tree->predicate();
+  const Level level(*this, tree, tree->negation() != nullptr ? 1 : predicates.size());
+  if (tree->negation() != nullptr) return makeCall("not", {negation(tree->negation())}, spanOf(tree));
+  ast::ExprPtr result = value(tree->value());
+  for (auto* each : predicates) result = predicate(result, each);
+  return result;
+}
+
+ast::ExprPtr AstBuilder::predicate(const ast::ExprPtr& subject, Grammar::PredicateContext* tree) {
+  const Span span{subject->span.begin, spanOf(tree).end};
+  const bool negated = tree->getToken(Grammar::NOT, 0) != nullptr;
+  if (auto* between = as<Grammar::BetweenContext>(tree)) {
+    return negateIf(negated, makeExpr(ast::Between{subject, value(between->value(0)), value(between->value(1))}, span));
+  }
+  if (auto* in = as<Grammar::InContext>(tree)) {
+    if (in->query() != nullptr)
+      return negateIf(negated, makeExpr(ast::Subquery{ast::Subquery::Kind::In, query(in->query()), subject}, span));
+    ast::Exprs arguments = expressions(in->expressions());
+    arguments.insert(arguments.begin(), subject);
+    return negateIf(negated, makeCall("in", std::move(arguments), span));
+  }
+  if (auto* pattern = as<Grammar::LikeContext>(tree)) return like(subject, pattern, span);
+  auto* is = as<Grammar::IsContext>(tree);
+  if (is->DISTINCT() != nullptr) return negateIf(!negated, makeCall("<=>", {subject, value(is->value())}, span));
+  if (is->TRUE() == nullptr && is->FALSE() == nullptr)
+    return makeCall(negated ? "isnotnull" : "isnull", {subject}, span);
+  const ast::ExprPtr truth = makeLiteral(LiteralKind::Boolean, is->TRUE() != nullptr ? "true" : "false", span);
+  return negateIf(negated, makeCall("<=>", {subject, truth}, span));
+}
+
+ast::ExprPtr AstBuilder::like(const ast::ExprPtr& subject, Grammar::LikeContext* tree, Span span) {
+  const std::string function = tree->LIKE() != nullptr ? "like" : tree->ILIKE() != nullptr ? "ilike" : "rlike";
+  ast::Exprs tests;
+  for (const ast::ExprPtr& pattern :
+       tree->value() != nullptr ? ast::Exprs{value(tree->value())} : expressions(tree->expressions())) {
+    ast::Exprs arguments{subject, pattern};
+    if (tree->ESCAPE() != nullptr)
+      arguments.push_back(makeLiteral(LiteralKind::String, stringOf(tree->STRING()), span));
+    tests.push_back(negateIf(tree->NOT() != nullptr, makeCall(function, std::move(arguments), span)));
+  }
+  return makeJunction(tree->ALL() != nullptr, std::move(tests));
+}
+
+std::string AstBuilder::comparison(Grammar::ComparisonContext* tree) const {
+  switch (tree->start->getType()) {
+    case Grammar::EQ: return "=";
+    case Grammar::NEQ: return "<>";
+    case Grammar::LTE: return "<=";
+    case Grammar::GTE: return ">=";
+    default: return std::string(textOf(spanOf(tree)));
+  }
+}
+
+ast::ExprPtr AstBuilder::value(Grammar::ValueContext* tree) {
+  if (auto* operand = as<Grammar::OperandContext>(tree)) return primary(operand->primary());
+  const Level level(*this, tree);
+  if (auto* unary = as<Grammar::UnaryContext>(tree)) {
+    const ast::ExprPtr operand = value(unary->value());
+    // The sign belongs to the literal, or -2147483648 would be a BIGINT.
+    const bool isNumber = unary->value()->start == tree->stop && tree->stop->getType() == Grammar::NUMBER;
+    if (unary->DASH() != nullptr && isNumber)
+      return makeLiteral(LiteralKind::Number, "-" + operand->as<ast::Literal>()->text, spanOf(tree));
+    return makeCall(unary->DASH() != nullptr   ? "negative"
+                    : unary->PLUS() != nullptr ? "positive"
+                                               : "~",
+                    {operand}, spanOf(tree));
+  }
+  auto* binary = as<Grammar::BinaryContext>(tree);
+  std::string function =
+      binary->op == nullptr ? comparison(binary->comparison()) : toLowerAscii(textOf(spanOf(binary->op)));
+  if (binary->CONCAT() != nullptr) function = "concat";
+  if (binary->SHIFT_LEFT() != nullptr) function = "shiftleft";
+  if (!binary->GT().empty()) function = binary->GT().size() == 2 ? "shiftright" : "shiftrightunsigned";
+  return makeCall(std::move(function), {value(binary->value(0)), value(binary->value(1))}, spanOf(tree));
+}
+
+ast::ExprPtr AstBuilder::primary(Grammar::PrimaryContext* tree) {
+  const auto accessors = tree->accessor();
+  const Level level(*this, tree, accessors.size());
+  ast::ExprPtr result = atom(tree->atom());
+  for (auto* accessor : accessors) {
+    const Span span{spanOf(tree).begin, spanOf(accessor).end};
+    if (accessor->star() != nullptr) {
+      result = makeExpr(ast::Star{result, names(accessor->star()->nameList())}, span);
+    } else if (accessor->expression() != nullptr) {
+      result = makeCall("[]", {result, expression(accessor->expression())}, span);
+    } else if (accessor->dataType() != nullptr) {
+      result = makeExpr(ast::Cast{result, dataType(accessor->dataType())}, span);
+    } else if (const auto* path = result->as<ast::Path>()) {
+      ast::Path longer = *path;
+      longer.parts.push_back(name(accessor->name()));
+      result = makeExpr(std::move(longer), span);
+    } else {
+      result = makeExpr(ast::FieldAccess{result, name(accessor->name())}, span);
+    }
+  }
+  return result;
+}
+
+ast::ExprPtr AstBuilder::atom(Grammar::AtomContext* tree) {
+  const Span span = spanOf(tree);
+  if (auto* constant = as<Grammar::LiteralContext>(tree)) return literal(constant);
+  if (as<Grammar::ColumnNameContext>(tree) != nullptr) return makeExpr(ast::Path{{name(tree)}}, span);
+  if (auto* call = as<Grammar::FunctionCallContext>(tree)) return functionCall(call);
+  if (auto* list = as<Grammar::ParenthesizedContext>(tree)) {
+    ast::Exprs values = selectItems(list->selectItem());
+    return values.size() == 1 && values[0]->as<ast::Alias>() == nullptr ? values[0]
+                                                                        : makeExpr(ast::Row{std::move(values)}, span);
+  }
+  if (auto* choice = as<Grammar::CaseWhenContext>(tree)) {
+    ast::Case node{.subject = expression(choice->subject), .otherwise = expression(choice->otherwise)};
+    for (auto* branch : choice->branches) node.branches.push_back(expression(branch));
+    return makeExpr(std::move(node), span);
+  }
+  if (auto* cast = as<Grammar::CastContext>(tree)) {
+    return makeExpr(ast::Cast{expression(cast->expression()), dataType(cast->dataType()), cast->TRY_CAST() != nullptr},
+                    span);
+  }
+  if (auto* all = as<Grammar::AllColumnsContext>(tree))
+    return makeExpr(ast::Star{nullptr, names(all->star()->nameList())}, span);
+  if (auto* exists = as<Grammar::ExistsContext>(tree))
+    return makeExpr(ast::Subquery{ast::Subquery::Kind::Exists, query(exists->query())}, span);
+  if (auto* scalar = as<Grammar::ScalarSubqueryContext>(tree))
+    return makeExpr(ast::Subquery{ast::Subquery::Kind::Scalar, query(scalar->query())}, span);
+  if (auto* position = as<Grammar::PositionContext>(tree))
+    return makeCall("locate", {value(position->value(0)), value(position->value(1))}, span);
+  if (as<Grammar::IntervalContext>(tree) != nullptr) {
+    return makeLiteral(LiteralKind::Interval, std::string(trimSpaces(textOf({spanOf(tree->start).end, span.end}))),
+                       span);
+  }
+  if (auto* interval = as<Grammar::ComputedIntervalContext>(tree)) {
+    const Span word = interval->WORD() != nullptr ? spanOf(interval->WORD()->getSymbol()) : span;
+    const ast::ExprPtr count = interval->WORD() == nullptr
+                                   ? expression(interval->expression())
+                                   : makeExpr(ast::Path{{{std::string(textOf(word)), word}}}, word);
+    return makeCall(
+        "*", {makeLiteral(LiteralKind::Interval, fmt::format("1 {}", textOf(spanOf(tree->stop))), span), count}, span);
+  }
+  const std::string type = toLowerAscii(textOf(spanOf(tree->start)));
+  if (type != "date" && type != "timestamp" && type != "timestamp_ltz")
+    throw SqlError(span, "`{}` is not a type of literal; is AS or an operator missing?", type);
+  return makeLiteral(type == "date" ? LiteralKind::Date : LiteralKind::Timestamp, stringOf(tree->stop), span);
+}
+
+ast::ExprPtr AstBuilder::literal(Grammar::LiteralContext* tree) {
+  const Span span = spanOf(tree);
+  switch (tree->start->getType()) {
+    case Grammar::NULL_: return makeLiteral(LiteralKind::Null, "", span);
+    case Grammar::NUMBER: return makeLiteral(LiteralKind::Number, std::string(textOf(span)), span);
+    case Grammar::BINARY_STRING: return makeLiteral(LiteralKind::Binary, decodeBinary(textOf(span), span), span);
+    case Grammar::QUESTION: {
+      const auto before = std::span(tokens_).first(tree->start->getTokenIndex());
+      return makeExpr(ast::Parameter{static_cast<size_t>(std::ranges::count(before, Grammar::QUESTION, &Token::type))},
+                      span);
+    }
+    case Grammar::STRING: {
+      std::string joined;
+      for (auto* part : tree->STRING()) joined += stringOf(part);
+      return makeLiteral(LiteralKind::String, std::move(joined), span);
+    }
+    default: return makeLiteral(LiteralKind::Boolean, std::string(textOf(span)), span);
+  }
+}
+
+ast::ExprPtr AstBuilder::functionCall(Grammar::FunctionCallContext* tree) {
+  Grammar::CallContext* details = tree->call();
+  const ast::Name function = name(tree->identifier().back());
+  ast::Call call{.name = {tree->schema != nullptr ? name(tree->schema).text : "", function.text, function.span},
+                 .distinct = details->DISTINCT() != nullptr,
+                 .filter = expression(details->expression())};
+  for (auto* each : details->argument()) call.arguments.push_back(argument(each));
+  for (auto* treatment : details->nullTreatment()) call.ignoreNulls = treatment->IGNORE() != nullptr;
+  if (details->window() != nullptr) call.window = window(details->window());
+  if (!call.arguments.empty()) quoteUnitArgument(call, !details->FROM().empty());
+  if (details->sortKey() != nullptr) applyWithinGroup(call, sortKey(details->sortKey()));
+  if (details->LEADING() != nullptr || details->TRAILING() != nullptr) {
+    if (!equalsIgnoreCase(function.text, "trim"))
+      throw SqlError(spanOf(details->modifier), "LEADING and TRAILING belong to trim");
+    call.name.name = details->LEADING() != nullptr ? "ltrim" : "rtrim";
+  }
+  return makeExpr(std::move(call), spanOf(tree));
+}
+
+ast::ExprPtr AstBuilder::argument(Grammar::ArgumentContext* tree) {
+  ast::ExprPtr body = expression(tree->expression());
+  if (tree->name() != nullptr) return makeExpr(ast::Alias{body, {name(tree->name())}}, spanOf(tree));
+  if (tree->ARROW() == nullptr) return body;
+  return makeExpr(
+      ast::Lambda{tree->identifier() != nullptr ? ast::Names{name(tree->identifier())} : names(tree->nameList()), body},
+      spanOf(tree));
+}
+
+ast::ExprPtr AstBuilder::selectItem(Grammar::SelectItemContext* tree) {
+  ast::ExprPtr item = expression(tree->expression());
+  ast::Names aliases = names(tree->nameList());
+  if (tree->name() != nullptr) aliases = {name(tree->name())};
+  if (tree->alias() != nullptr) aliases = {name(tree->alias())};
+  if (tree->STRING() != nullptr) aliases = {{stringOf(tree->STRING()), spanOf(tree->stop)}};
+  return aliases.empty() ? item : makeExpr(ast::Alias{item, std::move(aliases)}, spanOf(tree));
+}
+
+ast::Exprs AstBuilder::selectItems(const std::vector<Grammar::SelectItemContext*>& trees) {
+  ast::Exprs items;
+  for (auto* tree : trees) items.push_back(selectItem(tree));
+  return items;
+}
+
+ast::Window AstBuilder::window(Grammar::WindowContext* tree) {
+  ast::Window result{.partitionBy = expressions(tree->cluster != nullptr ? tree->cluster : tree->partition),
+                     .orderBy = sortKeys(tree->sortKeys(), nullptr)};
+  if (tree->identifier() != nullptr) result.base = name(tree->identifier());
+  if (const auto bounds = tree->frameBound(); !bounds.empty()) {
+    result.frame = {tree->RANGE() != nullptr, frameBound(bounds[0]),
+                    bounds.size() == 2 ? frameBound(bounds[1]) : ast::FrameBound{ast::FrameBound::Kind::CurrentRow}};
+  }
+  return result;
+}
+
+ast::FrameBound AstBuilder::frameBound(Grammar::FrameBoundContext* tree) {
+  using Kind = ast::FrameBound::Kind;
+  if (tree->CURRENT() != nullptr) return {Kind::CurrentRow};
+  const bool preceding = tree->PRECEDING() != nullptr;
+  if (tree->UNBOUNDED() != nullptr) return {preceding ? Kind::UnboundedPreceding : Kind::UnboundedFollowing};
+  return {preceding ? Kind::Preceding : Kind::Following, value(tree->value())};
+}
+
+ast::SortKey AstBuilder::sortKey(Grammar::SortKeyContext* tree) {
+  const bool ascending = tree->DESC() == nullptr;
+  return {expression(tree->expression()), ascending, tree->NULLS() != nullptr ? tree->FIRST() != nullptr : ascending};
+}
+
+std::vector<ast::SortKey> AstBuilder::sortKeys(Grammar::SortKeysContext* tree, Grammar::ExpressionsContext* clusterBy) {
+  std::vector<ast::SortKey> keys;
+  for (const ast::ExprPtr& key : expressions(clusterBy)) keys.push_back({key});
+  if (tree == nullptr) return keys;
+  for (auto* key : tree->sortKey()) keys.push_back(sortKey(key));
+  return keys;
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,105 @@
+// Names and types.
+
+#include <charconv>
+
+#include "core/base/ascii.h"
+#include "parser/ast_builder.h"
+#include "parser/parser.h"
+
+namespace osmia::engine {
+namespace {
+
+IntervalUnit intervalUnit(std::string_view word, Span span) {
+  constexpr std::string_view kUnits[] = {"year", "month", "day", "hour", "minute", "second"};
+  for (size_t i = 0; i < std::size(kUnits); ++i) {
+    if (equalsIgnoreCase(word, kUnits[i])) return static_cast<IntervalUnit>(i);
+  }
+  throw SqlError(span, "`{}` is not a unit of an interval type", word);
+}
+
+/// MySQL's unsigned integers need the next wider type.
+Type widenUnsigned(const Type& type) {
+  if (type.is(TypeKind::BigInt)) return Type::decimal(20, 0);
+  return type.isInteger() ? static_cast<TypeKind>(static_cast<int>(type.kind()) + 1) : type;
+}
+
+}  // namespace
+
+AstBuilder::Level::Level(AstBuilder& builder, antlr4::ParserRuleContext* tree, size_t count)
+    : builder_(builder), count_(count) {
+  if ((builder_.depth_ += count) > kMaxNestingDepth) {
+    throw SqlError(spanOf(tree->start), "the statement is nested more than {} levels deep", kMaxNestingDepth);
+  }
+}
+
+Span AstBuilder::spanOf(antlr4::Token* token) {
+  return {static_cast<uint32_t>(token->getStartIndex()), static_cast<uint32_t>(token->getStopIndex())};
+}
+
+ast::Names AstBuilder::names(Grammar::NameListContext* tree) const {
+  return tree == nullptr ? ast::Names() : names(tree->name());
+}
+
+ast::Names AstBuilder::names(const std::vector<Grammar::NameContext*>& trees) const {
+  ast::Names result;
+  for (Grammar::NameContext* tree : trees) result.push_back(name(tree));
+  return result;
+}
+
+std::string AstBuilder::dottedName(Grammar::QualifiedNameContext* tree) const {
+  std::string dotted = name(tree->identifier()).text;
+  for (const ast::Name& part : names(tree->name())) dotted += "." + part.text;
+  return dotted;
+}
+
+ast::QualifiedName AstBuilder::qualifiedName(Grammar::QualifiedNameContext* tree) const {
+  ast::Names parts = names(tree->name());
+  parts.insert(parts.begin(), name(tree->identifier()));
+  if (parts.size() == 3 && equalsIgnoreCase(parts[0].text, "spark_catalog")) parts.erase(parts.begin());
+  if (parts.size() > 2) throw SqlError(spanOf(tree), "`{}` has too many parts for a name", dottedName(tree));
+  if (parts.size() == 2) return {parts[0].text, parts[1].text, spanOf(tree)};
+  // Hive 2 writes `database.table` inside one pair of backticks.
+  const std::string& whole = parts[0].text;
+  const size_t dot = whole.find('.');
+  if (dot == std::string::npos) return {"", whole, spanOf(tree)};
+  return {whole.substr(0, dot), whole.substr(dot + 1), spanOf(tree)};
+}
+
+Type AstBuilder::dataType(Grammar::DataTypeContext* tree) {
+  const Level level(*this, tree);
+  if (auto* array = as<Grammar::ArrayTypeContext>(tree)) return Type::array(dataType(array->dataType()));
+  if (auto* map = as<Grammar::MapTypeContext>(tree))
+    return Type::map(dataType(map->dataType(0)), dataType(map->dataType(1)));
+  if (auto* structure = as<Grammar::StructTypeContext>(tree)) {
+    Schema fields;
+    for (auto* field : structure->structField())
+      fields.push_back({name(field->name()).text, dataType(field->dataType())});
+    return Type::structOf(std::move(fields));
+  }
+  if (auto* interval = as<Grammar::IntervalTypeContext>(tree)) {
+    const IntervalUnit first = intervalUnit(textOf(spanOf(interval->TIME_UNIT(0)->getSymbol())), spanOf(tree));
+    const IntervalUnit last = intervalUnit(textOf(spanOf(tree->stop)), spanOf(tree));
+    if (last < first || (first <= IntervalUnit::Month && last > IntervalUnit::Month)) {
+      throw SqlError(spanOf(tree), "`{}` is not an interval type", textOf(spanOf(tree)));
+    }
+    return Type::interval(first, last);
+  }
+  return locatingErrorsAt(spanOf(tree), [&] { return namedType(as<Grammar::NamedTypeContext>(tree)); });
+}
+
+Type AstBuilder::namedType(Grammar::NamedTypeContext* tree) const {
+  const std::string_view word = textOf(spanOf(tree->start));
+  if (equalsIgnoreCase(word, "timestamp_ntz") || equalsIgnoreCase(word, "variant"))
+    throw SqlError("type `{}` is not supported", word);
+  const std::optional<Type> type = typeNamed(word);
+  if (!type) throw SqlError("type `{}` does not exist", word).suggestClosest(word, typeNames());
+  if (!type->is(TypeKind::Decimal)) return tree->UNSIGNED() != nullptr ? widenUnsigned(*type) : *type;
+  int sizes[] = {type->precision(), type->scale()};
+  for (size_t i = 0; i < std::min<size_t>(2, tree->NUMBER().size()); ++i) {
+    const std::string_view digits = textOf(spanOf(tree->NUMBER(i)->getSymbol()));
+    if (std::from_chars(digits.begin(), digits.end(), sizes[i]).ec != std::errc()) sizes[i] = -1;
+  }
+  return Type::decimal(sizes[0], sizes[1]);
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,151 @@
+// Statements that read or move data, and those that set or show things.
+
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "parser/ast_builder.h"
+#include "parser/script.h"
+
+namespace osmia::engine {
+namespace {
+
+/// A raw argument, without the quotes that may be around it.
+std::string unquoted(std::string_view text) {
+  text = trimSpaces(text);
+  if (text.empty() || skipQuoted(text, 0) != text.size()) return std::string(text);
+  return text[0] == '`' ? decodeName(text) : text[0] == '\'' || text[0] == '"' ? decodeString(text) : std::string(text);
+}
+
+ast::Statement setCommand(std::string_view rest) {
+  constexpr std::string_view kTimeZone = "time zone ";
+  if (equalsIgnoreCase(rest.substr(0, kTimeZone.size()), kTimeZone)) {
+    const std::string zone = unquoted(rest.substr(kTimeZone.size()));
+    if (equalsIgnoreCase(zone, "local")) return {ast::Reset{"spark.sql.session.timeZone"}};
+    return {ast::Set{"spark.sql.session.timeZone", zone}};
+  }
+  if (equalsIgnoreCase(rest.substr(0, 6), "names ")) return {ast::Accepted{}};  // MySQL's.
+  const size_t equals = rest.find('=');
+  if (equals == std::string_view::npos) return {ast::Set{rest == "-v" ? "" : unquoted(rest)}};
+  return {ast::Set{unquoted(rest.substr(0, equals)), std::string(trimSpaces(rest.substr(equals + 1)))}};
+}
+
+}  // namespace
+
+ast::Statement AstBuilder::statement(Grammar::StatementContext* tree) {
+  ast::Statement result = anyStatement(tree);
+  result.parameterCount = std::ranges::count(tokens_, Grammar::QUESTION, &Token::type);
+  return result;
+}
+
+ast::Statement AstBuilder::anyStatement(Grammar::StatementContext* tree) {
+  if (auto* data = as<Grammar::DataStatementContext>(tree)) return dataStatement(data);
+  if (auto* raw = as<Grammar::RawCommandContext>(tree)) return rawCommand(raw);
+  if (as<Grammar::ClusterCommandContext>(tree) != nullptr) return {ast::Accepted{}};
+  if (auto* use = as<Grammar::UseContext>(tree)) return {ast::Use{name(use->name())}};
+  if (auto* load = as<Grammar::LoadDataContext>(tree)) {
+    return {ast::LoadData{{stringOf(load->STRING()), spanOf(load->STRING()->getSymbol())},
+                          load->LOCAL() != nullptr,
+                          load->OVERWRITE() != nullptr,
+                          qualifiedName(load->qualifiedName()),
+                          partitionSpec(load->partitionSpec())}};
+  }
+  if (auto* explain = as<Grammar::ExplainContext>(tree)) {
+    const Level level(*this, tree);
+    return {ast::Explain{std::make_shared<ast::Statement>(anyStatement(explain->statement())),
+                         explain->ANALYZE() != nullptr}};
+  }
+  if (std::optional<ast::Statement> defined = definition(tree)) return std::move(*defined);
+  if (std::optional<ast::Statement> defined = functionDefinition(tree)) return std::move(*defined);
+  return {show(tree)};
+}
+
+ast::Statement AstBuilder::dataStatement(Grammar::DataStatementContext* tree) {
+  if (tree->queryBody() != nullptr) return {addCommonTables(queryBody(tree->queryBody()), tree->withClause())};
+  ast::Insert insert;
+  const ast::RelationPtr from = tree->fromClause() != nullptr ? fromClause(tree->fromClause()) : nullptr;
+  for (auto* target : tree->insertTarget()) {
+    ast::Query rows = from ? selectBody(tree->selectBody(insert.targets.size()), from)
+                           : ast::Query{.body = query(tree->query()), .span = spanOf(tree->query())};
+    insert.targets.push_back(insertTarget(target, addCommonTables(std::move(rows), tree->withClause())));
+  }
+  return {std::move(insert)};
+}
+
+ast::Insert::Target AstBuilder::insertTarget(Grammar::InsertTargetContext* tree, ast::QueryPtr rows) {
+  if (auto* directory = as<Grammar::IntoDirectoryContext>(tree)) {
+    ast::Storage storage = createClauses(directory->createClause()).storage;
+    if (directory->STRING() != nullptr) storage.location = stringOf(directory->STRING());
+    return {.directory = std::move(storage),
+            .isLocal = directory->LOCAL() != nullptr,
+            .overwrite = true,
+            .query = std::move(rows)};
+  }
+  auto* table = as<Grammar::IntoTableContext>(tree);
+  return {.table = qualifiedName(table->qualifiedName()),
+          .overwrite = table->OVERWRITE() != nullptr,
+          .ifNotExists = table->ifNotExists() != nullptr,
+          .byName = table->BY() != nullptr,
+          .partition = partitionSpec(table->partitionSpec()),
+          .columns = names(table->nameList()),
+          .query = std::move(rows)};
+}
+
+ast::PartitionSpec AstBuilder::partitionSpec(Grammar::PartitionSpecContext* tree) {
+  ast::PartitionSpec spec;
+  if (tree == nullptr) return spec;
+  for (auto* term : tree->partitionTerm()) {
+    spec.push_back({.column = name(term->name())});
+    if (term->value() == nullptr) continue;
+    spec.back().comparison = comparison(term->comparison());
+    spec.back().value = value(term->value());
+  }
+  return spec;
+}
+
+ast::Statement AstBuilder::rawCommand(Grammar::RawCommandContext* tree) const {
+  const std::string_view rest = trimSpaces(sql_.substr(spanOf(tree->start).end));
+  if (tree->SET() != nullptr) return setCommand(rest);
+  if (tree->RESET() != nullptr) return {ast::Reset{unquoted(rest)}};
+  if (tree->SOURCE() != nullptr) return {ast::Source{unquoted(rest)}};
+  const size_t wordEnd = std::ranges::find_if_not(rest, isLetter) - rest.begin();
+  const std::string kind = toLowerAscii(rest.substr(0, wordEnd));
+  if (kind == "library") return {ast::AddLibrary{unquoted(rest.substr(wordEnd))}};
+  if (kind.starts_with("jar") || kind.starts_with("file") || kind.starts_with("archive")) return {ast::Accepted{}};
+  throw SqlError(spanOf(tree->start), "ADD takes JAR, FILE, ARCHIVE or LIBRARY");
+}
+
+ast::Show AstBuilder::show(Grammar::StatementContext* tree) {
+  using Kind = ast::Show::Kind;
+  ast::Show result{
+      .extended = tree->getToken(Grammar::EXTENDED, 0) != nullptr || tree->getToken(Grammar::FORMATTED, 0) != nullptr,
+      .partition = partitionSpec(tree->getRuleContext<Grammar::PartitionSpecContext>(0)),
+      .query = query(tree->getRuleContext<Grammar::QueryContext>(0))};
+  if (auto* table = tree->getRuleContext<Grammar::QualifiedNameContext>(0)) result.name = qualifiedName(table);
+  if (auto* database = tree->getRuleContext<Grammar::NameContext>(0)) {
+    result.name = {name(database).text, result.name.name, spanOf(database)};
+  }
+  if (auto* pattern = tree->getRuleContext<Grammar::ShowPatternContext>(0))
+    result.pattern = unquoted(textOf(spanOf(pattern->stop)));
+  if (auto* column = tree->getRuleContext<Grammar::IdentifierContext>(0)) result.pattern = name(column).text;
+  if (auto* property = tree->getToken(Grammar::STRING, 0)) result.pattern = stringOf(property);
+
+  if (auto* function = as<Grammar::DescribeFunctionContext>(tree)) {
+    result.kind = Kind::Function;
+    result.name = {"", unquoted(textOf(spanOf(function->target))), spanOf(function->target)};
+  }
+  if (auto* tables = as<Grammar::ShowTablesContext>(tree))
+    result.kind = tables->VIEWS() != nullptr ? Kind::Views : Kind::Tables;
+  if (auto* functions = as<Grammar::ShowFunctionsContext>(tree))
+    result.kind = functions->USER() != nullptr ? Kind::UserFunctions : Kind::Functions;
+  if (as<Grammar::ShowDatabasesContext>(tree) != nullptr) result.kind = Kind::Databases;
+  if (as<Grammar::ShowColumnsContext>(tree) != nullptr) result.kind = Kind::Columns;
+  if (as<Grammar::ShowPartitionsContext>(tree) != nullptr) result.kind = Kind::Partitions;
+  if (as<Grammar::ShowCreateTableContext>(tree) != nullptr) result.kind = Kind::CreateTable;
+  if (as<Grammar::ShowPropertiesContext>(tree) != nullptr) result.kind = Kind::Properties;
+  if (as<Grammar::DescribeDatabaseContext>(tree) != nullptr) result.kind = Kind::Database;
+  if (as<Grammar::DescribeTableContext>(tree) != nullptr) result.kind = Kind::Table;
+  if (result.query) result.kind = Kind::Query;
+  return result;
+}
+
+}  // namespace osmia::engine

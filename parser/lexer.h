@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+
+#include "parser/query_ast.h"
+
+namespace osmia::engine {
+
+struct Token {
+  size_t type;  ///< One of the grammar's.
+  Span span;
+  std::shared_ptr<const ast::LiteralRows> rows;  ///< Of a LITERAL_ROWS token.
+};
+
+/// The tokens of a statement, without an end marker. It is written by hand because ANTLR's lexer is several times
+/// slower to start, and because it folds a long list of literal VALUES rows into one token, which ANTLR would spend
+/// kilobytes on for each row.
+std::vector<Token> tokenize(std::string_view sql);
+
+/// The text that a STRING token, a BINARY_STRING token or any name stands for.
+std::string decodeString(std::string_view token);
+std::string decodeBinary(std::string_view token, Span span);
+std::string decodeName(std::string_view token);
+
+}  // namespace osmia::engine

@@ -1,0 +1,166 @@
+#include "parser/parser.h"
+
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "parser/ast_builder.h"
+
+namespace osmia::engine {
+namespace {
+
+/// Refuses runaway nesting that no bracket shows, as of NOT or CASE, before it can exhaust the stack. The exact limit
+/// is the AST builder's to keep.
+class BoundedGrammar final : public Grammar {
+ public:
+  using Grammar::Grammar;
+
+  void enterRule(antlr4::ParserRuleContext* tree, size_t state, size_t rule) override {
+    checkStack();
+    Grammar::enterRule(tree, state, rule);
+  }
+  void enterRecursionRule(antlr4::ParserRuleContext* tree, size_t state, size_t rule, int precedence) override {
+    checkStack();
+    Grammar::enterRecursionRule(tree, state, rule, precedence);
+  }
+
+ private:
+  void checkStack() {
+    constexpr uintptr_t kMostStackBytes = 32 << 20;
+    if (stackTop_ - reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) + 4096 < kMostStackBytes) return;
+    const auto at = static_cast<uint32_t>(getCurrentToken()->getStartIndex());
+    throw SqlError(Span{at, at + 1}, "the statement is nested more than {} levels deep", kMaxNestingDepth);
+  }
+
+  uintptr_t stackTop_ = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+};
+
+struct Mismatch {
+  size_t tokenIndex;
+};
+
+/// Ends the parse at the first token that does not fit.
+class StopAtMismatch final : public antlr4::DefaultErrorStrategy {
+ public:
+  void reportError(antlr4::Parser* /*parser*/, const antlr4::RecognitionException& error) override {
+    throw Mismatch{error.getOffendingToken()->getTokenIndex()};
+  }
+  antlr4::Token* recoverInline(antlr4::Parser* parser) override {
+    throw Mismatch{parser->getCurrentToken()->getTokenIndex()};
+  }
+  void sync(antlr4::Parser* /*parser*/) override {}
+};
+
+std::vector<std::unique_ptr<antlr4::Token>> toAntlr(const std::vector<Token>& tokens) {
+  std::vector<std::unique_ptr<antlr4::Token>> converted;
+  const auto add = [&](size_t type, Span span) {
+    auto token = std::make_unique<antlr4::CommonToken>(type);
+    token->setStartIndex(span.begin);
+    token->setStopIndex(span.end);
+    converted.push_back(std::move(token));
+  };
+  for (const Token& token : tokens) add(token.type, token.span);
+  const uint32_t end = tokens.empty() ? 0 : tokens.back().span.end;
+  add(antlr4::Token::EOF, {end, end});
+  return converted;
+}
+
+/// Statements and clauses of Hive and Spark that Osmia does not have, by their first words.
+std::optional<std::string> unsupportedFeature(const std::vector<std::string>& words) {
+  constexpr std::string_view kStatements[] = {"UPDATE",
+                                              "DELETE",
+                                              "MERGE",
+                                              "GRANT",
+                                              "REVOKE",
+                                              "BEGIN",
+                                              "START TRANSACTION",
+                                              "ROLLBACK",
+                                              "EXPORT",
+                                              "IMPORT",
+                                              "DFS",
+                                              "DECLARE",
+                                              "EXECUTE",
+                                              "CALL",
+                                              "CREATE INDEX",
+                                              "CREATE MATERIALIZED",
+                                              "CREATE ROLE",
+                                              "CREATE PROCEDURE",
+                                              "CREATE TRIGGER",
+                                              "DROP INDEX",
+                                              "DELIMITER"};
+  const std::string text = joinText(words, " ") + " ";
+  for (const std::string_view statement : kStatements) {
+    if (text.starts_with(std::string(statement) + " ")) return std::string(statement);
+  }
+  const size_t transform = text.find("SELECT TRANSFORM (");
+  if (transform != std::string::npos && text.find(") USING ", transform) != std::string::npos)
+    return "SELECT TRANSFORM";
+  if (text.find(" QUALIFY ") != std::string::npos) return "QUALIFY";
+  if (text.find(" UNIONTYPE <") != std::string::npos) return "UNIONTYPE";
+  return std::nullopt;
+}
+
+SqlError syntaxError(std::string_view sql, const std::vector<Token>& tokens, size_t index) {
+  constexpr size_t kLongestQuote = 40;
+  if (tokens.empty()) return SqlError("the statement is empty");
+  const auto textOf = [&](const Token& token) {
+    return sql.substr(token.span.begin, std::min<size_t>(token.span.end - token.span.begin, kLongestQuote));
+  };
+  std::vector<std::string> words;
+  for (const Token& token : tokens) words.push_back(toUpperAscii(textOf(token)));
+  const Token& token = tokens[std::min(index, tokens.size() - 1)];
+  if (const auto feature = unsupportedFeature(words)) return SqlError(token.span, "{} is not supported", *feature);
+  if (sql.substr(token.span.begin).starts_with("${")) {
+    const std::string_view reference =
+        sql.substr(token.span.begin, std::min(sql.find('}', token.span.begin) + 1 - token.span.begin, kLongestQuote));
+    return SqlError(token.span, "variable `{}` is not set", reference)
+        .withHint("Set it with --hivevar NAME=VALUE or SET hivevar:NAME=VALUE.");
+  }
+  // A string is not repeated, for it may be a password.
+  const SqlError error = index >= tokens.size() ? SqlError(token.span, "syntax error: the statement ends too early")
+                         : token.type == Grammar::STRING ? SqlError(token.span, "syntax error at a string")
+                                                         : SqlError(token.span, "syntax error at `{}`", textOf(token));
+  // A misspelt keyword is often taken for an alias, and then the next token is the one that does not fit.
+  for (size_t back = 0; back <= std::min<size_t>(index, 1); ++back) {
+    const Token& suspect = tokens[std::min(index - back, tokens.size() - 1)];
+    if (suspect.type != Grammar::WORD || textOf(suspect).size() < 3) continue;
+    SqlError suggestion = error.suggestClosest(textOf(suspect), sqlKeywords());
+    if (!suggestion.hint().empty()) return suggestion;
+  }
+  return error;
+}
+
+/// Tries ANTLR's quick SLL prediction first, and its exact LL prediction only if that fails.
+template <typename Build>
+auto parse(std::string_view sql, const Build& build) {
+  const std::vector<Token> tokens = tokenize(sql);
+  for (auto mode = antlr4::atn::PredictionMode::SLL;; mode = antlr4::atn::PredictionMode::LL) {
+    antlr4::ListTokenSource source(toAntlr(tokens));
+    antlr4::CommonTokenStream stream(&source);
+    BoundedGrammar grammar(&stream);
+    grammar.removeErrorListeners();
+    grammar.setErrorHandler(std::make_shared<StopAtMismatch>());
+    grammar.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(mode);
+    try {
+      AstBuilder builder(sql, tokens);
+      return build(grammar, builder);
+    } catch (const Mismatch& mismatch) {
+      if (mode == antlr4::atn::PredictionMode::LL) throw syntaxError(sql, tokens, mismatch.tokenIndex);
+    }
+  }
+}
+
+}  // namespace
+
+ast::Statement parseStatement(std::string_view sql) {
+  return parse(sql, [](Grammar& grammar, AstBuilder& builder) {
+    return builder.statement(grammar.singleStatement()->statement());
+  });
+}
+
+ast::ExprPtr parseExpression(std::string_view sql) {
+  return parse(sql, [](Grammar& grammar, AstBuilder& builder) {
+    return builder.expression(grammar.singleExpression()->expression());
+  });
+}
+
+}  // namespace osmia::engine

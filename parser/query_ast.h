@@ -1,0 +1,276 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/types/type.h"
+
+// Queries and expressions as the user wrote them. No name has been looked up.
+
+namespace osmia::engine::ast {
+
+struct Expr;
+struct Query;
+struct Relation;
+using ExprPtr = std::shared_ptr<const Expr>;
+using Exprs = std::vector<ExprPtr>;
+using QueryPtr = std::shared_ptr<const Query>;
+using RelationPtr = std::shared_ptr<const Relation>;
+
+struct Name {
+  std::string text;
+  Span span;
+};
+using Names = std::vector<Name>;
+
+/// `database` is empty unless it was written.
+struct QualifiedName {
+  std::string database;
+  std::string name;
+  Span span;
+};
+
+struct SortKey {
+  ExprPtr value;
+  bool ascending = true;
+  bool nullsFirst = true;
+};
+
+struct FrameBound {
+  enum class Kind : uint8_t { UnboundedPreceding, Preceding, CurrentRow, Following, UnboundedFollowing };
+  Kind kind;
+  ExprPtr offset;
+};
+
+struct Frame {
+  bool isRange;
+  FrameBound start;
+  FrameBound end;
+};
+
+struct Window {
+  std::optional<Name> base;  ///< A named window that this one builds on.
+  Exprs partitionBy;
+  std::vector<SortKey> orderBy;
+  std::optional<Frame> frame;
+};
+
+struct Literal {
+  enum class Kind : uint8_t { Null, Boolean, Number, String, Binary, Date, Timestamp, Interval };
+  Kind kind;
+  std::string text;  ///< Without quotes or escapes. A number keeps its sign and suffix.
+};
+
+/// The `?` with this position among the statement's.
+struct Parameter {
+  size_t index;
+};
+
+/// `a.b.c`: a column, with any qualifiers before it and any fields after it.
+struct Path {
+  Names parts;
+};
+
+struct FieldAccess {
+  ExprPtr value;
+  Name field;
+};
+
+/// `*`, `t.*` or `address.*`.
+struct Star {
+  ExprPtr qualifier;
+  Names except;
+};
+
+struct Call {
+  QualifiedName name;
+  Exprs arguments;
+  bool isBuiltIn = false;  ///< Written as an operator or other syntax, so no user's function can stand in.
+  bool distinct = false;
+  bool ignoreNulls = false;
+  ExprPtr filter;
+  std::optional<Window> window;
+};
+
+struct Junction {
+  bool isAnd;
+  Exprs operands;
+};
+
+struct Between {
+  ExprPtr value;
+  ExprPtr low;
+  ExprPtr high;
+};
+
+struct Case {
+  ExprPtr subject;
+  Exprs branches;  ///< WHEN, THEN, WHEN, THEN, ...
+  ExprPtr otherwise;
+};
+
+struct Cast {
+  ExprPtr value;
+  Type type;
+  bool isTry = false;
+};
+
+struct Lambda {
+  Names parameters;
+  ExprPtr body;
+};
+
+/// `(a, b)`.
+struct Row {
+  Exprs values;
+};
+
+/// `value AS name`, or for a generator `value AS (name, name)`.
+struct Alias {
+  ExprPtr value;
+  Names names;
+};
+
+struct Subquery {
+  enum class Kind : uint8_t { Scalar, Exists, In };
+  Kind kind;
+  QueryPtr query;
+  ExprPtr value;  ///< What IN looks for.
+};
+
+struct Expr {
+  std::variant<Literal, Parameter, Path, FieldAccess, Star, Call, Junction, Between, Case, Cast, Lambda, Row, Alias,
+               Subquery>
+      node;
+  Span span;
+
+  template <typename Node>
+  const Node* as() const {
+    return std::get_if<Node>(&node);
+  }
+};
+
+struct NamedTable {
+  QualifiedName name;
+};
+
+struct DerivedTable {
+  QueryPtr query;
+  bool isLateral = false;
+};
+
+/// `range(10)` or a generator in FROM.
+struct TableFunction {
+  Call call;
+};
+
+/// Rows of plain literals, read without ANTLR: `width` cells to a row.
+struct LiteralRows {
+  size_t width = 0;
+  std::vector<Literal> cells;
+};
+
+struct InlineTable {
+  Exprs rows;
+  std::shared_ptr<const LiteralRows> literalRows;  ///< In place of `rows`.
+};
+
+struct Join {
+  enum class Kind : uint8_t { Inner, Left, Right, Full, Semi, Anti };
+  Kind kind = Kind::Inner;
+  RelationPtr left;
+  RelationPtr right;
+  ExprPtr condition;
+  Names usingColumns;
+  bool isNatural = false;
+};
+
+struct LateralView {
+  RelationPtr input;
+  Call generator;
+  bool isOuter = false;
+  std::string table;
+  Names columns;
+};
+
+struct Pivot {
+  RelationPtr input;
+  Exprs aggregates;
+  Names columns;
+  Exprs values;
+};
+
+struct Unpivot {
+  RelationPtr input;
+  Names valueNames;
+  Name labelName;
+  Exprs sources;
+  bool includeNulls = false;
+};
+
+/// TABLESAMPLE, as the condition or the limit that it comes to.
+struct Sample {
+  RelationPtr input;
+  ExprPtr condition;
+  ExprPtr rowCount;
+};
+
+struct AliasedRelation {
+  RelationPtr input;
+  std::string name;
+  Names columns;
+};
+
+struct Relation {
+  std::variant<NamedTable, DerivedTable, TableFunction, InlineTable, Join, LateralView, Pivot, Unpivot, Sample,
+               AliasedRelation>
+      node;
+  Span span;
+};
+
+struct GroupBy {
+  bool all = false;
+  Exprs keys;
+  /// Positions in `keys`, with ROLLUP and CUBE written out. Empty for a plain GROUP BY.
+  std::vector<std::vector<size_t>> sets;
+};
+
+struct Select {
+  bool distinct = false;
+  Exprs items;
+  RelationPtr from;
+  ExprPtr where;
+  std::optional<GroupBy> groupBy;
+  ExprPtr having;
+  std::vector<std::pair<Name, Window>> windows;
+};
+
+/// One operator between any number of queries, from left to right.
+struct SetOperation {
+  enum class Kind : uint8_t { Union, Intersect, Except };
+  Kind kind;
+  bool all;
+  std::vector<QueryPtr> inputs;
+};
+
+struct CommonTable {
+  Name name;
+  Names columns;
+  QueryPtr query;
+};
+
+struct Query {
+  std::vector<CommonTable> with;
+  std::variant<Select, SetOperation, QueryPtr> body;
+  std::vector<SortKey> orderBy;  ///< SORT BY and CLUSTER BY too, since the result is one partition.
+  Exprs distributeBy;
+  ExprPtr limit;
+  ExprPtr offset;
+  Span span;
+};
+
+}  // namespace osmia::engine::ast

@@ -1,0 +1,216 @@
+#include "parser/script.h"
+
+#include <algorithm>
+
+#include "core/base/ascii.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr size_t kNotFound = std::string_view::npos;
+
+bool startsLine(std::string_view text, size_t at) {
+  while (at > 0 && (text[at - 1] == ' ' || text[at - 1] == '\t')) --at;
+  return at == 0 || text[at - 1] == '\n' || text[at - 1] == '\r';
+}
+
+/// Block comments nest, as in Spark.
+size_t skipBlockComment(std::string_view text, size_t at) {
+  for (size_t depth = 0; at + 1 < text.size(); ++at) {
+    if (text.substr(at, 2) == "/*") {
+      ++depth;
+      ++at;
+    } else if (text.substr(at, 2) == "*/") {
+      if (--depth == 0) return at + 2;
+      ++at;
+    }
+  }
+  return kNotFound;
+}
+
+/// Stops at a comment that is not closed.
+size_t skipClosedBlanks(std::string_view text, size_t at) {
+  // Text pasted from a web page or typed in Chinese has the last two; joined files have the first.
+  constexpr std::string_view kWideBlanks[] = {"\xEF\xBB\xBF", "\xC2\xA0", "\xE3\x80\x80"};
+  while (at < text.size()) {
+    const std::string_view rest = text.substr(at);
+    size_t next = kNotFound;
+    if (isSpace(rest[0])) {
+      next = at + 1;
+    } else if (rest.starts_with("--") || (rest[0] == '#' && startsLine(text, at))) {
+      next = std::min(text.find_first_of("\r\n", at), text.size());
+    } else if (rest.starts_with("/*")) {
+      next = skipBlockComment(text, at);
+    } else if (static_cast<unsigned char>(rest[0]) >= 0x80) {
+      for (const std::string_view blank : kWideBlanks) next = rest.starts_with(blank) ? at + blank.size() : next;
+    }
+    if (next == kNotFound) break;
+    at = next;
+  }
+  return at;
+}
+
+bool isQuote(char c) { return c == '\'' || c == '"' || c == '`'; }
+
+bool isWordByte(char c) { return isLetter(c) || isDigit(c) || c == '_'; }
+
+std::string expandFully(std::string_view text, const ExpandedText::Lookup& lookup, int depth);
+
+/// The value of the reference that opens at `open`, with any references in its name or value expanded too.
+std::optional<std::string> expandReference(std::string_view text, size_t open, size_t& end,
+                                           const ExpandedText::Lookup& lookup, int depth) {
+  constexpr int kDeepestVariable = 40;
+  constexpr size_t kLongestValue = size_t{64} << 20;
+  size_t unclosed = 0;
+  for (end = open + 1; end < text.size() && !isSpace(text[end]); ++end) {
+    if (text[end] == '{') ++unclosed;
+    if (text[end] == '}' && --unclosed == 0) break;
+  }
+  if (end == text.size() || text[end] != '}') return std::nullopt;
+  const std::string_view name = text.substr(open + 2, end++ - open - 2);
+  if (depth > kDeepestVariable)
+    throw SqlError("variables are nested more than {} deep; does one refer to itself?", kDeepestVariable);
+  const std::optional<std::string> value = lookup(expandFully(name, lookup, depth + 1));
+  if (!value) return std::nullopt;
+  std::string expanded = expandFully(*value, lookup, depth + 1);
+  if (expanded.size() > kLongestValue) throw SqlError("variable `{}` expands to more than 64 MB", name);
+  return expanded;
+}
+
+template <typename OnReplacement>
+std::string expand(std::string_view text, const ExpandedText::Lookup& lookup, int depth,
+                   const OnReplacement& onReplacement) {
+  std::string result;
+  size_t copied = 0;
+  for (size_t open = text.find("${"), end = 0; open != kNotFound; open = text.find("${", end)) {
+    const std::optional<std::string> value = expandReference(text, open, end, lookup, depth);
+    if (!value) continue;
+    result += text.substr(copied, open - copied);
+    onReplacement(open, end, result.size(), result.size() + value->size());
+    result += *value;
+    copied = end;
+  }
+  return result.append(text.substr(copied));
+}
+
+std::string expandFully(std::string_view text, const ExpandedText::Lookup& lookup, int depth) {
+  return expand(text, lookup, depth, [](size_t, size_t, size_t, size_t) {});
+}
+
+/// The bytes of the password that follows the word `password`, which ends at `at`.
+std::pair<size_t, size_t> passwordAfter(std::string_view text, size_t at, bool keyIsQuoted) {
+  if (keyIsQuoted && at < text.size() && isQuote(text[at])) ++at;
+  size_t value = text.find_first_not_of(" \t\r\n", at);
+  const bool assigned = value != kNotFound && text[value] == '=';
+  if (assigned) value = text.find_first_not_of(" \t\r\n", value + 1);
+  if (value == kNotFound) return {at, at};
+  if (text[value] == '\'' || text[value] == '"') return {value + 1, std::min(skipQuoted(text, value) - 1, text.size())};
+  return {value, assigned ? std::min(text.find_first_of("&;'\"\r\n", value), text.size()) : value};
+}
+
+}  // namespace
+
+size_t skipBlanks(std::string_view text, size_t at) {
+  at = skipClosedBlanks(text, at);
+  if (text.substr(at).starts_with("/*")) {
+    throw SqlError(Span{static_cast<uint32_t>(at), static_cast<uint32_t>(at + 2)}, "this comment is not closed");
+  }
+  return at;
+}
+
+size_t skipQuoted(std::string_view text, size_t at) {
+  const char quote = text[at];
+  const bool isRaw = at > 0 && toLowerAscii(text[at - 1]) == 'r' && (at == 1 || !isWordByte(text[at - 2]));
+  const bool hasEscapes = quote != '`' && !isRaw;
+  for (++at; at < text.size(); ++at) {
+    if (text[at] == '\\' && hasEscapes) {
+      ++at;
+    } else if (text[at] == quote) {
+      if (isRaw || at + 1 == text.size() || text[at + 1] != quote) return at + 1;
+      ++at;
+    }
+  }
+  return kNotFound;
+}
+
+std::optional<StatementExtent> findStatement(std::string_view text, size_t at) {
+  while ((at = skipClosedBlanks(text, at)) < text.size() && text[at] == ';') ++at;
+  if (at == text.size()) return std::nullopt;
+  const size_t begin = at;
+  // The value of a setting is raw text, in which a path like /data/*/logs opens no comment.
+  const bool isSetting = equalsIgnoreCase(text.substr(at, 4), "set ");
+  while (at < text.size() && text[at] != ';') {
+    if (isQuote(text[at])) {
+      at = skipQuoted(text, at);
+    } else if (text.substr(at, 2) == "/*") {
+      at = isSetting && !isSpace(text[at - 1]) ? at + 2 : skipBlockComment(text, at);
+    } else if (text[at] == '-' || text[at] == '#') {
+      at = std::max(at + 1, text.substr(at, 2) == "--" || (text[at] == '#' && startsLine(text, at))
+                                ? text.find_first_of("\r\n", at)
+                                : 0);
+    } else {
+      ++at;
+    }
+  }
+  return StatementExtent{begin, std::min(at, text.size()), at < text.size()};
+}
+
+ExpandedText::ExpandedText(std::string_view original, const Lookup& lookup) {
+  text_ = expand(original, lookup, 0, [&](uint32_t begin, uint32_t end, uint32_t newBegin, uint32_t newEnd) {
+    replacements_.push_back({{begin, end}, {newBegin, newEnd}});
+  });
+}
+
+Span ExpandedText::originalSpan(Span span) const {
+  Span original = span;
+  for (const auto& [from, to] : replacements_) {
+    if (span.begin >= to.begin) original.begin = span.begin < to.end ? from.begin : from.end + (span.begin - to.end);
+    if (span.end > to.begin) original.end = span.end <= to.end ? from.end : from.end + (span.end - to.end);
+  }
+  return original;
+}
+
+std::string hidePasswords(std::string_view text) {
+  constexpr std::string_view kWord = "password";
+  std::string hidden(text);
+  const auto hide = [&](size_t begin, size_t end) {
+    if (begin < end) std::replace_if(&hidden[begin], &hidden[end], [](char c) { return c != '\n'; }, '*');
+  };
+  const std::string lower = toLowerAscii(text);
+  for (size_t at = lower.find(kWord); at != kNotFound; at = lower.find(kWord, at + 1)) {
+    const auto [begin, end] = passwordAfter(text, at + kWord.size(), at > 0 && isQuote(text[at - 1]));
+    hide(begin, end);
+  }
+  for (size_t at = text.find("://"); at != kNotFound; at = text.find("://", at + 1)) {
+    const std::string_view authority = text.substr(at + 3, text.find_first_of("/'\" \r\n", at + 3) - at - 3);
+    const size_t colon = authority.find(':');
+    const size_t atSign = authority.rfind('@');
+    if (colon != kNotFound && atSign != kNotFound) hide(at + 4 + colon, at + 3 + atSign);
+  }
+  return hidden;
+}
+
+std::string quoteString(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) {
+    if (c == '\'' || c == '\\' || (c == '{' && quoted.back() == '$')) quoted += '\\';  // `${` would open a variable.
+    if (c == '\t' || c == '\n') {
+      quoted += c == '\t' ? "\\t" : "\\n";
+    } else if (static_cast<unsigned char>(c) < ' ') {
+      quoted += fmt::format("\\{:03o}", c);
+    } else {
+      quoted += c;
+    }
+  }
+  return quoted + "'";
+}
+
+std::string quoteName(std::string_view text) {
+  if (text.find("${") != kNotFound)
+    throw SqlError("the name `{}` cannot be written in SQL, where `${{` opens a variable", text);
+  std::string quoted = "`";
+  for (const char c : text) quoted.append(c == '`' ? 2 : 1, c);
+  return quoted + "`";
+}
+
+}  // namespace osmia::engine

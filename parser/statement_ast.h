@@ -1,0 +1,237 @@
+#pragma once
+
+#include <map>
+
+#include "parser/query_ast.h"
+
+// Statements as the user wrote them.
+
+namespace osmia::engine::ast {
+
+using Properties = std::map<std::string, std::string>;
+
+struct ColumnDefinition {
+  Name name;
+  std::optional<Type> type;
+  std::optional<std::string> comment;
+  std::string defaultSql;
+  /// For ALTER TABLE: the column to stand behind, or an empty name for FIRST.
+  std::optional<Name> after;
+};
+
+/// `dt = '2024-01-01'`, `dt < '2024'` or, for a dynamic partition, just `dt`.
+struct PartitionTerm {
+  Name column;
+  std::string comparison;
+  ExprPtr value;
+};
+using PartitionSpec = std::vector<PartitionTerm>;
+
+/// The clauses that say where rows lie and in which format.
+struct Storage {
+  std::string usingFormat;
+  std::string storedAs;
+  std::string serde;
+  std::optional<std::string> location;
+  Properties properties;  ///< ROW FORMAT DELIMITED is among them, under Hive's keys.
+};
+
+struct Insert {
+  struct Target {
+    std::optional<QualifiedName> table;
+    Storage directory;  ///< Without a table.
+    bool isLocal = false;
+    bool overwrite = false;
+    bool ifNotExists = false;
+    bool byName = false;
+    PartitionSpec partition;
+    Names columns;
+    QueryPtr query;
+  };
+  std::vector<Target> targets;
+};
+
+struct LoadData {
+  Name path;
+  bool isLocal;
+  bool overwrite;
+  QualifiedName table;
+  PartitionSpec partition;
+};
+
+struct Use {
+  Name database;
+};
+
+struct CreateDatabase {
+  Name name;
+  bool ifNotExists;
+  std::string comment;
+};
+
+struct DropDatabase {
+  Name name;
+  bool ifExists;
+  bool cascade;
+};
+
+/// What to do if the name is taken.
+enum class OnConflict : uint8_t { Fail, Ignore, Replace };
+
+struct CreateTable {
+  QualifiedName name;
+  OnConflict onConflict = OnConflict::Fail;
+  bool isTemporary = false;
+  std::vector<ColumnDefinition> columns;
+  std::vector<ColumnDefinition> partitionColumns;  ///< One without a type names a column of the table.
+  Storage storage;
+  std::string comment;
+  std::optional<QualifiedName> like;
+  QueryPtr query;
+};
+
+struct CreateView {
+  QualifiedName name;
+  OnConflict onConflict = OnConflict::Fail;
+  bool isTemporary = false;
+  std::vector<ColumnDefinition> columns;
+  std::string comment;
+  QueryPtr query;
+  std::string sql;
+};
+
+struct RenameTable {
+  QualifiedName to;
+};
+struct RenamePartition {
+  PartitionSpec to;
+};
+struct AddPartitions {
+  std::vector<std::pair<PartitionSpec, std::optional<std::string>>> partitions;  ///< Each with any LOCATION.
+  bool ifNotExists;
+};
+struct DropPartitions {
+  std::vector<PartitionSpec> partitions;
+  bool ifExists;
+};
+struct RepairPartitions {
+  bool add = true;
+  bool drop = false;
+};
+struct AddColumns {
+  std::vector<ColumnDefinition> columns;
+  bool replace;
+};
+struct DropColumns {
+  Names columns;
+  bool ifExists;
+};
+/// What `to` leaves out stays as it is.
+struct ChangeColumn {
+  Name from;
+  ColumnDefinition to;
+};
+struct ChangeStorage {
+  Storage set;
+  Properties unset;
+};
+struct RedefineView {
+  QueryPtr query;
+  std::string sql;
+};
+struct Truncate {};
+
+struct AlterTable {
+  QualifiedName table;
+  PartitionSpec partition;
+  std::variant<RenameTable, RenamePartition, AddPartitions, DropPartitions, RepairPartitions, AddColumns, DropColumns,
+               ChangeColumn, ChangeStorage, RedefineView, Truncate>
+      change;
+};
+
+struct DropTable {
+  QualifiedName name;
+  bool isView;
+  bool ifExists;
+};
+
+/// Binds a name to a registered class or, if `className` is empty, to an expression.
+struct CreateFunction {
+  QualifiedName name;
+  OnConflict onConflict = OnConflict::Fail;
+  bool isTemporary = false;
+  Name className;
+  std::string library;
+  std::vector<ColumnDefinition> parameters;
+  std::optional<Type> resultType;
+  ExprPtr body;
+  std::string bodySql;
+};
+
+struct DropFunction {
+  QualifiedName name;
+  bool isTemporary;
+  bool ifExists;
+};
+
+struct AddLibrary {
+  std::string path;
+};
+
+/// SET alone lists all settings, and SET with only a key shows that one.
+struct Set {
+  std::string key;
+  std::optional<std::string> value;
+};
+
+struct Reset {
+  std::string key;  ///< Empty for all.
+};
+
+struct Source {
+  std::string path;
+};
+
+/// SHOW and DESCRIBE.
+struct Show {
+  enum class Kind : uint8_t {
+    Databases,
+    Tables,
+    Views,
+    Functions,
+    UserFunctions,
+    Columns,
+    Partitions,
+    CreateTable,
+    Properties,
+    Function,
+    Database,
+    Table,
+    Query
+  };
+  Kind kind;
+  QualifiedName name;
+  std::optional<std::string> pattern;  ///< Or the one property or column that is asked for.
+  bool extended = false;
+  PartitionSpec partition;
+  QueryPtr query;
+};
+
+/// A statement that only tunes a cluster, such as ANALYZE TABLE or ADD JAR.
+struct Accepted {};
+
+struct Statement;
+
+struct Explain {
+  std::shared_ptr<const Statement> statement;
+  bool analyze;
+};
+
+struct Statement {
+  std::variant<Accepted, QueryPtr, Insert, LoadData, Explain, Use, CreateDatabase, DropDatabase, CreateTable,
+               CreateView, AlterTable, DropTable, CreateFunction, DropFunction, AddLibrary, Set, Reset, Source, Show>
+      node;
+  size_t parameterCount = 0;
+};
+
+}  // namespace osmia::engine::ast
