@@ -1,0 +1,43 @@
+#include "storage/catalog/catalog.h"
+
+namespace osmia::engine {
+namespace {
+
+Schema schemaOf(std::span<const TableColumn> columns) {
+  Schema schema;
+  for (const TableColumn& column : columns) schema.push_back({column.name, column.type});
+  return schema;
+}
+
+}  // namespace
+
+std::shared_ptr<const Segment> SegmentFile::open(FileSystem& files, BlockCache& cache) const {
+  const std::lock_guard lock(mutex_);
+  if (segment_) return segment_;
+  std::shared_ptr<const Segment> segment = Segment::open(files, path_, cache);
+  uint64_t rows = 0;
+  for (size_t rowGroup = 0; rowGroup < segment->rowGroupCount(); ++rowGroup) rows += segment->rowCount(rowGroup);
+  if (rows != rowCount_)
+    throw SqlError("`{}` is damaged: it holds {} rows, and should hold {}", path_, rows, rowCount_);
+  return segment_ = std::move(segment);
+}
+
+Schema Table::schema() const { return schemaOf(columns); }
+
+Schema Table::dataSchema() const { return schemaOf(std::span(columns).first(dataColumnCount())); }
+
+Schema Table::partitionSchema() const { return schemaOf(std::span(columns).last(partitionColumnCount)); }
+
+std::map<std::string, const SegmentFile*> Catalog::segments() const {
+  std::map<std::string, const SegmentFile*> files;
+  for (const auto& database : databases) {
+    for (const auto& table : database.second.tables) {
+      for (const auto& partition : table.second->partitions) {
+        for (const Piece& piece : partition.second.pieces) files.emplace(piece.file->name(), piece.file.get());
+      }
+    }
+  }
+  return files;
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,82 @@
+#include "storage/formats/file_listing.h"
+#include "storage/table/partitioned_reader.h"
+#include "storage/table/partitions.h"
+
+namespace osmia::engine {
+namespace {
+
+uint64_t bytesOf(const std::vector<FileInfo>& files) {
+  uint64_t bytes = 0;
+  for (const FileInfo& file : files) bytes += file.size;
+  return bytes;
+}
+
+std::shared_ptr<const Table> withPresentPartitions(std::shared_ptr<const Table> declared,
+                                                   const StatementContext& context) {
+  if (declared->partitionColumnCount > 0 && !declared->findsPartitions) return declared;
+  auto table = std::make_shared<Table>(*declared);
+  if (table->partitionColumnCount == 0) {
+    table->partitions = {{"", {}}};
+  } else {
+    table->partitions.merge(findPartitionFolders(*table, context));
+  }
+  return table;
+}
+
+class FileTableReader final : public PartitionedReader {
+ public:
+  FileTableReader(std::shared_ptr<const Table> declared, const StatementContext& context)
+      : PartitionedReader(withPresentPartitions(std::move(declared), context)), context_(context) {}
+
+  /// From the size of one partition's files.
+  double estimateRows() const override {
+    constexpr double kBytesPerCell = 8;
+    if (table().partitions.empty()) return 0;
+    if (!bytesOfPartition_) bytesOfPartition_ = bytesOf(filesOf(*table().partitions.rbegin(), false));
+    return static_cast<double>(*bytesOfPartition_ * table().partitions.size()) /
+           (kBytesPerCell * static_cast<double>(schema().size()));
+  }
+
+ private:
+  /// A folder that does not exist yet holds no rows, as in Hive.
+  std::vector<FileInfo> filesOf(const NamedPartition& partition, bool warnIfMissing) const {
+    const std::string folder = partitionFolder(table(), partition.first, partition.second);
+    if (context_.files().info(folder) || folder.find_first_of("*?[{") != std::string::npos)
+      return listDataFiles(context_.files(), folder);
+    if (warnIfMissing) context_.warn(fmt::format("the location `{}` does not exist, so it has no rows", folder));
+    return {};
+  }
+
+  OpenPartition prepare(const NamedPartition& partition, const ScanRequest& request) const override {
+    std::vector<FileInfo> files = filesOf(partition, true);
+    context_.expectWork(bytesOf(files));
+    return [this, request, files = std::move(files)] {
+      return makeFileFormat(table().format)->read(files, table().dataSchema(), request, context_);
+    };
+  }
+
+  const StatementContext& context_;
+  mutable std::optional<uint64_t> bytesOfPartition_;
+};
+
+}  // namespace
+
+TableReaderPtr readFileTable(std::shared_ptr<const Table> table, const StatementContext& context) {
+  return std::make_shared<FileTableReader>(std::move(table), context);
+}
+
+void inferColumns(Table& table, const StatementContext& context) {
+  const std::unique_ptr<FileFormat> format = makeFileFormat(table.format);
+  const std::vector<FileInfo> files = listDataFiles(context.files(), table.location);
+  if (files.empty()) throw SqlError("`{}` has no files to take the columns from", table.location);
+  Schema schema = format->inferSchema(files, context);
+  const Schema partitionColumns = inferPartitionColumns(table.location, files);
+  std::erase_if(schema, [&](const Field& column) { return findField(partitionColumns, column.name).has_value(); });
+  schema.insert(schema.end(), partitionColumns.begin(), partitionColumns.end());
+  for (const Field& column : schema)
+    table.columns.push_back({.id = table.nextColumnId++, .name = column.name, .type = column.type});
+  table.partitionColumnCount = partitionColumns.size();
+  table.findsPartitions = true;
+}
+
+}  // namespace osmia::engine

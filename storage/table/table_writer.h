@@ -1,0 +1,34 @@
+#pragma once
+
+#include "storage/table/table_reader.h"
+
+namespace osmia::engine {
+
+struct WriteOptions {
+  /// Whether a partition that is written loses its old rows. A table without partition columns is one partition.
+  bool overwrite = false;
+  /// The one partition that all rows go to, if that is known. It is written even if there are no rows.
+  std::optional<std::vector<Value>> onlyPartition;
+};
+
+/// Writes rows with all of a table's columns, those of one partition best together. finish() updates the Table that
+/// it was made for, but nobody else sees a change before publish() and the transaction's commit.
+class TableWriter : public RowWriter {
+ public:
+  virtual void publish() {}
+};
+
+/// The size at which a chunk of rows is complete.
+inline constexpr size_t kRowGroupRows = 64 * kBatchSize;
+size_t rowGroupBytes(const StatementContext& context);
+
+std::unique_ptr<TableWriter> writeStoredTable(Table& table, const WriteOptions& options, Transaction& transaction);
+
+/// For a table with a location.
+std::unique_ptr<TableWriter> writeFileTable(Table& table, const WriteOptions& options, const StatementContext& context);
+
+/// Merges a stored table's small pieces, and moves its rows out of segments that are mostly dropped rows.
+void compactTable(Table& table, Transaction& transaction, const ConvertColumn& convert,
+                  const StatementContext& context);
+
+}  // namespace osmia::engine
