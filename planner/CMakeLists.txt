@@ -1,0 +1,2 @@
+osmia_floor(planner SETUP_CODE)
+target_link_libraries(osmia_planner PUBLIC osmia_parser osmia_functions osmia_storage)

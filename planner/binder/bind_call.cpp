@@ -1,0 +1,146 @@
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "parser/parser.h"
+#include "planner/binder/expression_binder.h"
+
+namespace osmia::engine {
+namespace {
+
+bool isBareStar(const ast::Exprs& arguments) {
+  const auto* star = arguments.size() == 1 ? arguments[0]->as<ast::Star>() : nullptr;
+  return star != nullptr && !star->qualifier;
+}
+
+bool isSameAggregate(const PendingAggregate& left, const PendingAggregate& right) {
+  return left.distinct == right.distinct && left.call.function.name == right.call.function.name &&
+         *left.call.filter == *right.call.filter && left.call.column.type == right.call.column.type &&
+         std::ranges::equal(left.call.function.arguments, right.call.function.arguments, SameExpr());
+}
+
+}  // namespace
+
+ExprPtr ExpressionBinder::bind(const ast::Call& call) {
+  const Environment::Callable found = call.isBuiltIn
+                                          ? Environment::Callable{FunctionRegistry::builtIn().find(call.name.name)}
+                                          : binder_.environment().findFunction(call.name, binder_.database());
+  if (!found.function && found.inSql == nullptr) throw SqlError("function `{}` does not exist", call.name.name);
+  const FunctionKind kind = found.function ? found.function->kind : FunctionKind::Scalar;
+  if (kind == FunctionKind::Generator) {
+    throw SqlError("the generator `{}` can stand only by itself in the select list, or in LATERAL VIEW",
+                   call.name.name);
+  }
+  if (kind == FunctionKind::Scalar) {
+    if (call.window || call.distinct || call.filter || call.ignoreNulls) {
+      throw SqlError(
+          "`{}` is not an aggregate or window function, so it takes no OVER, DISTINCT, FILTER or IGNORE NULLS",
+          call.name.name);
+    }
+    return found.function ? bindScalar(*found.function, bindArguments(call), context_.statement())
+                          : inlineFunction(call, *found.inSql);
+  }
+  if (found.function->description.name.starts_with("grouping")) return bindGrouping(call);
+  if (call.window) return bindWindow(call, *found.function);
+  if (kind == FunctionKind::Syntax) throw SqlError("the window function `{}` needs an OVER clause", call.name.name);
+  return bindAggregate(call, *found.function);
+}
+
+std::vector<CallArgument> ExpressionBinder::bindArguments(const ast::Call& call) {
+  std::vector<CallArgument> arguments;
+  for (const ast::ExprPtr& argument : call.arguments) {
+    if (const auto* lambda = argument->as<ast::Lambda>()) {
+      arguments.push_back(lambdaArgument(*lambda));
+      continue;
+    }
+    for (NamedValue& value : bindNamed(argument))
+      arguments.push_back({.value = std::move(value.value), .name = std::move(value.name)});
+  }
+  return arguments;
+}
+
+CallArgument ExpressionBinder::lambdaArgument(const ast::Lambda& lambda) {
+  const auto bindBody = [this, &lambda](const std::vector<Type>& types) {
+    Columns parameters;
+    for (size_t i = 0; i < types.size(); ++i)
+      parameters.push_back(context_.newColumn(types[i], lambda.parameters[i].text));
+    const NamedValues names = namedValuesOf(parameters);
+    const Scope scope(names, &scope_);
+    return Expr::lambda(idsOf(parameters), ExpressionBinder(binder_, scope, pending_, clause_).bind(lambda.body));
+  };
+  return {.lambdaParameterCount = lambda.parameters.size(), .bindLambda = bindBody};
+}
+
+ExprPtr ExpressionBinder::inlineFunction(const ast::Call& call, const DeclaredFunction& function) {
+  if (call.arguments.size() != function.parameters.size()) {
+    throw SqlError("`{}` takes {} argument(s), not {}", call.name.name, function.parameters.size(),
+                   call.arguments.size());
+  }
+  NamedValues parameters;
+  for (const Field& parameter : function.parameters) {
+    parameters.push_back(
+        {parameter.name, context_.cast(bind(call.arguments[parameters.size()]), parameter.type), call.name.name});
+  }
+  ExprPtr result;
+  binder_.expandDefinition(fmt::format("function `{}`", toLowerAscii(call.name.name)), call.name.span, [&] {
+    const Scope scope(parameters, nullptr);
+    result = ExpressionBinder(binder_, scope, pending_, {.name = "a function's body"})
+                 .bind(parseExpression(function.bodySql));
+  });
+  return context_.cast(result, function.resultType.value_or(result->type()));
+}
+
+std::optional<BoundGenerator> ExpressionBinder::tryBindGenerator(const ast::Call& call) {
+  if (call.isBuiltIn) return std::nullopt;
+  return locatingErrorsAt(call.name.span, [&]() -> std::optional<BoundGenerator> {
+    const FunctionPtr function = binder_.environment().findFunction(call.name, binder_.database()).function;
+    if (!function || function->kind != FunctionKind::Generator) return std::nullopt;
+    return engine::bindGenerator(*function, bindArguments(call), context_.statement());
+  });
+}
+
+BoundGenerator ExpressionBinder::bindGenerator(const ast::Call& call) {
+  if (std::optional<BoundGenerator> generator = tryBindGenerator(call)) return *generator;
+  throw SqlError(call.name.span, "`{}` is not a generator", call.name.name)
+      .withHint("To get a row for each element of an array, wrap it in explode().");
+}
+
+BoundAggregate ExpressionBinder::bindAggregateFunction(const ast::Call& call, const Function& function) {
+  const bool isCount = function.description.name == "count" && !call.distinct;
+  std::vector<CallArgument> arguments;
+  if (!isCount || !isBareStar(call.arguments)) arguments = bindArguments(call);
+  if (isCount && arguments.size() == 1 && arguments[0].value && arguments[0].value->value() != nullptr &&
+      !arguments[0].value->value()->isNull()) {
+    arguments.clear();  // count(1) is count(*).
+  }
+  if (call.ignoreNulls) arguments.push_back({.value = booleanLiteral(true)});
+  return engine::bindAggregate(function, std::move(arguments), context_.statement());
+}
+
+ExprPtr ExpressionBinder::bindAggregate(const ast::Call& call, const Function& function) {
+  if (!clause_.allowsAggregates) throw SqlError("the aggregate `{}` cannot stand in {}", call.name.name, clause_.name);
+  ExpressionBinder inner(binder_, clause_.aggregateScope != nullptr ? *clause_.aggregateScope : scope_, pending_,
+                         {.name = "another aggregate"});
+  PendingAggregate pending{
+      .call = {.function = inner.bindAggregateFunction(call, function), .filter = inner.bindCondition(call.filter)}};
+  if (clause_.aggregateFilter) pending.call.filter = Expr::conjunction({clause_.aggregateFilter, pending.call.filter});
+  pending.distinct = call.distinct && !pending.call.function.ignoresDuplicates;
+  pending.call.column = context_.newColumn(pending.call.function.resultType, function.description.name);
+  for (const PendingAggregate& earlier : pending_.aggregates) {
+    if (isSameAggregate(earlier, pending)) return earlier.call.column.ref();
+  }
+  return pending_.aggregates.emplace_back(std::move(pending)).call.column.ref();
+}
+
+ExprPtr ExpressionBinder::bindGrouping(const ast::Call& call) {
+  if (!clause_.allowsAggregates) throw SqlError("`{}` cannot stand in {}", call.name.name, clause_.name);
+  const bool isOneBit = equalsIgnoreCase(call.name.name, "grouping");
+  if (isOneBit && call.arguments.size() != 1)
+    throw SqlError("`grouping` takes one argument, not {}", call.arguments.size());
+  ExpressionBinder inner(binder_, clause_.aggregateScope != nullptr ? *clause_.aggregateScope : scope_, pending_,
+                         {.name = "grouping()"});
+  PendingGrouping pending{context_.newColumn(isOneBit ? TypeKind::TinyInt : TypeKind::BigInt, call.name.name)};
+  for (const ast::ExprPtr& argument : call.arguments) pending.arguments.push_back(inner.bind(argument));
+  return pending_.groupings.emplace_back(std::move(pending)).column.ref();
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "planner/binder/decorrelate.h"
+#include "planner/binder/expression_binder.h"
+
+namespace osmia::engine {
+namespace {
+
+JoinKind kindOf(ast::Join::Kind kind) {
+  constexpr JoinKind kKinds[] = {JoinKind::Inner, JoinKind::Left, JoinKind::Right,
+                                 JoinKind::Full,  JoinKind::Semi, JoinKind::Anti};
+  return kKinds[static_cast<size_t>(kind)];
+}
+
+/// Whether the relation may read the columns of those before it.
+bool isLateral(const ast::Relation& relation) {
+  if (const auto* aliased = std::get_if<ast::AliasedRelation>(&relation.node)) return isLateral(*aliased->input);
+  if (const auto* derived = std::get_if<ast::DerivedTable>(&relation.node)) return derived->isLateral;
+  return std::holds_alternative<ast::TableFunction>(relation.node);
+}
+
+ast::Names commonNames(const NamedValues& left, const NamedValues& right) {
+  ast::Names names;
+  for (const NamedValue& column : Scope(left, nullptr).expandStar({})) {
+    if (Scope(right, nullptr).find({{column.name}})) names.push_back({column.name});
+  }
+  return names;
+}
+
+/// Returns the one column that stands for each pair of USING, adds the pair's equality, and hides the pair.
+NamedValues mergeUsingColumns(const ast::Names& names, JoinKind kind, NamedValues& left, NamedValues& right,
+                              Exprs& conditions, const PlanContext& context) {
+  NamedValues merged;
+  for (const ast::Name& name : names) {
+    const Exprs pair{Scope(left, nullptr).resolve({name}), Scope(right, nullptr).resolve({name})};
+    conditions.push_back(context.call("=", pair));
+    merged.push_back(
+        {name.text, kind == JoinKind::Full ? context.call("coalesce", pair) : pair[kind == JoinKind::Right ? 1 : 0]});
+    for (NamedValues* side : {&left, &right}) {
+      for (NamedValue& column : *side) column.needsQualifier |= equalsIgnoreCase(column.name, name.text);
+    }
+  }
+  return merged;
+}
+
+/// A subquery in ON is joined to the side whose columns it reads.
+void joinSubqueriesToSides(Join& join, std::vector<PendingSubquery>& pending, PlanContext& context) {
+  while (!pending.empty()) {
+    const ColumnSet read = pending.front().outerColumns();
+    const auto isRead = [&](const Column& column) { return read.contains(column.id); };
+    const bool readsRight = std::ranges::any_of(join.right.columns(), isRead);
+    if (readsRight && std::ranges::any_of(join.left.columns(), isRead))
+      throw SqlError("a subquery in the ON of an outer join cannot read both sides");
+    Plan& side = readsRight ? join.right : join.left;
+    side = joinSubqueries(side, {pending.front().result.ref()}, pending, context);
+  }
+}
+
+}  // namespace
+
+BoundRelation Binder::bind(const ast::Join& written, const Scope* outer) {
+  BoundRelation left = bindRelation(written.left, outer);
+  const Scope leftScope(left.columns, outer);
+  const bool readsLeft =
+      isLateral(*written.right) && written.kind != ast::Join::Kind::Right && written.kind != ast::Join::Kind::Full;
+  BoundRelation right = bindRelation(written.right, readsLeft ? &leftScope : outer);
+
+  Join join{.kind = kindOf(written.kind), .left = left.plan, .right = right.plan};
+  Exprs conditions;
+  const ast::Names usingNames = written.isNatural ? commonNames(left.columns, right.columns) : written.usingColumns;
+  NamedValues columns = mergeUsingColumns(usingNames, join.kind, left.columns, right.columns, conditions, context_);
+  std::ranges::copy(left.columns, std::back_inserter(columns));
+  const size_t columnsOfLeft = columns.size();
+  std::ranges::copy(right.columns, std::back_inserter(columns));
+
+  const Scope scope(columns, outer);
+  PendingParts pending;
+  conditions.push_back(ExpressionBinder(*this, scope, pending, {.name = "ON"}).bindCondition(written.condition));
+  join.condition = Expr::conjunction(conditions);
+  ExprPtr afterwards = booleanLiteral(true);
+  if (join.kind == JoinKind::Inner && !pending.subqueries.empty()) {
+    std::swap(afterwards, join.condition);
+  } else {
+    joinSubqueriesToSides(join, pending.subqueries, context_);
+  }
+  if (!join.outputsRight()) columns.resize(columnsOfLeft);
+  return {
+      filterWithSubqueries(readsLeft ? decorrelate(join, context_) : join, afterwards, pending.subqueries, context_),
+      std::move(columns)};
+}
+
+}  // namespace osmia::engine

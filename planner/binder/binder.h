@@ -1,0 +1,95 @@
+#pragma once
+
+#include "planner/binder/environment.h"
+#include "planner/binder/scope.h"
+#include "planner/plan/operators.h"
+
+namespace osmia::engine {
+
+/// A plan, and the names by which the rest of the query sees its columns. For a whole query these are its output,
+/// in order, and each is a plain column; one column may stand there twice.
+struct BoundRelation {
+  Plan plan;
+  NamedValues columns;
+};
+
+/// Looks up the names in queries, gives their expressions types, and turns them into plans.
+///
+/// `outer` is the scope of the query around a subquery, or null. Columns from it stay in the subquery's plan as they
+/// are, until joinSubquery() removes them.
+class Binder {
+ public:
+  /// A view that is kept in the warehouse must not see the session's temporary tables.
+  Binder(PlanContext& context, Environment& environment, bool seesTemporary = true)
+      : context_(context),
+        environment_(environment),
+        database_(context.statement().currentDatabase()),
+        seesTemporary_(seesTemporary) {}
+
+  PlanContext& context() const { return context_; }
+  Environment& environment() const { return environment_; }
+  const std::string& database() const { return database_; }
+
+  BoundRelation bindQuery(const ast::Query& query, const Scope* outer = nullptr);
+  /// Null stands for no FROM clause, which has one row.
+  BoundRelation bindRelation(const ast::RelationPtr& relation, const Scope* outer);
+  /// An expression that reads no column. `clause` names its place in errors.
+  Value bindConstant(const ast::ExprPtr& expr, std::string_view clause);
+
+  /// Runs `bind` on stored SQL, a view's or a function's, and places its errors at the name that led there.
+  void expandDefinition(const std::string& description, Span span, const std::function<void()>& bind);
+
+ private:
+  struct CommonTable {
+    const ast::CommonTable* definition;
+    const Scope* outer;
+    /// Set if its rows are computed once for all of its uses.
+    std::optional<BoundRelation> shared;
+    uint32_t shareId = 0;
+    size_t uses = 0;
+  };
+
+  // bind_query.cpp
+  BoundRelation bindBody(const ast::Query& query, const Scope* outer);
+  BoundRelation bindSetOperation(const ast::SetOperation& operation, const Scope* outer);
+  Plan bindLimit(Plan plan, const ast::Query& query);
+  std::optional<BoundRelation> bindCommonTable(const ast::QualifiedName& name);
+
+  // bind_relation.cpp
+  BoundRelation bind(const ast::NamedTable& table, const Scope* outer);
+  BoundRelation bind(const ast::DerivedTable& table, const Scope* outer);
+  BoundRelation bind(const ast::TableFunction& function, const Scope* outer);
+  BoundRelation bind(const ast::InlineTable& table, const Scope* outer);
+  BoundRelation bind(const ast::LateralView& view, const Scope* outer);
+  BoundRelation bind(const ast::Sample& sample, const Scope* outer);
+  BoundRelation bind(const ast::AliasedRelation& relation, const Scope* outer);
+  BoundRelation bindView(const Environment::Relation& found, const ast::QualifiedName& name);
+  BoundRelation bindRange(const ast::Call& call);
+
+  // bind_join.cpp
+  BoundRelation bind(const ast::Join& join, const Scope* outer);
+
+  // bind_pivot.cpp
+  BoundRelation bind(const ast::Pivot& pivot, const Scope* outer);
+  BoundRelation bind(const ast::Unpivot& unpivot, const Scope* outer);
+
+  PlanContext& context_;
+  Environment& environment_;
+  std::string database_;
+  bool seesTemporary_;
+  std::vector<std::shared_ptr<CommonTable>> commonTables_;
+  std::vector<std::string> expanding_;
+};
+
+/// The plan that gives just these values, and their names over its columns.
+BoundRelation projectValues(const Plan& input, NamedValues values, PlanContext& context);
+
+/// Reads all of a table's columns.
+Plan scanTable(TableReaderPtr table, std::string name, PlanContext& context);
+
+/// Gives a relation's visible columns new names, if there are any.
+void renameColumns(NamedValues& columns, const ast::Names& names);
+
+Columns columnsOf(const NamedValues& plainColumns);
+
+}  // namespace osmia::engine

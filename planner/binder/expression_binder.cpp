@@ -1,0 +1,190 @@
+#include "planner/binder/expression_binder.h"
+
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "core/types/coercion.h"
+#include "functions/cast/cast.h"
+#include "functions/collection/access.h"
+#include "functions/expression/evaluator.h"
+#include "planner/binder/literals.h"
+
+namespace osmia::engine {
+namespace {
+
+std::string impliedName(const ast::Expr& expr) {
+  if (const auto* alias = expr.as<ast::Alias>()) return alias->names[0].text;
+  if (const auto* path = expr.as<ast::Path>()) return path->parts.back().text;
+  if (const auto* access = expr.as<ast::FieldAccess>()) return access->field.text;
+  const auto* cast = expr.as<ast::Cast>();
+  return cast != nullptr && cast->value->as<ast::Path>() != nullptr ? impliedName(*cast->value) : "";
+}
+
+}  // namespace
+
+ExprPtr ExpressionBinder::bind(const ast::ExprPtr& expr) {
+  return locatingErrorsAt(expr->span, [&] {
+    return foldIfConstant(std::visit([&](const auto& node) { return bind(node); }, expr->node), context_.statement());
+  });
+}
+
+ExprPtr ExpressionBinder::bindCondition(const ast::ExprPtr& expr) {
+  if (!expr) return booleanLiteral(true);
+  const ExprPtr condition = bind(expr);
+  if (!condition->type().is(TypeKind::Boolean) && !condition->type().is(TypeKind::Null)) {
+    throw SqlError(expr->span, "a condition must be boolean, not {}", condition->type().toString());
+  }
+  return context_.cast(condition, TypeKind::Boolean);
+}
+
+NamedValues ExpressionBinder::bindNamed(const ast::ExprPtr& expr) {
+  if (const auto* star = expr->as<ast::Star>()) return locatingErrorsAt(expr->span, [&] { return expandStar(*star); });
+  return {{impliedName(*expr), bind(expr)}};
+}
+
+NamedValues ExpressionBinder::expandStar(const ast::Star& star) {
+  NamedValues values;
+  const auto* path = star.qualifier ? star.qualifier->as<ast::Path>() : nullptr;
+  if (!star.qualifier || path != nullptr) values = scope_.expandStar(path != nullptr ? path->parts : ast::Names());
+  if (values.empty() && !star.qualifier) throw SqlError("`*` needs a FROM clause with columns");
+  if (values.empty()) {
+    if (path != nullptr && !scope_.find(path->parts))
+      throw SqlError("there is no table or struct `{}` here", path->parts.back().text);
+    const ExprPtr structure = bind(star.qualifier);
+    if (!structure->type().is(TypeKind::Struct))
+      throw SqlError("`.*` needs a table or a struct, not {}", structure->type().toString());
+    for (const Field& field : structure->type().fields())
+      values.push_back({field.name, makeFieldAccess(structure, values.size())});
+  }
+  for (const ast::Name& unwanted : star.except) {
+    Scope(values, nullptr).resolve({unwanted});
+    std::erase_if(values, [&](const NamedValue& value) { return equalsIgnoreCase(value.name, unwanted.text); });
+  }
+  return values;
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Literal& literal) {
+  return Expr::literal(literalValue(literal, context_.statement()));
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Parameter& parameter) {
+  return Expr::literal(binder_.environment().parameter(parameter.index));
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Path& path) {
+  if (ExprPtr column = scope_.find(path.parts)) return column;
+  const std::string word = path.parts.size() == 1 ? toLowerAscii(path.parts[0].text) : "";
+  if (word == "current_date" || word == "current_timestamp" || word == "current_user") return context_.call(word, {});
+  if (word == "grouping__id") return bindGrouping({.name = {"", "grouping_id", path.parts[0].span}});
+  return scope_.resolve(path.parts);
+}
+
+ExprPtr ExpressionBinder::bind(const ast::FieldAccess& access) { return accessField(bind(access.value), access.field); }
+
+ExprPtr ExpressionBinder::bind(const ast::Star& /*star*/) { throw SqlError("`*` cannot stand here"); }
+
+ExprPtr ExpressionBinder::bind(const ast::Lambda& /*lambda*/) { throw SqlError("a lambda cannot stand here"); }
+
+ExprPtr ExpressionBinder::bind(const ast::Junction& junction) {
+  Exprs operands;
+  for (const ast::ExprPtr& operand : junction.operands) operands.push_back(bindCondition(operand));
+  return junction.isAnd ? Expr::conjunction(operands) : Expr::disjunction(operands);
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Between& between) {
+  const ExprPtr value = bind(between.value);
+  return Expr::conjunction(
+      {context_.call(">=", {value, bind(between.low)}), context_.call("<=", {value, bind(between.high)})});
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Case& choice) {
+  const ExprPtr subject = choice.subject ? bind(choice.subject) : nullptr;
+  Exprs conditions;
+  Exprs results;
+  for (size_t i = 0; i < choice.branches.size(); i += 2) {
+    conditions.push_back(subject ? context_.call("=", {subject, bind(choice.branches[i])})
+                                 : bindCondition(choice.branches[i]));
+    results.push_back(bind(choice.branches[i + 1]));
+  }
+  results.push_back(choice.otherwise ? bind(choice.otherwise) : nullLiteral({}));
+  const std::optional<Type> type = commonType(typesOf(results));
+  if (!type) {
+    std::vector<std::string> types;
+    for (const ExprPtr& result : results) types.push_back(result->type().toString());
+    throw SqlError("the results of CASE have no common type: {}", joinText(types, ", "));
+  }
+  Exprs operands;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (i < conditions.size()) operands.push_back(conditions[i]);
+    operands.push_back(context_.cast(results[i], *type));
+  }
+  return Expr::caseWhen(std::move(operands));
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Cast& cast) {
+  return cast.isTry ? makeTryCast(bind(cast.value), cast.type) : makeCast(bind(cast.value), cast.type);
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Row& row) {
+  return bind(ast::Call{.name = {"", "struct"}, .arguments = row.values, .isBuiltIn = true});
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Alias& alias) {
+  if (alias.names.size() > 1) throw SqlError("only a generator takes a list of names");
+  return bind(alias.value);
+}
+
+ExprPtr ExpressionBinder::bind(const ast::Subquery& subquery) {
+  const BoundRelation rows = binder_.bindQuery(*subquery.query, &scope_);
+  PendingSubquery pending{
+      .result = context_.newColumn(TypeKind::Boolean, "subquery"), .plan = rows.plan, .test = booleanLiteral(true)};
+  if (subquery.kind == ast::Subquery::Kind::Scalar) {
+    if (rows.columns.size() != 1) throw SqlError("a scalar subquery must have one column, not {}", rows.columns.size());
+    pending.result.type = rows.columns[0].value->type();
+    pending.plan = Project{rows.plan, {{pending.result, rows.columns[0].value}}};
+    pending.test = nullptr;
+  }
+  if (subquery.kind == ast::Subquery::Kind::In) {
+    const auto* row = subquery.value->as<ast::Row>();
+    const ast::Exprs sought = row != nullptr && rows.columns.size() > 1 ? row->values : ast::Exprs{subquery.value};
+    if (sought.size() != rows.columns.size()) {
+      throw SqlError("the subquery of IN has {} column(s), but there are {} value(s) to look for", rows.columns.size(),
+                     sought.size());
+    }
+    // Fresh ids, because the subquery may select an outer column as it is.
+    Assignments candidates;
+    Exprs equalities;
+    for (size_t i = 0; i < sought.size(); ++i) {
+      candidates.push_back(
+          {context_.newColumn(rows.columns[i].value->type(), rows.columns[i].name), rows.columns[i].value});
+      equalities.push_back(context_.call("=", {bind(sought[i]), candidates.back().column.ref()}));
+    }
+    pending.plan = Project{rows.plan, std::move(candidates)};
+    pending.test = Expr::conjunction(equalities);
+  }
+  return pending_.subqueries.emplace_back(std::move(pending)).result.ref();
+}
+
+Columns generatorColumns(const BoundGenerator& generator, const ast::Names& names, PlanContext& context) {
+  const Schema& fields = (generator.isOneRow ? generator.rows->type() : generator.rows->type().element()).fields();
+  if (!names.empty() && names.size() != fields.size()) {
+    throw SqlError(names[0].span, "the generator makes {} column(s), but has {} alias(es)", fields.size(),
+                   names.size());
+  }
+  Columns columns;
+  for (size_t i = 0; i < fields.size(); ++i)
+    columns.push_back(context.newColumn(fields[i].type, names.empty() ? fields[i].name : names[i].text));
+  return columns;
+}
+
+Plan applyGenerator(const Plan& input, const BoundGenerator& generator, const Columns& columns) {
+  if (!generator.isOneRow) return Generate{input, generator.rows, columns, generator.isOuter};
+  Assignments fields;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    fields.push_back({columns[i], generator.rows->isCall("struct") ? generator.rows->operand(i)
+                                                                   : makeFieldAccess(generator.rows, i)});
+  }
+  return extended(input, fields);
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "planner/binder/expression_binder.h"
+
+namespace osmia::engine {
+
+/// The step from a query's input rows to its groups.
+class Grouping {
+ public:
+  /// `sets` holds positions in `keys`, and is empty for a plain GROUP BY. It takes the pending aggregates and
+  /// groupings. `inputNames` name the input's columns in errors.
+  Grouping(const Plan& input, const Exprs& keys, const std::vector<std::vector<size_t>>& sets, PendingParts& pending,
+           const NamedValues& inputNames, PlanContext& context);
+
+  const Plan& plan() const { return plan_; }
+
+  /// An expression over the input's rows as one over the groups. Throws if it reads a column that is not grouped.
+  ExprPtr rewrite(const ExprPtr& expr) const;
+  void checkGrouped(const ColumnSet& columns) const;
+
+ private:
+  Plan expandSets(const Plan& input, const std::vector<std::vector<bool>>& sets,
+                  const std::vector<PendingGrouping>& groupings);
+
+  PlanContext& context_;
+  const NamedValues& inputNames_;
+  ColumnSet ungrouped_;
+  Assignments keys_;
+  ExprMap<ExprPtr> columnOfKey_;
+  Plan plan_;
+};
+
+/// An Aggregate whose calls may be DISTINCT, as one that first groups by their arguments as well.
+Plan aggregateWithDistinct(const Plan& input, const Assignments& keys, const std::vector<PendingAggregate>& aggregates,
+                           PlanContext& context);
+
+}  // namespace osmia::engine

@@ -1,0 +1,132 @@
+#include "planner/binder/literals.h"
+
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "core/text/parse_value.h"
+#include "core/time/interval.h"
+#include "core/types/coercion.h"
+#include "functions/cast/cast.h"
+
+namespace osmia::engine {
+namespace {
+
+using Kind = ast::Literal::Kind;
+
+struct TypedText {
+  Type type;
+  std::string_view text;
+};
+
+Type decimalTypeOf(std::string_view number) {
+  const size_t exponentAt = std::min(number.find_first_of("eE"), number.size());
+  const auto exponent =
+      static_cast<int>(parseInteger(number.substr(std::min(exponentAt + 1, number.size())), -999, 999).value_or(0));
+  const std::string_view mantissa = number.substr(0, exponentAt);
+  const size_t point = mantissa.find('.');
+  const int scale = (point == std::string_view::npos ? 0 : static_cast<int>(mantissa.size() - point - 1)) - exponent;
+  const std::string_view significant = mantissa.substr(std::min(mantissa.find_first_of("123456789"), mantissa.size()));
+  const int digits = static_cast<int>(std::ranges::count_if(significant, isDigit)) + std::max(-scale, 0);
+  const int precision = std::max({digits, scale, 1});
+  if (precision > Type::kMaxDecimalPrecision)
+    throw SqlError("the number {} has more than 38 digits", number.substr(0, 60));
+  return Type::decimal(precision, std::max(scale, 0));
+}
+
+TypedText classifyNumber(std::string_view text) {
+  const std::string_view unsuffixed = text.substr(0, text.size() - 1);
+  switch (toLowerAscii(text.back())) {
+    case 'y': return {TypeKind::TinyInt, unsuffixed};
+    case 's': return {TypeKind::SmallInt, unsuffixed};
+    case 'l': return {TypeKind::BigInt, unsuffixed};
+    case 'f': return {TypeKind::Float, unsuffixed};
+    case 'd':
+      if (toLowerAscii(unsuffixed.back()) != 'b') return {TypeKind::Double, unsuffixed};
+      return {decimalTypeOf(text.substr(0, text.size() - 2)), text.substr(0, text.size() - 2)};
+    default: break;
+  }
+  const auto mark =
+      std::ranges::find_if(text.rbegin(), text.rend(), [](char c) { return !isDigit(c) && c != '-' && c != '+'; });
+  if (mark != text.rend()) return {*mark == '.' ? decimalTypeOf(text) : TypeKind::Double, text};
+  const std::optional<int64_t> integer = parseInteger(text);
+  if (!integer) return {decimalTypeOf(text), text};
+  return {*integer == static_cast<int32_t>(*integer) ? TypeKind::Int : TypeKind::BigInt, text};
+}
+
+TypedText classify(const ast::Literal& literal) {
+  switch (literal.kind) {
+    case Kind::Boolean: return {TypeKind::Boolean, literal.text};
+    case Kind::Number: return classifyNumber(literal.text);
+    case Kind::String: return {TypeKind::String, literal.text};
+    case Kind::Binary: return {TypeKind::Binary, literal.text};
+    case Kind::Date: return {TypeKind::Date, literal.text};
+    case Kind::Timestamp: return {TypeKind::Timestamp, literal.text};
+    default: return {};
+  }
+}
+
+void appendLiteral(VectorBuilder& out, const TypedText& literal, const StatementContext& context) {
+  if (literal.type.is(TypeKind::Null)) return out.appendNull();
+  if (out.type().physical() == PhysicalType::String) return out.appendString(literal.text);
+  if (!appendParsed(out, literal.text, context.timeZone()))
+    throw SqlError("'{}' is not a valid {}", literal.text, literal.type.toString());
+}
+
+Type widen(const Type& column, const Type& cell, size_t position) {
+  if (column == cell) return column;
+  // MySQL dumps an empty BLOB as ''.
+  if (column.physical() == PhysicalType::String && cell.physical() == PhysicalType::String) return TypeKind::Binary;
+  const std::optional<Type> common = commonType(column, cell);
+  if (!common)
+    throw SqlError("column {} of VALUES has both {} and {}", position + 1, column.toString(), cell.toString());
+  return *common;
+}
+
+VectorPtr literalColumn(const ast::LiteralRows& rows, size_t position, const StatementContext& context) {
+  std::vector<TypedText> cells;
+  Type type;
+  bool parsesDirectly = true;
+  for (size_t at = position; at < rows.cells.size(); at += rows.width) {
+    const Type& cell = cells.emplace_back(classify(rows.cells[at])).type;
+    type = widen(type, cell, position);
+    parsesDirectly &= !cell.is(TypeKind::Float);
+  }
+  const auto isNumber = [](const TypedText& cell) { return cell.type.isNumeric(); };
+  if (!parsesDirectly || (type.is(TypeKind::String) && std::ranges::any_of(cells, isNumber))) {
+    std::vector<Value> values;
+    for (size_t at = position; at < rows.cells.size(); at += rows.width)
+      values.push_back(literalValue(rows.cells[at], context));
+    return columnOfValues(values, position, context);
+  }
+  VectorBuilder column(type, cells.size());
+  for (const TypedText& cell : cells) appendLiteral(column, cell, context);
+  return column.finish();
+}
+
+}  // namespace
+
+Value literalValue(const ast::Literal& literal, const StatementContext& context) {
+  if (literal.kind == Kind::Interval) return parseInterval(literal.text);
+  const TypedText typed = classify(literal);
+  VectorBuilder builder(typed.type, 1);
+  appendLiteral(builder, typed, context);
+  return {*builder.peek(), 0};
+}
+
+Batch literalRows(const ast::LiteralRows& rows, const StatementContext& context) {
+  Batch batch{.rowCount = rows.cells.size() / rows.width};
+  for (size_t position = 0; position < rows.width; ++position)
+    batch.columns.push_back(literalColumn(rows, position, context));
+  return batch;
+}
+
+VectorPtr columnOfValues(const std::vector<Value>& values, size_t position, const StatementContext& context) {
+  Type type;
+  for (const Value& value : values) type = widen(type, value.type(), position);
+  VectorBuilder column(type, values.size());
+  for (const Value& value : values)
+    column.appendRow(*(value.type() == type ? value.vector() : castVector(value.vector(), type, context)), 0);
+  return column.finish();
+}
+
+}  // namespace osmia::engine

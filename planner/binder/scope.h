@@ -1,0 +1,42 @@
+#pragma once
+
+#include "parser/query_ast.h"
+#include "planner/plan/plan.h"
+
+namespace osmia::engine {
+
+/// Something that a name in an expression can mean: a column, an alias or a parameter.
+struct NamedValue {
+  std::string name;
+  ExprPtr value;
+  std::string table;
+  std::string database;
+  /// For the two columns behind one of USING, which `*` and a bare name do not see.
+  bool needsQualifier = false;
+};
+using NamedValues = std::vector<NamedValue>;
+
+NamedValues namedValuesOf(const Columns& columns, const std::string& table = "", const std::string& database = "");
+
+/// The names that an expression can use, and through the parent those that it can use if these do not have them.
+class Scope {
+ public:
+  Scope(const NamedValues& values, const Scope* parent) : values_(values), parent_(parent) {}
+
+  /// A column with any of its qualifiers and fields. Null if no name fits; throws if several do.
+  ExprPtr find(const ast::Names& path) const;
+  /// The same, but throws for a name that does not exist.
+  ExprPtr resolve(const ast::Names& path) const;
+
+  /// What `*`, or with a qualifier `t.*`, stands for in this scope itself. Empty if the qualifier is no table's.
+  NamedValues expandStar(const ast::Names& qualifier) const;
+
+ private:
+  const NamedValues& values_;
+  const Scope* parent_;
+};
+
+/// The field of a STRUCT or of each STRUCT in an array.
+ExprPtr accessField(const ExprPtr& value, const ast::Name& field);
+
+}  // namespace osmia::engine

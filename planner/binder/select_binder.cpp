@@ -1,0 +1,242 @@
+#include "planner/binder/select_binder.h"
+
+#include <algorithm>
+
+#include "core/text/parse_value.h"
+#include "planner/binder/grouping.h"
+
+namespace osmia::engine {
+namespace {
+
+bool isSameWindow(const Window& window, const PendingWindow& pending) {
+  return std::ranges::equal(window.partitionBy, pending.partitionBy, SameExpr()) && window.orderBy == pending.orderBy;
+}
+
+/// Every expression is first bound over the input's rows. The plan is then built in SQL's order: WHERE, grouping,
+/// HAVING, windows, generators, the select list, DISTINCT, ORDER BY.
+class SelectBinder {
+ public:
+  SelectBinder(Binder& binder, const ast::Select& select, BoundRelation input, const Scope* outer)
+      : binder_(binder),
+        context_(binder.context()),
+        select_(select),
+        plan_(input.plan),
+        input_(std::move(input.columns)),
+        outer_(outer) {}
+
+  BoundRelation bind(const ast::Query& query) {
+    plan_ = filterWithSubqueries(plan_, binderFor(inputScope_, {.name = "WHERE"}).bindCondition(select_.where),
+                                 pending_.subqueries, context_);
+    for (const ast::ExprPtr& item : select_.items) bindItem(item);
+    const Exprs keys = bindGroupKeys();
+    ExprPtr having = bindHaving(keys);
+    bindSortKeys(query);
+
+    if (select_.groupBy || select_.having || !pending_.aggregates.empty() || !pending_.groupings.empty())
+      group(keys, having);
+    plan_ = filterWithSubqueries(plan_, having, pending_.subqueries, context_);
+    addWindows();
+    for (const auto& [generator, columns] : generators_)
+      plan_ = applyGenerator(withSubqueries({generator.rows}), generator, columns);
+    return projectAndSort();
+  }
+
+ private:
+  ExpressionBinder binderFor(const Scope& scope, Clause clause) {
+    clause.aggregateScope = &inputThenAliases_;
+    clause.namedWindows = &select_.windows;
+    return {binder_, scope, pending_, std::move(clause)};
+  }
+
+  Plan withSubqueries(const Exprs& exprs) { return joinSubqueries(plan_, exprs, pending_.subqueries, context_); }
+
+  void bindItem(const ast::ExprPtr& item) {
+    ExpressionBinder expressions =
+        binderFor(inputThenAliases_, {.name = "the select list", .allowsAggregates = true, .allowsWindows = true});
+    const auto* alias = item->as<ast::Alias>();
+    const auto* call = (alias != nullptr ? alias->value : item)->as<ast::Call>();
+    NamedValues values;
+    if (const auto generator = call != nullptr ? expressions.tryBindGenerator(*call) : std::nullopt) {
+      generators_.emplace_back(*generator,
+                               generatorColumns(*generator, alias != nullptr ? alias->names : ast::Names(), context_));
+      values = namedValuesOf(generators_.back().second);
+    } else {
+      values = expressions.bindNamed(item);
+    }
+    for (const NamedValue& value : values) {
+      items_.push_back({value.name.empty() ? fmt::format("_c{}", items_.size()) : value.name, value.value});
+      itemSpans_.push_back(item->span);
+    }
+  }
+
+  /// The select item that a bare integer in GROUP BY or ORDER BY stands for.
+  ExprPtr itemAtPosition(const ast::ExprPtr& key, std::string_view clause) const {
+    const auto* literal = key->as<ast::Literal>();
+    if (literal == nullptr || literal->kind != ast::Literal::Kind::Number ||
+        literal->text.find_first_not_of("0123456789") != std::string::npos)
+      return nullptr;
+    const std::optional<int64_t> position = parseInteger(literal->text, 1, static_cast<int64_t>(items_.size()));
+    if (!position)
+      throw SqlError(key->span, "{} position {} is not in the select list, which has {} column(s)", clause,
+                     literal->text, items_.size());
+    return items_[*position - 1].value;
+  }
+
+  Exprs bindGroupKeys() {
+    Exprs keys;
+    if (!select_.groupBy) return keys;
+    ColumnSet computedLater;
+    for (const PendingAggregate& aggregate : pending_.aggregates) computedLater.insert(aggregate.call.column.id);
+    for (const PendingWindow& window : pending_.windows) computedLater.insert(window.call.column.id);
+    for (const PendingGrouping& grouping : pending_.groupings) computedLater.insert(grouping.column.id);
+    for (const auto& generator : generators_)
+      std::ranges::copy(idsOf(generator.second), std::inserter(computedLater, computedLater.end()));
+    for (const NamedValue& item : select_.groupBy->all ? items_ : NamedValues()) {
+      if (!readsAny(item.value, computedLater)) keys.push_back(item.value);
+    }
+    for (const ast::ExprPtr& key : select_.groupBy->keys) {
+      const ExprPtr item = itemAtPosition(key, "GROUP BY");
+      keys.push_back(item ? item : binderFor(inputThenAliases_, {.name = "GROUP BY"}).bind(key));
+      if (readsAny(keys.back(), computedLater))
+        throw SqlError(key->span, "GROUP BY cannot hold an aggregate, a window function or a generator");
+    }
+    return keys;
+  }
+
+  /// A name means a grouped column first, then an alias, then any other column.
+  ExprPtr bindHaving(const Exprs& keys) {
+    NamedValues grouped;
+    std::ranges::copy_if(select_.having ? input_ : NamedValues(), std::back_inserter(grouped),
+                         [&](const NamedValue& column) {
+                           return std::ranges::any_of(keys, [&](const ExprPtr& key) { return *key == *column.value; });
+                         });
+    return binderFor(Scope(grouped, &aliasesThenInput_), {.name = "HAVING", .allowsAggregates = true})
+        .bindCondition(select_.having);
+  }
+
+  void bindSortKeys(const ast::Query& query) {
+    ExpressionBinder expressions =
+        binderFor(aliasesThenInput_, {.name = "ORDER BY", .allowsAggregates = true, .allowsWindows = true});
+    for (const ast::ExprPtr& key : query.distributeBy)
+      expressions.bind(key);  // Checked, but the result is one partition.
+    for (const ast::SortKey& key : query.orderBy) {
+      const ExprPtr item = itemAtPosition(key.value, "ORDER BY");
+      sortKeys_.push_back({item ? item : expressions.bind(key.value), key.ascending, key.nullsFirst});
+      sortSpans_.push_back(key.value->span);
+      if (const Type& type = sortKeys_.back().value->type(); !type.isOrderable())
+        throw SqlError(key.value->span, "{} has no order", type.toString());
+    }
+  }
+
+  void group(const Exprs& keys, ExprPtr& having) {
+    const Grouping grouping(plan_, keys, select_.groupBy ? select_.groupBy->sets : decltype(select_.groupBy->sets)(),
+                            pending_, input_, context_);
+    plan_ = grouping.plan();
+    const auto rewrite = [&](ExprPtr& expr) { expr = expr ? grouping.rewrite(expr) : nullptr; };
+    for (size_t i = 0; i < items_.size(); ++i) locatingErrorsAt(itemSpans_[i], [&] { rewrite(items_[i].value); });
+    for (size_t i = 0; i < sortKeys_.size(); ++i) locatingErrorsAt(sortSpans_[i], [&] { rewrite(sortKeys_[i].value); });
+    if (select_.having) locatingErrorsAt(select_.having->span, [&] { rewrite(having); });
+    for (auto& generator : generators_) rewrite(generator.first.rows);
+    for (PendingWindow& window : pending_.windows) {
+      const Plan alone = Plan(Window{plan_, window.partitionBy, window.orderBy, {window.call}});
+      const Window regrouped =
+          *alone.mapExpressions([&](const ExprPtr& expr) { return grouping.rewrite(expr); }).as<Window>();
+      window = {regrouped.partitionBy, regrouped.orderBy, regrouped.calls[0]};
+    }
+    for (PendingSubquery& subquery : pending_.subqueries) {
+      rewrite(subquery.test);
+      grouping.checkGrouped(subquery.outerColumns());
+    }
+  }
+
+  /// Calls with the same window share an operator, unless one reads another through an alias.
+  void addWindows() {
+    std::vector<Window> windows;
+    ColumnSet results;
+    for (const PendingWindow& pending : pending_.windows) {
+      const Window alone{plan_, pending.partitionBy, pending.orderBy, {pending.call}};
+      const bool readsWindow =
+          std::ranges::any_of(Plan(alone).expressions(), [&](const ExprPtr& expr) { return readsAny(expr, results); });
+      const auto same = readsWindow ? windows.end() : std::ranges::find_if(windows, [&](const Window& window) {
+        return isSameWindow(window, pending);
+      });
+      same == windows.end() ? windows.push_back(alone) : same->calls.push_back(pending.call);
+      results.insert(pending.call.column.id);
+    }
+    for (Window& window : windows) {
+      window.input = withSubqueries(Plan(window).expressions());
+      plan_ = window;
+    }
+  }
+
+  BoundRelation projectAndSort() {
+    NamedValues values = items_;
+    if (!select_.distinct) {
+      for (const SortKey& key : sortKeys_) values.push_back({"sort_key", key.value});
+    }
+    Exprs exprs;
+    for (const NamedValue& value : values) exprs.push_back(value.value);
+    BoundRelation result = projectValues(withSubqueries(exprs), std::move(values), context_);
+    if (select_.distinct) {
+      result.plan = Aggregate{result.plan, passThrough(result.plan.columns())};
+      sortByDistinctColumns(result);
+    } else {
+      for (size_t i = 0; i < sortKeys_.size(); ++i) sortKeys_[i].value = result.columns[items_.size() + i].value;
+      result.columns.resize(items_.size());
+    }
+    if (!sortKeys_.empty()) result.plan = Sort{result.plan, sortKeys_};
+    return result;
+  }
+
+  void sortByDistinctColumns(const BoundRelation& result) {
+    ExprMap<ExprPtr> columnOfItem;
+    for (size_t i = 0; i < items_.size(); ++i) {
+      if (!items_[i].value->is(ExprKind::Literal)) columnOfItem.emplace(items_[i].value, result.columns[i].value);
+    }
+    for (size_t i = 0; i < sortKeys_.size(); ++i) {
+      sortKeys_[i].value = rewriteExpr(sortKeys_[i].value, [&](const ExprPtr& part) {
+        return columnOfItem.contains(part) ? columnOfItem.at(part) : nullptr;
+      });
+      for (const ColumnId id : columnsOf(sortKeys_[i].value)) {
+        if (result.plan.columnIds().contains(id)) continue;
+        const auto named =
+            std::ranges::find_if(input_, [&](const NamedValue& column) { return readsAny(column.value, {id}); });
+        throw SqlError(sortSpans_[i], "with SELECT DISTINCT, ORDER BY can use only the select list, which lacks `{}`",
+                       named != input_.end() ? named->name : "this");
+      }
+    }
+  }
+
+  Binder& binder_;
+  PlanContext& context_;
+  const ast::Select& select_;
+  Plan plan_;
+  NamedValues input_;
+  const Scope* outer_;
+  PendingParts pending_;
+  NamedValues items_;
+  std::vector<Span> itemSpans_;
+  std::vector<std::pair<BoundGenerator, Columns>> generators_;
+  SortKeys sortKeys_;
+  std::vector<Span> sortSpans_;
+
+  Scope inputScope_{input_, outer_};
+  Scope aliasesThenInput_{items_, &inputScope_};
+  // An alias earlier in the list gives way to a column of this query.
+  Scope aliasScope_{items_, outer_};
+  Scope inputThenAliases_{input_, &aliasScope_};
+};
+
+}  // namespace
+
+BoundRelation bindSelect(Binder& binder, const ast::Select& select, const ast::Query& query, const Scope* outer) {
+  return SelectBinder(binder, select, binder.bindRelation(select.from, outer), outer).bind(query);
+}
+
+BoundRelation bindOrderBy(Binder& binder, BoundRelation rows, const ast::Query& query, const Scope* outer) {
+  if (query.orderBy.empty()) return rows;
+  const ast::Select selectAll{.items = {std::make_shared<ast::Expr>(ast::Expr{ast::Star{}, query.span})}};
+  return SelectBinder(binder, selectAll, std::move(rows), outer).bind(query);
+}
+
+}  // namespace osmia::engine

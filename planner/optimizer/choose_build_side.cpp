@@ -1,0 +1,39 @@
+#include "planner/optimizer/rules.h"
+
+namespace osmia::engine {
+namespace {
+
+std::optional<JoinKind> mirrored(JoinKind kind) {
+  switch (kind) {
+    case JoinKind::Inner:
+    case JoinKind::Full: return kind;
+    case JoinKind::Left: return JoinKind::Right;
+    case JoinKind::Right: return JoinKind::Left;
+    case JoinKind::Semi: return JoinKind::RightSemi;
+    case JoinKind::Anti: return JoinKind::RightAnti;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+/// Puts the smaller side of a join on the right, where it is held in memory, and decides whether its keys should
+/// filter the other side's scan.
+std::optional<Plan> chooseBuildSide(const Join& original, RuleContext& context) {
+  constexpr double kFewRows = 1000;  // Below this it makes no difference, and the rows keep the order as written.
+  Join join = original;
+  Estimator& estimator = context.estimator;
+  const double rightRows = estimator.rowsOf(join.right);
+  if (const auto kind = mirrored(join.kind); kind && rightRows > kFewRows && estimator.rowsOf(join.left) < rightRows) {
+    join.kind = *kind;
+    std::swap(join.left, join.right);
+  }
+  const JoinKeys keys = findJoinKeys(join.condition, join.left.columnIds(), join.right.columnIds());
+  const double left = estimator.rowsOf(join.left);
+  const double right = estimator.rowsOf(join.right);
+  const double matchesPerLeftRow = right * estimator.joinSelectivity(keys, left, right);
+  join.filtersLeft = !join.keepsUnmatchedLeft() && !keys.left.empty() && matchesPerLeftRow < 0.5 && left > kFewRows;
+  return join;
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,162 @@
+#include "planner/optimizer/estimates.h"
+
+#include <algorithm>
+
+#include "storage/table/table_reader.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr double kUnknownSelectivity = 0.3;
+
+std::optional<double> asNumber(const Value* value) {
+  if (value == nullptr || value->isNull() || value->type().physical() >= PhysicalType::String) return std::nullopt;
+  const double number = value->type().isFloatingPoint() ? value->asDouble() : static_cast<double>(value->asInt128());
+  return std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
+
+std::optional<double> asNumber(const std::optional<Value>& value) { return asNumber(value ? &*value : nullptr); }
+
+}  // namespace
+
+double Estimator::rowsOf(const Plan& plan) {
+  if (const auto known = rows_.find(plan.identity()); known != rows_.end()) return known->second.second;
+  const double rows = std::max(1.0, plan.visit([&](const auto& op) {
+    if constexpr (requires { estimate(op); }) {
+      return estimate(op);
+    } else {
+      return estimateOther(plan);
+    }
+  }));
+  rows_.emplace(plan.identity(), std::pair(plan, rows));
+  return rows;
+}
+
+double Estimator::estimate(const Scan& scan) {
+  const double rows = scan.table->estimateRows();
+  const Batch partitions = scan.table->partitions();
+  for (size_t i = 0; i < scan.columns.size(); ++i) {
+    if (const ColumnSummary* summary = scan.table->summary(scan.positions[i])) {
+      columns_[scan.columns[i].id] = {std::clamp(summary->distinct.estimate(), 1.0, std::max(rows, 1.0)),
+                                      asNumber(summary->bounds.least), asNumber(summary->bounds.greatest)};
+    } else if (scan.positions[i] + partitions.columns.size() >= scan.table->schema().size()) {
+      columns_[scan.columns[i].id] = {std::max(1.0, static_cast<double>(partitions.rowCount))};
+    }
+  }
+  return rows;
+}
+
+double Estimator::estimate(const Project& project) {
+  const double rows = rowsOf(project.input);
+  for (const Assignment& assignment : project.assignments) {
+    if (assignment.passesThrough()) continue;
+    const bool isKnownColumn = assignment.value->is(ExprKind::Column) && columns_.contains(assignment.value->id());
+    const ColumnFacts facts =
+        isKnownColumn ? columns_.at(assignment.value->id()) : ColumnFacts{distinctOf({assignment.value}, rows)};
+    columns_[assignment.column.id] = facts;
+  }
+  return rows;
+}
+
+double Estimator::estimate(const Aggregate& aggregate) {
+  estimate(Project{aggregate.input, aggregate.keys});
+  return distinctOf(valuesOf(aggregate.keys), aggregate.input);
+}
+
+double Estimator::estimate(const Join& join) {
+  const double left = rowsOf(join.left);
+  const double right = rowsOf(join.right);
+  const double pairs =
+      left * right *
+      joinSelectivity(findJoinKeys(join.condition, join.left.columnIds(), join.right.columnIds()), left, right);
+  switch (join.kind) {
+    case JoinKind::Inner: return pairs;
+    case JoinKind::Left: return std::max(pairs, left);
+    case JoinKind::Right: return std::max(pairs, right);
+    case JoinKind::Full: return std::max({pairs, left, right});
+    case JoinKind::Semi: return std::min(pairs, left);
+    case JoinKind::RightSemi: return std::min(pairs, right);
+    case JoinKind::RightAnti: return right;
+    default: return left;
+  }
+}
+
+double Estimator::estimateOther(const Plan& plan) {
+  constexpr double kElementsPerArray = 4;
+  double rows = 0;
+  for (const Plan& input : plan.inputs()) rows += rowsOf(input);
+  if (const auto* values = plan.as<Values>()) return static_cast<double>(values->rows.rowCount);
+  if (const auto* range = plan.as<Range>()) return static_cast<double>(range->count);
+  if (const auto* scan = plan.as<SharedScan>()) return scan->estimatedRows;
+  if (const auto* share = plan.as<Share>()) return rowsOf(share->right);
+  if (const auto* filter = plan.as<Filter>()) return rows * selectivity(filter->condition, rows);
+  if (const auto* expand = plan.as<Expand>()) return rows * static_cast<double>(expand->valueLists.size());
+  if (const auto* limit = plan.as<Limit>()) return std::min(rows, static_cast<double>(limit->count));
+  if (const auto* top = plan.as<TopN>()) return std::min(rows, static_cast<double>(top->count));
+  return plan.as<Generate>() != nullptr ? rows * kElementsPerArray : rows;
+}
+
+double Estimator::distinctOf(const Exprs& values, const Plan& plan) { return distinctOf(values, rowsOf(plan)); }
+
+double Estimator::distinctOf(const Exprs& values, double rows) const {
+  ColumnSet read;
+  for (const ExprPtr& value : values) collectColumns(value, read);
+  double combinations = 1;
+  for (const ColumnId id : read)
+    combinations = std::min(rows, combinations * (columns_.contains(id) ? columns_.at(id).distinct : rows));
+  return combinations;
+}
+
+double Estimator::joinSelectivity(const JoinKeys& keys, double leftRows, double rightRows) const {
+  const double residual = keys.residual.empty() ? 1 : kUnknownSelectivity;
+  if (keys.left.empty()) return residual;
+  // A filtered side still draws its keys from the whole column, so the column's count stands where it is known.
+  const auto domainOf = [&](const Exprs& values, double rows) {
+    double largest = 0;
+    for (const ExprPtr& value : values) {
+      for (const ColumnId id : columnsOf(value))
+        largest = std::max(largest, columns_.contains(id) ? columns_.at(id).distinct : 0);
+    }
+    return std::max(largest,
+                    values.size() > 1 || largest == 0 ? distinctOf(values, std::min({rows, leftRows, rightRows})) : 0);
+  };
+  return residual / std::max({1.0, domainOf(keys.left, leftRows), domainOf(keys.right, rightRows)});
+}
+
+double Estimator::selectivity(const ExprPtr& condition, double rows) const {
+  if (condition->is(ExprKind::And) || condition->is(ExprKind::Or)) {
+    const bool isAnd = condition->is(ExprKind::And);
+    double product = 1;
+    for (const ExprPtr& operand : condition->operands())
+      product *= isAnd ? selectivity(operand, rows) : 1 - selectivity(operand, rows);
+    return isAnd ? product : 1 - product;
+  }
+  if (!condition->is(ExprKind::Call)) return kUnknownSelectivity;
+  if (condition->isCall("not")) return 1 - selectivity(condition->operand(0), rows);
+  if (condition->isCall("isnotnull") || condition->isCall("<>")) return 0.9;
+  if (condition->isCall("=") || condition->isCall("<=>") || condition->isCall("in")) {
+    constexpr double kUnknownDistinct = 20;
+    const bool isKnown = std::ranges::all_of(columnsOf(condition), [&](ColumnId id) { return columns_.contains(id); });
+    return std::min(1.0, static_cast<double>(condition->operands().size() - 1) /
+                             (isKnown ? distinctOf(condition->operands(), rows) : kUnknownDistinct));
+  }
+  return rangeSelectivity(*condition);
+}
+
+double Estimator::rangeSelectivity(const Expr& comparison) const {
+  const std::string& name = comparison.function().name;
+  const bool isBetween = name == "between_constants";
+  if (!isBetween && name != "<" && name != "<=" && name != ">" && name != ">=") return kUnknownSelectivity;
+  const auto facts = columns_.find(comparison.operand(0)->id());
+  const std::optional<double> first = asNumber(comparison.operand(1)->value());
+  const std::optional<double> last = asNumber(comparison.operands().back()->value());
+  if (facts == columns_.end() || !first || !last || !facts->second.least || !facts->second.greatest)
+    return kUnknownSelectivity;
+  const double least = *facts->second.least;
+  const double greatest = *facts->second.greatest;
+  const double low = isBetween || name[0] == '>' ? std::max(*first, least) : least;
+  const double high = isBetween || name[0] == '<' ? std::min(*last, greatest) : greatest;
+  return greatest > least ? std::clamp((high - low) / (greatest - least), 1 / facts->second.distinct, 1.0) : 1;
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "planner/plan/operators.h"
+
+namespace osmia::engine {
+
+/// Guesses how many rows plans give, from the tables' statistics. Values are taken to be spread evenly and columns to
+/// be independent.
+class Estimator {
+ public:
+  double rowsOf(const Plan& plan);
+
+  /// How many distinct combinations of values there are in a plan's rows.
+  double distinctOf(const Exprs& values, const Plan& plan);
+  /// The same among `rows` rows, whose columns come from plans that rowsOf() has seen.
+  double distinctOf(const Exprs& values, double rows) const;
+
+  /// The share of pairs of rows that a join's condition keeps.
+  double joinSelectivity(const JoinKeys& keys, double leftRows, double rightRows) const;
+
+ private:
+  struct ColumnFacts {
+    double distinct;
+    std::optional<double> least;
+    std::optional<double> greatest;
+  };
+
+  double estimate(const Scan& scan);
+  double estimate(const Join& join);
+  double estimate(const Project& project);
+  double estimate(const Aggregate& aggregate);
+  double estimateOther(const Plan& plan);
+  double selectivity(const ExprPtr& condition, double rows) const;
+  double rangeSelectivity(const Expr& comparison) const;
+
+  /// The Plan keeps the key's address from being used again.
+  std::unordered_map<const void*, std::pair<Plan, double>> rows_;
+  std::unordered_map<ColumnId, ColumnFacts> columns_;
+};
+
+}  // namespace osmia::engine

@@ -1,0 +1,70 @@
+#include "planner/optimizer/optimizer.h"
+
+#include <algorithm>
+
+#include "core/base/ascii.h"
+#include "planner/optimizer/rules.h"
+
+namespace osmia::engine {
+namespace {
+
+template <typename Operator>
+Plan applyFromLeaves(std::optional<Plan> (*rule)(const Operator&, RuleContext&), const Plan& plan,
+                     RuleContext& context) {
+  const Plan node = plan.mapInputs([&](const Plan& input) { return applyFromLeaves(rule, input, context); });
+  const auto* op = node.as<Operator>();
+  return op != nullptr ? rule(*op, context).value_or(node) : node;
+}
+
+template <auto kRule>
+Plan everywhere(const Plan& plan, RuleContext& context) {
+  return applyFromLeaves(kRule, plan, context);
+}
+
+struct Rule {
+  std::string_view name;
+  Plan (*apply)(const Plan&, RuleContext&);
+};
+
+constexpr Rule kRules[] = {
+    {"simplify_expressions", simplifyExpressions},
+    {"push_down_filters", pushDownFilters},
+    {"prune_columns", pruneColumns},
+    {"merge_projects", everywhere<mergeProjects>},
+    {"order_joins", orderJoins},
+    {"choose_build_side", everywhere<chooseBuildSide>},
+    {"top_per_group", everywhere<keepTopPerGroup>},
+    {"top_n", everywhere<fuseLimitWithSort>},
+    {"aggregate_below_join", everywhere<aggregateBelowJoin>},
+    {"order_conditions", everywhere<orderConditions>},
+    {"share_json_passes", shareJsonPasses},
+    {"prune_columns", pruneColumns},
+};
+
+}  // namespace
+
+bool isRuleEnabled(std::string_view name, const StatementContext& context) {
+  const std::string disabled = context.setting("osmia.optimizer.disable").value_or("");
+  return std::ranges::none_of(splitText(disabled, ','), [&](std::string_view each) {
+    return trimSpaces(each) == name || trimSpaces(each) == "all";
+  });
+}
+
+std::vector<std::string> optimizerRuleNames() {
+  std::vector<std::string> names;
+  for (const Rule& rule : kRules) names.emplace_back(rule.name);
+  names.emplace_back("runtime_filters");  // The executor's, since they depend on rows.
+  return names;
+}
+
+Plan optimize(const Plan& plan, const ColumnSet& wanted, PlanContext& plans) {
+  RuleContext context{plans, wanted};
+  Plan result = plan;
+  for (const Rule& rule : kRules) {
+    plans.statement().checkCancelled();
+    if (isRuleEnabled(rule.name, plans.statement())) result = rule.apply(result, context);
+  }
+  return result;
+}
+
+}  // namespace osmia::engine

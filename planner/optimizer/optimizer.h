@@ -1,0 +1,16 @@
+#pragma once
+
+#include "planner/plan/plan.h"
+
+namespace osmia::engine {
+
+/// A plan that gives the same rows in the `wanted` columns, sooner. The setting `osmia.optimizer.disable` lists rules
+/// to leave out, or says `all`.
+Plan optimize(const Plan& plan, const ColumnSet& wanted, PlanContext& context);
+
+/// In the order that they run.
+std::vector<std::string> optimizerRuleNames();
+
+bool isRuleEnabled(std::string_view name, const StatementContext& context);
+
+}  // namespace osmia::engine

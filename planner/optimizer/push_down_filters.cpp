@@ -1,0 +1,201 @@
+// Moves each condition as near to the scans as it can go. On the way a cross join gains its keys, and an outer join
+// whose padding the condition rejects becomes an inner one.
+
+#include <algorithm>
+#include <utility>
+
+#include "functions/expression/evaluator.h"
+#include "planner/optimizer/rules.h"
+
+namespace osmia::engine {
+namespace {
+
+using Definitions = std::unordered_map<ColumnId, ExprPtr>;
+
+/// Moves the conditions for which `test` holds out of the list, and returns them.
+Exprs extract(Exprs& conditions, const std::function<bool(const ExprPtr&)>& test) {
+  const auto rest = std::stable_partition(conditions.begin(), conditions.end(), test);
+  Exprs extracted(conditions.begin(), rest);
+  conditions.erase(conditions.begin(), rest);
+  return extracted;
+}
+
+Exprs extractOver(Exprs& conditions, const ColumnSet& columns) {
+  return extract(conditions, [&](const ExprPtr& condition) { return readsOnly(condition, columns); });
+}
+
+/// Whether the value is NULL whenever all of `columns` are.
+bool isNullWith(const ExprPtr& value, const ColumnSet& columns) {
+  if (value->is(ExprKind::Column)) return columns.contains(value->id());
+  if (value->isCall("in")) return isNullWith(value->operand(0), columns);
+  if (!value->is(ExprKind::Call) || value->function().traits.nulls == NullHandling::Custom) return false;
+  return std::ranges::any_of(value->operands(), [&](const ExprPtr& operand) { return isNullWith(operand, columns); });
+}
+
+bool rejectsNulls(const ExprPtr& condition, const ColumnSet& columns) {
+  const auto rejects = [&](const ExprPtr& operand) { return rejectsNulls(operand, columns); };
+  if (condition->is(ExprKind::And)) return std::ranges::any_of(condition->operands(), rejects);
+  if (condition->is(ExprKind::Or)) return std::ranges::all_of(condition->operands(), rejects);
+  return isNullWith(condition->isCall("isnotnull") ? condition->operand(0) : condition, columns);
+}
+
+/// What an OR across both sides of a join implies for one: (a1 AND b1) OR (a2 AND b2) implies a1 OR a2.
+ExprPtr impliedFor(const ExprPtr& condition, const ColumnSet& side) {
+  if (!condition->is(ExprKind::Or) || !condition->isDeterministic()) return booleanLiteral(true);
+  Exprs alternatives;
+  for (const ExprPtr& alternative : condition->operands()) {
+    Exprs conjuncts = conjunctsOf(alternative);
+    alternatives.push_back(Expr::conjunction(extractOver(conjuncts, side)));
+  }
+  return Expr::disjunction(alternatives);
+}
+
+class Pusher {
+ public:
+  explicit Pusher(PlanContext& context) : context_(context) {}
+
+  Plan push(const Plan& plan, const Exprs& given) {
+    Exprs conditions = conjunctsOf(Expr::conjunction(given));
+    if (conditions.empty()) return plan;
+    const Exprs random = extract(conditions, [](const ExprPtr& condition) { return !condition->isDeterministic(); });
+    const Plan below = plan.visit([&](const auto& op) { return pushInto(op, conditions); });
+    conditions.insert(conditions.end(), random.begin(), random.end());
+    return filtered(below, conditions);
+  }
+
+  /// Each pushInto takes from the list what it can place, and leaves the rest to stand above.
+  Plan pushInto(Join join, Exprs& conditions) {
+    const ColumnSet left = join.left.columnIds();
+    const ColumnSet right = join.right.columnIds();
+    dropNeedlessPadding(join, Expr::conjunction(conditions), left, right);
+    Exprs on = conjunctsOf(join.condition);
+    if (join.kind == JoinKind::Inner) std::ranges::move(std::exchange(conditions, {}), std::back_inserter(on));
+    const Exprs random = extract(on, [](const ExprPtr& condition) { return !condition->isDeterministic(); });
+
+    Exprs toLeft = join.keepsUnmatchedRight() || !join.outputsLeft() ? Exprs() : extractOver(conditions, left);
+    Exprs toRight = join.keepsUnmatchedLeft() || !join.outputsRight() ? Exprs() : extractOver(conditions, right);
+    if (!join.keepsUnmatchedLeft()) takeFromOn(on, left, toLeft);
+    if (!join.keepsUnmatchedRight()) takeFromOn(on, right, toRight);
+    const JoinKeys keys = findJoinKeys(Expr::conjunction(on), left, right);
+    const Exprs forRight = join.keepsUnmatchedRight() ? Exprs() : carriedOver(toLeft, keys.left, keys.right);
+    if (!join.keepsUnmatchedLeft())
+      std::ranges::copy(carriedOver(toRight, keys.right, keys.left), std::back_inserter(toLeft));
+    std::ranges::copy(forRight, std::back_inserter(toRight));
+
+    on.insert(on.end(), random.begin(), random.end());
+    join.condition = Expr::conjunction(on);
+    join.left = push(join.left, toLeft);
+    join.right = push(join.right, toRight);
+    return join;
+  }
+
+ private:
+  static void dropNeedlessPadding(Join& join, const ExprPtr& condition, const ColumnSet& left, const ColumnSet& right) {
+    if (join.kind != JoinKind::Left && join.kind != JoinKind::Right && join.kind != JoinKind::Full) return;
+    const bool keepsLeft = join.keepsUnmatchedLeft() && !rejectsNulls(condition, right);
+    const bool keepsRight = join.keepsUnmatchedRight() && !rejectsNulls(condition, left);
+    join.kind =
+        keepsLeft ? (keepsRight ? JoinKind::Full : JoinKind::Left) : (keepsRight ? JoinKind::Right : JoinKind::Inner);
+  }
+
+  static void takeFromOn(Exprs& on, const ColumnSet& side, Exprs& taken) {
+    std::ranges::copy(extractOver(on, side), std::back_inserter(taken));
+    for (const ExprPtr& condition : on) taken.push_back(impliedFor(condition, side));
+  }
+
+  /// a.k = b.k and a.k < 5 imply b.k < 5.
+  static Exprs carriedOver(const Exprs& conditions, const Exprs& from, const Exprs& to) {
+    Exprs carried;
+    for (const ExprPtr& condition : conditions) {
+      const std::optional<ColumnComparison> comparison = asColumnComparison(condition);
+      for (size_t i = 0; comparison && i < from.size(); ++i) {
+        if (*from[i] == *comparison->column && to[i]->is(ExprKind::Column))
+          carried.push_back(substituteColumns(condition, {{from[i]->id(), to[i]}}));
+      }
+    }
+    return carried;
+  }
+
+  Exprs extractThrough(Exprs& conditions, const Definitions& definitions) const {
+    const auto isDefined = [&](ColumnId id) {
+      return definitions.contains(id) && definitions.at(id)->isDeterministic();
+    };
+    Exprs below = extract(
+        conditions, [&](const ExprPtr& condition) { return std::ranges::all_of(columnsOf(condition), isDefined); });
+    for (ExprPtr& condition : below)
+      condition = foldIfConstant(substituteColumns(condition, definitions), context_.statement());
+    return below;
+  }
+
+  Plan pushInto(Filter filter, Exprs& conditions) {
+    if (!filter.condition->isDeterministic()) return filter;
+    Exprs all = conjunctsOf(filter.condition);
+    for (const ExprPtr& condition : std::exchange(conditions, {})) {
+      if (std::ranges::none_of(all, [&](const ExprPtr& known) { return *known == *condition; }))
+        all.push_back(condition);
+    }
+    return filter.input.inputs().empty() ? filtered(filter.input, all) : push(filter.input, all);
+  }
+
+  Plan pushInto(Project project, Exprs& conditions) {
+    // With a seed, rand() gives each row its value by position, so rows must not go missing below it.
+    if (!std::ranges::all_of(valuesOf(project.assignments), &Expr::isDeterministic)) return project;
+    project.input = push(project.input, extractThrough(conditions, definitionsOf(project.assignments)));
+    return project;
+  }
+
+  Plan pushInto(Aggregate aggregate, Exprs& conditions) {
+    if (!aggregate.keys.empty())
+      aggregate.input = push(aggregate.input, extractThrough(conditions, definitionsOf(aggregate.keys)));
+    return aggregate;
+  }
+
+  Plan pushInto(UnionAll all, Exprs& conditions) {
+    for (size_t input = 0; input < all.inputs.size(); ++input) {
+      Definitions definitions;
+      for (size_t i = 0; i < all.columns.size(); ++i)
+        definitions.emplace(all.columns[i].id, all.sources[input][i].ref());
+      Exprs copies = conditions;
+      all.inputs[input] = push(all.inputs[input], extractThrough(copies, definitions));
+    }
+    conditions.clear();
+    return all;
+  }
+
+  Plan pushInto(Share share, Exprs& conditions) {
+    share.right = push(share.right, std::exchange(conditions, {}));
+    return share;
+  }
+
+  template <typename Operator>
+  Plan pushInto(Operator op, Exprs& conditions) {
+    if constexpr (requires { op.partitionBy; }) {
+      ColumnSet partitionColumns;  // Whole partitions may go, but not single rows.
+      for (const ExprPtr& key : op.partitionBy) {
+        if (key->is(ExprKind::Column)) partitionColumns.insert(key->id());
+      }
+      op.input = push(op.input, extractOver(conditions, partitionColumns));
+    } else if constexpr (std::is_same_v<Operator, Generate> || std::is_same_v<Operator, Expand> ||
+                         std::is_same_v<Operator, Sort>) {
+      op.input = push(op.input, extractOver(conditions, op.input.columnIds()));
+    }
+    return op;
+  }
+
+  PlanContext& context_;
+};
+
+}  // namespace
+
+Plan pushConditions(const Plan& plan, const Exprs& conditions, PlanContext& context) {
+  return Pusher(context).push(plan, conditions);
+}
+
+Plan pushDownFilters(const Plan& plan, RuleContext& context) {
+  const Plan node = plan.mapInputs([&](const Plan& input) { return pushDownFilters(input, context); });
+  if (const auto* filter = node.as<Filter>()) return pushConditions(filter->input, {filter->condition}, context.plans);
+  Exprs none;
+  return node.as<Join>() != nullptr ? Pusher(context.plans).pushInto(*node.as<Join>(), none) : node;
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "planner/optimizer/estimates.h"
+
+// The optimizer's rules. Each is a pure function, and is listed once in optimizer.cpp.
+// One that takes an operator is tried on every such node from the leaves up, and returns what replaces it.
+
+namespace osmia::engine {
+
+struct RuleContext {
+  PlanContext& plans;
+  const ColumnSet& wanted;
+  Estimator estimator;
+};
+
+Plan simplifyExpressions(const Plan& plan, RuleContext& context);
+Plan pushDownFilters(const Plan& plan, RuleContext& context);
+Plan orderJoins(const Plan& plan, RuleContext& context);
+std::optional<Plan> chooseBuildSide(const Join& join, RuleContext& context);
+std::optional<Plan> keepTopPerGroup(const Filter& filter, RuleContext& context);
+std::optional<Plan> fuseLimitWithSort(const Limit& limit, RuleContext& context);
+Plan pruneColumns(const Plan& plan, RuleContext& context);
+std::optional<Plan> mergeProjects(const Project& project, RuleContext& context);
+std::optional<Plan> aggregateBelowJoin(const Aggregate& aggregate, RuleContext& context);
+std::optional<Plan> orderConditions(const Filter& filter, RuleContext& context);
+Plan shareJsonPasses(const Plan& plan, RuleContext& context);
+
+/// Puts conditions on a plan's rows as far down as they can go.
+Plan pushConditions(const Plan& plan, const Exprs& conditions, PlanContext& context);
+
+/// A comparison of a column with a constant that is not NULL, with the column on the left.
+struct ColumnComparison {
+  ExprPtr column;
+  std::string comparison;
+  Value constant;
+};
+std::optional<ColumnComparison> asColumnComparison(const ExprPtr& condition);
+
+}  // namespace osmia::engine
