@@ -1,0 +1,2 @@
+osmia_floor(executor)
+target_link_libraries(osmia_executor PUBLIC osmia_planner)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/vector/string_set.h"
+#include "executor/aggregate/direct_group_index.h"
+
+namespace osmia::engine {
+
+/// Numbers the distinct rows of key columns of any types 0, 1, 2, ... in the order that they first come.
+///
+/// Every key is first made an integer: a string gets its number in a StringSet, which costs one look-up for each entry
+/// of a dictionary, and a nested value that of its bytes. So there is only one kind of table behind it.
+class GroupTable {
+ public:
+  explicit GroupTable(std::vector<Type> types);
+
+  Selection insert(std::span<const VectorPtr> keys, size_t rowCount);
+
+  size_t size() const { return isOneString_ ? strings_[0].size() : table_.size(); }
+  std::vector<VectorPtr> keys(size_t firstGroup, size_t count) const;
+  size_t memoryBytes() const;
+
+ private:
+  void encode(size_t key, const VectorPtr& values, std::vector<VectorPtr>& codes);
+  /// Advances `codes` past those of this key.
+  VectorPtr decode(size_t key, const VectorPtr*& codes) const;
+
+  std::vector<Type> types_;
+  bool isOneString_;
+  std::vector<StringSet> strings_;
+  PackedKeyTable table_;
+  DirectGroupIndex direct_;
+};
+
+}  // namespace osmia::engine

@@ -1,0 +1,112 @@
+#include "executor/join/join_filter.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/vector/reshape.h"
+#include "executor/join/join_index.h"
+
+namespace osmia::engine {
+namespace {
+
+/// Each key sets three bits of one word.
+class BloomFilter {
+ public:
+  explicit BloomFilter(const KeyWords& keys)
+      : shift_(64 - std::bit_width(keys.words.size() / 4 + 1)), bits_(size_t{1} << (64 - shift_), 0) {
+    for (const uint64_t word : keys.words) bits_[hashWord(word) >> shift_] |= bitsOf(hashWord(word));
+  }
+
+  Selection select(const KeyWords& keys) const {
+    Selection rows(keys.words.size());
+    uint32_t* __restrict out = rows.data();
+    const uint64_t* __restrict bits = bits_.data();
+    const unsigned shift = shift_;
+    size_t count = 0;
+    uint32_t row = 0;
+    for (const uint64_t word : keys.words) {
+      const uint64_t hash = hashWord(word);
+      out[count] = row++;
+      count += (bitsOf(hash) & ~bits[hash >> shift]) == 0 ? 1 : 0;
+    }
+    rows.resize(count);
+    return rows;
+  }
+
+ private:
+  static uint64_t bitsOf(uint64_t hash) {
+    return uint64_t{1} << (hash >> 16 & 63) | uint64_t{1} << (hash >> 22 & 63) | uint64_t{1} << (hash >> 28 & 63);
+  }
+
+  unsigned shift_;
+  PodArray<uint64_t> bits_;
+};
+
+/// Passes every row once it has seen that it drops too few to pay.
+class BloomKernel final : public Kernel {
+ public:
+  explicit BloomKernel(std::shared_ptr<const BloomFilter> filter) : filter_(std::move(filter)) {}
+
+  bool select(const Arguments& arguments, Selection& rows) override {
+    constexpr size_t kTrialRows = 64 * kBatchSize;
+    if (tested_ > kTrialRows && passed_ > tested_ / 2) {
+      rows = consecutiveRows(0, arguments.rowCount);
+      return true;
+    }
+    rows = filter_->select(KeyWords({{arguments.vectors[0]}, arguments.rowCount}, {false}));
+    tested_ += arguments.rowCount;
+    passed_ += rows.size();
+    return true;
+  }
+
+  VectorPtr apply(const Arguments& arguments) override {
+    auto result = Vector::flat(TypeKind::Boolean, arguments.rowCount, Buffer::zeroed(arguments.rowCount));
+    for (const uint32_t row : filter_->select(KeyWords({{arguments.vectors[0]}, arguments.rowCount}, {false})))
+      result->mutableValues<int8_t>()[row] = 1;
+    return result;
+  }
+
+ private:
+  std::shared_ptr<const BloomFilter> filter_;
+  size_t tested_ = 0;
+  size_t passed_ = 0;
+};
+
+Exprs rangeConditions(const ExprPtr& key, const Vector& values, const PlanContext& plans) {
+  std::optional<size_t> least;
+  size_t greatest = 0;
+  dispatchScalar(values.type(), [&]<typename T>() {
+    const T* all = values.values<T>();
+    for (size_t row = 0; row < values.size(); ++row) {
+      if (values.isNull(row)) continue;
+      if (!least || sqlLess(all[greatest], all[row])) greatest = row;
+      if (!least || sqlLess(all[row], all[*least])) least = row;
+    }
+  });
+  if (!least) return {booleanLiteral(false)};
+  const ExprPtr low = Expr::literal(Value(values, *least));
+  const ExprPtr high = Expr::literal(Value(values, greatest));
+  if (values.type().isHeldAsInteger()) return {plans.call("between_constants", {key, low, high})};
+  return {plans.call(">=", {key, low}), plans.call("<=", {key, high})};
+}
+
+}  // namespace
+
+Exprs joinFilters(const Exprs& leftKeys, const std::vector<bool>& nullsAreEqual, const Batch& right,
+                  PlanContext& plans) {
+  constexpr size_t kMostRows = 4'000'000;  // Beyond this the filter misses the cache as the join itself does.
+  Exprs conditions;
+  for (size_t i = 0; i < leftKeys.size() && right.rowCount <= kMostRows; ++i) {
+    if (nullsAreEqual[i] || !leftKeys[i]->is(ExprKind::Column) || leftKeys[i]->type().isNested()) continue;
+    std::ranges::copy(rangeConditions(leftKeys[i], *right.columns[i], plans), std::back_inserter(conditions));
+    if (right.rowCount <= 1) continue;
+    const auto filter = std::make_shared<const BloomFilter>(KeyWords({{right.columns[i]}, right.rowCount}, {false}));
+    const BoundFunction function{fmt::format("join_filter_{}", plans.newId()),
+                                 {.nulls = NullHandling::Custom},
+                                 [filter] { return std::make_unique<BloomKernel>(filter); }};
+    conditions.push_back(Expr::call(function, TypeKind::Boolean, {leftKeys[i]}));
+  }
+  return conditions;
+}
+
+}  // namespace osmia::engine
