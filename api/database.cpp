@@ -1,0 +1,78 @@
+#include "api/public_access.h"
+#include "api/session/script_runner.h"
+#include "osmia/sql_text.h"
+#include "parser/parser.h"
+
+namespace osmia {
+
+using engine::withPublicErrors;
+
+void engine::rethrowAsPublicError() {
+  try {
+    throw;
+  } catch (const Error&) {
+    throw;
+  } catch (const Cancelled& cancelled) {
+    throw CancelledError(cancelled.what());
+  } catch (const SqlError& error) {
+    throw Error(error.hint().empty() ? error.what() : fmt::format("{}\n  {}", error.what(), error.hint()));
+  } catch (const std::bad_alloc&) {
+    throw Error("the system has run out of memory; a lower memory limit makes queries spill sooner");
+  } catch (const std::exception& error) {
+    throw Error(error.what());
+  }
+}
+
+Database::Database(const DatabaseOptions& options)
+    : state_(withPublicErrors(
+          [&] { return std::make_shared<engine::SharedState>(options, engine::FileSystem::local()); })) {}
+
+Connection Database::connect() const {
+  return Connection(withPublicErrors([&] { return std::make_shared<engine::Session>(state_); }));
+}
+
+Result Connection::execute(std::string_view sql) { return engine::ScriptRunner(session_).runForLastResult(sql); }
+
+void Connection::runScript(std::string_view sql, std::string_view name, const std::function<void(Result&)>& onResult) {
+  engine::ScriptRunner(session_).run(sql, name, onResult);
+}
+
+void Connection::runFile(const std::string& path, const std::function<void(Result&)>& onResult) {
+  engine::ScriptRunner(session_).runFile(path, onResult);
+}
+
+PreparedStatement Connection::prepare(std::string_view sql) {
+  return {session_, engine::ScriptRunner(session_).parseOnly(sql)};
+}
+
+void Connection::set(std::string_view key, std::string_view value) {
+  withPublicErrors([&] { session_->set(std::string(key), std::string(value)); });
+}
+
+std::optional<std::string> Connection::setting(std::string_view key) const { return session_->lookUp(key); }
+std::string Connection::currentDatabase() const { return session_->currentDatabase; }
+void Connection::cancel() noexcept { ++session_->cancellations; }
+double Connection::progress() const { return session_->progress(); }
+
+size_t PreparedStatement::parameterCount() const { return statement_->tree.parameterCount; }
+
+Result PreparedStatement::execute(const std::vector<Parameter>& parameters) const {
+  return engine::ScriptRunner(session_).runPrepared(statement_, parameters);
+}
+
+std::string_view version() { return OSMIA_VERSION; }
+
+std::string quoteString(std::string_view text) { return engine::quoteString(text); }
+std::string quoteName(std::string_view text) {
+  return withPublicErrors([&] { return engine::quoteName(text); });
+}
+std::string hidePasswords(std::string_view text) { return engine::hidePasswords(text); }
+std::vector<std::string> sqlKeywords() { return engine::sqlKeywords(); }
+
+bool isCompleteSql(std::string_view text) {
+  auto statement = engine::findStatement(text, 0);
+  while (statement && statement->isTerminated) statement = engine::findStatement(text, statement->end);
+  return !statement;
+}
+
+}  // namespace osmia

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "osmia/result.h"
+
+// Osmia as a library:
+//
+//   osmia::Database database({.warehouse = "shop"});
+//   osmia::Connection connection = database.connect();
+//   osmia::Result result = connection.execute("SELECT area, count(*) FROM clicks GROUP BY area");
+//   while (const auto batch = result.next()) { ... }
+//
+// Every failure is an osmia::Error. Connections, statements and results keep their database open, so they may be
+// destroyed in any order.
+
+namespace osmia {
+
+namespace engine {
+class Session;
+struct SharedState;
+struct ParsedStatement;
+}  // namespace engine
+
+/// The value of a `?`. A date or a decimal is given as text, which converts as a string literal does. It is never
+/// read as SQL.
+using Parameter = std::variant<std::nullptr_t, bool, int64_t, double, std::string>;
+
+/// One statement, parsed once. It runs on the connection that prepared it, and counts as a use of that connection.
+class OSMIA_API PreparedStatement {
+ public:
+  size_t parameterCount() const;
+  Result execute(const std::vector<Parameter>& parameters = {}) const;
+
+ private:
+  friend class Connection;
+  PreparedStatement(std::shared_ptr<engine::Session> session, std::shared_ptr<const engine::ParsedStatement> statement)
+      : session_(std::move(session)), statement_(std::move(statement)) {}
+  std::shared_ptr<engine::Session> session_;
+  std::shared_ptr<const engine::ParsedStatement> statement_;
+};
+
+/// Has its own current database, settings, variables, and temporary tables, views and functions. For one thread at a
+/// time, but for cancel() and progress(). A result that is still being read keeps the data that it began with.
+class OSMIA_API Connection {
+ public:
+  Connection(Connection&&) noexcept = default;
+  Connection& operator=(Connection&&) noexcept = default;
+
+  /// Runs statements separated by semicolons, and returns the result of the last. Stops at the first error.
+  Result execute(std::string_view sql);
+
+  /// The same, but hands each statement's result to `onResult`; rows that it leaves unread are not computed. `name`
+  /// stands for the script in errors.
+  void runScript(std::string_view sql, std::string_view name, const std::function<void(Result&)>& onResult);
+  void runFile(const std::string& path, const std::function<void(Result&)>& onResult);
+
+  /// Variables are expanded now, and names looked up at each execution.
+  PreparedStatement prepare(std::string_view sql);
+
+  /// As SET does, so `hivevar:day` sets a variable.
+  void set(std::string_view key, std::string_view value);
+  std::optional<std::string> setting(std::string_view key) const;
+  std::string currentDatabase() const;
+
+  /// Makes the running statement, and any script that it is part of, end with a CancelledError. Does nothing to later
+  /// calls. It may be called from any thread, and from a signal handler.
+  void cancel() noexcept;
+  /// How much of its input the running statement has read, from 0 to 1. From any thread.
+  double progress() const;
+
+ private:
+  friend class Database;
+  friend struct engine::PublicAccess;
+  explicit Connection(std::shared_ptr<engine::Session> session) : session_(std::move(session)) {}
+  std::shared_ptr<engine::Session> session_;
+};
+
+struct DatabaseOptions {
+  /// The folder that keeps tables, views and functions; it is created if missing, and other processes may share it.
+  /// If it is empty, nothing outlives the database.
+  std::string warehouse = {};
+  /// 0 for every core that the process may use.
+  size_t threads = 0;
+  /// As in `4GB`; at least 64MB. Empty for 80% of the memory that the process may use.
+  std::string memoryLimit = {};
+};
+
+/// Safe to use from any threads. Copies are the same database.
+class OSMIA_API Database {
+ public:
+  explicit Database(const DatabaseOptions& options = {});
+
+  Connection connect() const;
+
+ private:
+  friend struct engine::PublicAccess;
+  std::shared_ptr<engine::SharedState> state_;
+};
+
+/// As in `1.2.3`.
+OSMIA_API std::string_view version();
+
+}  // namespace osmia

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "parser/script.h"
+#include "parser/statement_ast.h"
+
+namespace osmia::engine {
+
+struct ScriptText {
+  std::string name;
+  std::string text;
+};
+
+/// One statement of a script, and the way back from its tree to what the user wrote.
+struct ParsedStatement {
+  std::shared_ptr<const ScriptText> script;
+  StatementExtent extent;
+  std::optional<ExpandedText> expanded;
+  std::vector<std::string> unsetVariables;
+  ast::Statement tree;
+
+  /// Expands the variables and parses.
+  void parse(const ExpandedText::Lookup& lookup);
+
+  /// The message, the place with its line and a caret, and any hint. Passwords are hidden.
+  std::string describe(const SqlError& error) const;
+};
+
+}  // namespace osmia::engine

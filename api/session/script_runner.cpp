@@ -1,0 +1,119 @@
+#include "api/session/script_runner.h"
+
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "api/public_access.h"
+#include "api/statements/statements.h"
+#include "core/text/encoding.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr std::string_view kUnnamedScript = "<sql>";
+constexpr size_t kDeepestSource = 32;
+
+void parseInSession(ParsedStatement& statement, StatementScope& scope) {
+  statement.parse([&](std::string_view name) { return scope.session().lookUp(name); });
+  for (const std::string& name : statement.unsetVariables) {
+    scope.context().warn(fmt::format("variable `${{{}}}` is not set, so it stays as it is written", name));
+  }
+}
+
+struct ToValue {
+  Value operator()(std::nullptr_t) const { return {}; }
+  Value operator()(bool truth) const { return Value::boolean(truth); }
+  Value operator()(int64_t number) const {
+    return Value::integer(number, number == static_cast<int32_t>(number) ? TypeKind::Int : TypeKind::BigInt);
+  }
+  Value operator()(double number) const { return Value::floating(number); }
+  Value operator()(const std::string& text) const { return Value::string(text); }
+};
+
+}  // namespace
+
+Result ScriptRunner::start(std::shared_ptr<const ParsedStatement> statement, StatementRun::Work work) const {
+  return PublicAccess::wrap(StatementRun::start(session_, cancellations_, std::move(statement), std::move(work)));
+}
+
+std::shared_ptr<const ScriptText> ScriptRunner::decode(std::string_view bytes, std::string_view name,
+                                                       bool mayBeDeclared) const {
+  const std::string encoding = mayBeDeclared ? session_->lookUp("osmia.script.encoding").value_or("") : "";
+  return std::make_shared<ScriptText>(ScriptText{std::string(name), decodeScript(bytes, encoding, name)});
+}
+
+/// As a stream, since a script may come from a pipe.
+std::shared_ptr<const ScriptText> ScriptRunner::readFile(const std::string& path) const {
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw SqlError("cannot open `{}`: {}", path, std::strerror(errno));
+  if (const auto info = session_->shared->files.info(path); info && info->isDirectory)
+    throw SqlError("`{}` is a folder, not a script", path);
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return decode(bytes.view(), path, true);
+}
+
+void ScriptRunner::runStatements(const std::shared_ptr<const ScriptText>& script,
+                                 const std::function<void(Result&, bool)>& onStatement) {
+  for (auto extent = findStatement(script->text, 0); extent;) {
+    const auto statement = std::make_shared<ParsedStatement>(ParsedStatement{script, *extent});
+    extent = findStatement(script->text, extent->end);
+    std::shared_ptr<const ScriptText> sourced;
+    Result result = start(statement, [this, statement, &sourced](StatementScope& scope) {
+      parseInSession(*statement, scope);
+      const auto* source = std::get_if<ast::Source>(&statement->tree.node);
+      if (source == nullptr) return runStatement(statement->tree, scope);
+      if (sourceDepth_ == kDeepestSource) throw SqlError("SOURCE is nested more than {} deep", kDeepestSource);
+      sourced = readFile(source->path);
+    });
+    if (!sourced) {
+      onStatement(result, !extent);
+      continue;
+    }
+    ++sourceDepth_;
+    runStatements(sourced, [&](Result& inner, bool isLast) { onStatement(inner, isLast && !extent); });
+    --sourceDepth_;
+  }
+}
+
+void ScriptRunner::run(std::string_view sql, std::string_view name, const OnResult& onResult) {
+  runStatements(withPublicErrors([&] { return decode(sql, name, false); }),
+                [&](Result& result, bool) { onResult(result); });
+}
+
+void ScriptRunner::runFile(const std::string& path, const OnResult& onResult) {
+  runStatements(withPublicErrors([&] { return readFile(path); }), [&](Result& result, bool) { onResult(result); });
+}
+
+Result ScriptRunner::runForLastResult(std::string_view sql) {
+  std::optional<Result> last;
+  runStatements(withPublicErrors([&] { return decode(sql, kUnnamedScript, false); }), [&](Result& result, bool isLast) {
+    if (isLast) last = std::move(result);
+    while (!isLast && result.next()) continue;
+  });
+  return last ? std::move(*last) : start(nullptr, [](StatementScope&) {});
+}
+
+std::shared_ptr<const ParsedStatement> ScriptRunner::parseOnly(std::string_view sql) {
+  const auto script = withPublicErrors([&] { return decode(sql, kUnnamedScript, false); });
+  const std::optional<StatementExtent> extent = findStatement(script->text, 0);
+  if (!extent || findStatement(script->text, extent->end)) throw Error("exactly one statement can be prepared");
+  auto statement = std::make_shared<ParsedStatement>(ParsedStatement{script, *extent});
+  start(statement, [statement](StatementScope& scope) { parseInSession(*statement, scope); });
+  return statement;
+}
+
+Result ScriptRunner::runPrepared(const std::shared_ptr<const ParsedStatement>& statement,
+                                 const std::vector<Parameter>& parameters) {
+  if (parameters.size() != statement->tree.parameterCount) {
+    throw Error(fmt::format("the statement has {} parameter(s), but {} were given", statement->tree.parameterCount,
+                            parameters.size()));
+  }
+  return start(statement, [statement, parameters](StatementScope& scope) {
+    for (const Parameter& parameter : parameters) scope.parameters.push_back(std::visit(ToValue(), parameter));
+    runStatement(statement->tree, scope);
+  });
+}
+
+}  // namespace osmia::engine

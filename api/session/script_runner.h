@@ -1,0 +1,35 @@
+#pragma once
+
+#include "api/session/statement_run.h"
+
+namespace osmia::engine {
+
+/// One call of the user's that runs SQL: it cuts scripts into statements, follows SOURCE, and ends at a cancellation.
+class ScriptRunner {
+ public:
+  using OnResult = std::function<void(Result&)>;
+
+  explicit ScriptRunner(std::shared_ptr<Session> session)
+      : session_(std::move(session)), cancellations_(session_->cancellations) {}
+
+  void run(std::string_view sql, std::string_view name, const OnResult& onResult);
+  void runFile(const std::string& path, const OnResult& onResult);
+  Result runForLastResult(std::string_view sql);
+
+  std::shared_ptr<const ParsedStatement> parseOnly(std::string_view sql);
+  Result runPrepared(const std::shared_ptr<const ParsedStatement>& statement, const std::vector<Parameter>& parameters);
+
+ private:
+  /// `onStatement` is told whether the statement is the last.
+  void runStatements(const std::shared_ptr<const ScriptText>& script,
+                     const std::function<void(Result&, bool)>& onStatement);
+  std::shared_ptr<const ScriptText> decode(std::string_view bytes, std::string_view name, bool mayBeDeclared) const;
+  std::shared_ptr<const ScriptText> readFile(const std::string& path) const;
+  Result start(std::shared_ptr<const ParsedStatement> statement, StatementRun::Work work) const;
+
+  std::shared_ptr<Session> session_;
+  uint64_t cancellations_;
+  size_t sourceDepth_ = 0;
+};
+
+}  // namespace osmia::engine

@@ -1,0 +1,145 @@
+#include "api/session/session.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/base/ascii.h"
+#include "core/simd/dispatch.h"
+#include "planner/optimizer/optimizer.h"
+
+namespace osmia::engine {
+namespace {
+
+const std::vector<std::string>& ownSettingKeys() {
+  static const std::vector<std::string> kKeys{"osmia.hdfs.root",    "osmia.memory.limit",    "osmia.optimizer.disable",
+                                              "osmia.regions.path", "osmia.script.encoding", "osmia.simd",
+                                              "osmia.threads"};
+  return kKeys;
+}
+
+/// The values of Spark's settings that Osmia's answers correspond to.
+constexpr std::pair<std::string_view, std::string_view> kFixedSettings[] = {
+    {"spark.sql.ansi.enabled", "false"},
+    {"spark.sql.caseSensitive", "false"},
+    {"spark.sql.legacy.timeParserPolicy", "LEGACY"},
+    {"spark.sql.parser.escapedStringLiterals", "false"},
+    {"spark.sql.parser.quotedRegexColumnNames", "false"},
+    {"spark.sql.sources.partitionOverwriteMode", "dynamic"},
+    {"spark.sql.storeAssignmentPolicy", "LEGACY"},
+    {"hive.support.quoted.identifiers", "column"},
+};
+
+std::string_view withoutSettingsNamespace(std::string_view key) {
+  for (const std::string_view prefix : {"hiveconf:", "sparkconf:", "spark:"}) {
+    if (key.starts_with(prefix)) return key.substr(prefix.size());
+  }
+  return key;
+}
+
+void checkRuleNames(std::string_view list) {
+  std::vector<std::string> known = optimizerRuleNames();
+  known.insert(known.end(), {"all", ""});
+  for (const std::string_view name : splitText(list, ',')) {
+    if (std::ranges::find(known, trimSpaces(name)) == known.end())
+      throw SqlError("there is no optimizer rule `{}`", trimSpaces(name)).suggestClosest(name, known);
+  }
+}
+
+}  // namespace
+
+SharedState::SharedState(DatabaseOptions given, FileSystem& files)
+    : options(std::move(given)),
+      files(files),
+      memory(options.memoryLimit.empty() ? MemoryBudget::defaultLimit()
+                                         : MemoryBudget::parseLimit(options.memoryLimit)),
+      warehouse(options.warehouse.empty() ? Warehouse::transient(files, cache)
+                                          : Warehouse::durable(files, cache, options.warehouse)),
+      functions_(std::make_shared<FunctionRegistry>(&FunctionRegistry::builtIn())) {}
+
+std::shared_ptr<const FunctionRegistry> SharedState::functions() const {
+  const std::lock_guard lock(functionsMutex_);
+  return functions_;
+}
+
+void SharedState::changeFunctions(const std::function<void(FunctionRegistry&)>& change) {
+  const std::lock_guard lock(functionsMutex_);
+  const auto copy = std::make_shared<FunctionRegistry>(*functions_);
+  change(*copy);
+  functions_ = copy;
+}
+
+Session::Session(std::shared_ptr<SharedState> database)
+    : shared(std::move(database)),
+      temporary(Warehouse::transient(shared->files, shared->cache)),
+      settings_(initialSettings()) {}
+
+Settings Session::initialSettings() const {
+  return shared->options.threads == 0 ? Settings()
+                                      : Settings{{"osmia.threads", std::to_string(shared->options.threads)}};
+}
+
+std::optional<std::string> Session::set(std::string key, std::string value) {
+  key = std::string(withoutSettingsNamespace(key));
+  if (key.empty() || key.starts_with("env:")) throw SqlError("`{}` cannot be set", key);
+  const bool isOwn = toLowerAscii(key).starts_with("osmia.");
+  if (isOwn && std::ranges::find(ownSettingKeys(), key) == ownSettingKeys().end())
+    throw SqlError("there is no setting `{}`", key).suggestClosest(key, ownSettingKeys());
+  // Other values keep their quotes, as in Hive, for they are pasted into SQL.
+  const bool isQuoted = value.size() >= 2 && (value[0] == '\'' || value[0] == '"') && value.back() == value[0];
+  if (isQuoted && (isOwn || key == "spark.sql.session.timeZone")) value = value.substr(1, value.size() - 2);
+
+  Settings changed = settings_;
+  changed[key] = value;
+  const StatementContext checked(resources(), changed, currentDatabase);
+  if (key == "osmia.simd") simd::kernelsNamed(value);
+  if (key == "osmia.optimizer.disable") checkRuleNames(value);
+  if (key == "osmia.memory.limit") shared->memory.setLimit(MemoryBudget::parseLimit(value));
+  settings_ = std::move(changed);
+  for (const auto& [fixedKey, fixedValue] : kFixedSettings) {
+    if (key == fixedKey && !equalsIgnoreCase(value, fixedValue))
+      return fmt::format("{}={} is not supported: Osmia always behaves as with {}", key, value, fixedValue);
+  }
+  return std::nullopt;
+}
+
+void Session::reset(const std::string& key) {
+  std::erase_if(settings_, [&](const auto& setting) {
+    return key.empty() ? !setting.first.starts_with("hivevar:") : setting.first == withoutSettingsNamespace(key);
+  });
+  settings_.merge(initialSettings());
+  if (settings_.contains("osmia.memory.limit") || !(key.empty() || key == "osmia.memory.limit")) return;
+  shared->memory.setLimit(shared->options.memoryLimit.empty() ? MemoryBudget::defaultLimit()
+                                                              : MemoryBudget::parseLimit(shared->options.memoryLimit));
+}
+
+std::optional<std::string> Session::lookUp(std::string_view name) const {
+  if (name.starts_with("env:") || name == "system:user.name") {
+    const char* value = std::getenv(name.starts_with("env:") ? std::string(name.substr(4)).c_str() : "USER");
+    return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+  }
+  for (const std::string& key : {fmt::format("hivevar:{}", name), std::string(withoutSettingsNamespace(name))}) {
+    if (const auto found = settings_.find(key); found != settings_.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+std::shared_ptr<StatementContext> Session::beginStatement() {
+  auto context = std::make_shared<StatementContext>(resources(), settings_, currentDatabase);
+  const std::lock_guard lock(runningMutex_);
+  running_ = context;
+  return context;
+}
+
+double Session::progress() const {
+  const std::lock_guard lock(runningMutex_);
+  const std::shared_ptr<const StatementContext> context = running_.lock();
+  return context ? context->progress() : 0;
+}
+
+bool isSecretKey(std::string_view key) {
+  const std::string lower = toLowerAscii(key);
+  return lower.find("password") != std::string::npos || lower.find("secret") != std::string::npos ||
+         lower.ends_with("pwd") || lower.ends_with("passwd");
+}
+
+}  // namespace osmia::engine

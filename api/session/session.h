@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/runtime/thread_pool.h"
+#include "functions/registry/function_registry.h"
+#include "osmia/osmia.h"
+#include "storage/catalog/warehouse.h"
+
+namespace osmia::engine {
+
+/// What the connections of one database share.
+struct SharedState {
+  SharedState(DatabaseOptions options, FileSystem& files);
+
+  /// The built-in functions, and those that the host or a plugin has added. A snapshot.
+  std::shared_ptr<const FunctionRegistry> functions() const;
+  /// Changes a copy, which later statements see.
+  void changeFunctions(const std::function<void(FunctionRegistry&)>& change);
+
+  const DatabaseOptions options;
+  FileSystem& files;
+  MemoryBudget memory;
+  BlockCache cache{memory};
+  const std::unique_ptr<Warehouse> warehouse;
+  ThreadPool threads;
+
+ private:
+  mutable std::mutex functionsMutex_;
+  std::shared_ptr<const FunctionRegistry> functions_;
+};
+
+/// What stands behind a Connection.
+class Session {
+ public:
+  explicit Session(std::shared_ptr<SharedState> database);
+
+  /// Throws for an unknown `osmia.*` key or a bad value. Returns a warning, if the setting asks for behaviour that
+  /// Osmia does not have.
+  std::optional<std::string> set(std::string key, std::string value);
+  /// All of them for an empty key.
+  void reset(const std::string& key);
+  /// A variable or setting, by `name` or `namespace:name`.
+  std::optional<std::string> lookUp(std::string_view name) const;
+  /// Variables are among them, as `hivevar:name`.
+  const Settings& settings() const { return settings_; }
+
+  /// Makes it the one whose progress is reported.
+  std::shared_ptr<StatementContext> beginStatement();
+  double progress() const;
+
+  const std::shared_ptr<SharedState> shared;
+  /// Temporary tables, views and functions are in this one's default database.
+  const std::unique_ptr<Warehouse> temporary;
+  std::string currentDatabase{kDefaultDatabase};
+  /// A statement is cancelled when this is no longer what it was as the statement's script began.
+  std::atomic<uint64_t> cancellations = 0;
+
+ private:
+  Settings initialSettings() const;
+  Resources resources() const { return {shared->files, shared->memory, shared->threads}; }
+
+  Settings settings_;
+  mutable std::mutex runningMutex_;
+  std::weak_ptr<const StatementContext> running_;
+};
+
+/// Whether the value of a setting or option of this name must never be shown.
+bool isSecretKey(std::string_view key);
+
+}  // namespace osmia::engine

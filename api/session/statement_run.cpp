@@ -1,0 +1,113 @@
+#include "api/session/statement_run.h"
+
+#include "api/public_access.h"
+#include "core/simd/dispatch.h"
+
+namespace osmia::engine {
+
+StatementRun::StatementRun(std::shared_ptr<Session> session, uint64_t cancellations,
+                           std::shared_ptr<const ParsedStatement> statement)
+    : session_(std::move(session)),
+      cancellations_(cancellations),
+      statement_(std::move(statement)),
+      context_(session_->beginStatement()),
+      zone_(std::make_shared<TimeZone>(context_->timeZone())) {}
+
+std::unique_ptr<StatementRun> StatementRun::start(std::shared_ptr<Session> session, uint64_t cancellations,
+                                                  std::shared_ptr<const ParsedStatement> statement, Work work) {
+  return withPublicErrors([&] {
+    if (session->cancellations != cancellations) throw Cancelled();
+    std::unique_ptr<StatementRun> run(new StatementRun(std::move(session), cancellations, std::move(statement)));
+    std::unique_lock lock(run->mutex_);
+    run->session_->shared->threads.start(
+        [self = run.get(), work = std::move(work)]() mutable { self->perform(std::move(work)); });
+    run->hasEnded_ = false;
+    run->waitUntil(lock, [&] { return run->isAnnounced_; });
+    if (!run->isAnnounced_) run->rethrowError();
+    return run;
+  });
+}
+
+StatementRun::~StatementRun() {
+  std::unique_lock lock(mutex_);
+  stop();
+  changed_.wait(lock, [&] { return hasEnded_; });
+}
+
+void StatementRun::perform(Work work) {
+  std::exception_ptr error;
+  try {
+    simd::useOnThisThread(simd::kernelsNamed(context_->setting("osmia.simd").value_or("auto")));
+    StatementScope scope(*session_, *context_, *this);
+    work(scope);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  work = nullptr;  // What it holds must go while the database is certain to be there.
+  const std::lock_guard lock(mutex_);
+  error_ = std::move(error);
+  hasEnded_ = true;
+  changed_.notify_all();
+}
+
+void StatementRun::announce(const Schema& columns) {
+  const std::lock_guard lock(mutex_);
+  columns_ = PublicAccess::wrap(columns);
+  isAnnounced_ = true;
+  changed_.notify_all();
+}
+
+void StatementRun::deliver(Batch rows) {
+  constexpr size_t kMostWaitingBatches = 4;
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return isStopped_ || queue_.size() < kMostWaitingBatches; });
+  if (isStopped_) throw Cancelled();
+  queue_.push_back(std::move(rows));
+  changed_.notify_all();
+}
+
+void StatementRun::stop() {
+  isStopped_ = true;
+  context_->cancel();
+  changed_.notify_all();
+}
+
+/// It looks for a cancellation now and then, because cancel() may be called from a signal handler, which cannot wake
+/// it.
+void StatementRun::waitUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& isReady) {
+  while (true) {
+    if (session_->cancellations != cancellations_ && !isStopped_) stop();
+    if (hasEnded_ || (!isStopped_ && isReady())) return;
+    changed_.wait_for(lock, std::chrono::milliseconds(20));
+  }
+}
+
+std::optional<osmia::Batch> StatementRun::next() {
+  std::unique_lock lock(mutex_);
+  waitUntil(lock, [&] { return !queue_.empty(); });
+  if (isStopped_ && isAnnounced_) throw CancelledError(Cancelled().what());
+  if (queue_.empty()) {
+    rethrowError();
+    return std::nullopt;
+  }
+  osmia::Batch batch{.rowCount = queue_.front().rowCount};
+  for (VectorPtr& column : queue_.front().columns)
+    batch.columns.push_back(PublicAccess::wrap(std::move(column), zone_));
+  queue_.pop_front();
+  changed_.notify_all();
+  return batch;
+}
+
+void StatementRun::rethrowError() const {
+  if (!error_) return;
+  try {
+    std::rethrow_exception(error_);
+  } catch (const SqlError& error) {
+    if (statement_) throw Error(statement_->describe(error));
+    rethrowAsPublicError();
+  } catch (...) {
+    rethrowAsPublicError();
+  }
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,181 @@
+#include "api/session/statement_scope.h"
+
+#include "core/base/ascii.h"
+#include "functions/cast/cast.h"
+#include "storage/table/paths.h"
+
+namespace osmia::engine {
+namespace {
+
+/// Spark shares this database between the sessions of one application; here it is each session's own.
+constexpr std::string_view kGlobalTemporary = "global_temp";
+
+template <typename Map>
+void appendKeys(const Map& map, std::vector<std::string>& keys) {
+  for (const auto& entry : map) keys.push_back(entry.first);
+}
+
+bool hasRelation(const Catalog& catalog, const Address& address) {
+  const auto database = catalog.databases.find(address.database);
+  return database != catalog.databases.end() &&
+         (database->second.tables.contains(address.name) || database->second.views.contains(address.name));
+}
+
+bool isFormatName(std::string_view name) {
+  return name == "csv" || name == "json" || name == "parquet" || name == "text" || name == "orc" || name == "avro";
+}
+
+}  // namespace
+
+const FunctionRegistry& StatementScope::functions() {
+  if (!functions_) functions_ = session_.shared->functions();
+  return *functions_;
+}
+
+const Catalog& StatementScope::catalog(bool isTemporary) {
+  Access& held = access(isTemporary);
+  if (held.transaction) return *held.transaction->snapshot();
+  if (!held.snapshot) held.snapshot = warehouse(isTemporary).snapshot();
+  return *held.snapshot;
+}
+
+Transaction& StatementScope::transaction(bool isTemporary) {
+  Access& held = access(isTemporary);
+  held.snapshot = nullptr;
+  if (!held.transaction) held.transaction = std::make_unique<Transaction>(warehouse(isTemporary), context_);
+  return *held.transaction;
+}
+
+DatabaseEntry& StatementScope::databaseToChange(const Address& address) {
+  Catalog& changed = transaction(address.isTemporary).catalog();
+  if (!address.isTemporary) database(address);
+  return changed.databases[address.database];
+}
+
+void StatementScope::commit() {
+  if (permanent_.transaction || temporary_.transaction) context_.checkCancelled();
+  if (permanent_.transaction) permanent_.transaction->commit();
+  if (temporary_.transaction) temporary_.transaction->commit();
+}
+
+const DatabaseEntry& StatementScope::database(const Address& address) {
+  const auto& databases = catalog(address.isTemporary).databases;
+  if (const auto found = databases.find(address.database); found != databases.end()) return found->second;
+  std::vector<std::string> names;
+  appendKeys(databases, names);
+  throw SqlError(address.span, "database `{}` does not exist", address.database)
+      .suggestClosest(address.database, names);
+}
+
+Address StatementScope::addressOfNew(const ast::QualifiedName& name, bool isTemporary) const {
+  const std::string written = toLowerAscii(name.database);
+  const std::string database = isTemporary
+                                   ? std::string(written == kGlobalTemporary ? kGlobalTemporary : kDefaultDatabase)
+                               : written.empty() ? context_.currentDatabase()
+                                                 : written;
+  return {isTemporary, database, toLowerAscii(name.name), name.span};
+}
+
+Address StatementScope::addressOfRelation(const ast::QualifiedName& name, const std::string& currentDatabase,
+                                          bool seesTemporary) {
+  const Address temporary = addressOfNew(name, true);
+  if (seesTemporary && hasRelation(catalog(true), temporary) &&
+      (name.database.empty() || temporary.database == kGlobalTemporary))
+    return temporary;
+  Address permanent{false, name.database.empty() ? currentDatabase : toLowerAscii(name.database), temporary.name,
+                    name.span};
+  // Hive lets a temporary table be named with its database.
+  const bool isTemporaryTable =
+      seesTemporary && database({true, std::string(kDefaultDatabase)}).tables.contains(temporary.name);
+  return isTemporaryTable && !hasRelation(catalog(false), permanent) ? temporary : permanent;
+}
+
+const std::shared_ptr<const Table>& StatementScope::table(const Address& address) {
+  const DatabaseEntry& entry = database(address);
+  if (entry.views.contains(address.name)) throw SqlError(address.span, "`{}` is a view, not a table", address.name);
+  if (!entry.tables.contains(address.name)) failForMissingRelation(address);
+  return entry.tables.at(address.name);
+}
+
+void StatementScope::failForMissingRelation(const Address& address) {
+  std::vector<std::string> names;
+  for (const DatabaseEntry* entry : {&database(address), &database({true, std::string(kDefaultDatabase)})}) {
+    appendKeys(entry->tables, names);
+    appendKeys(entry->views, names);
+  }
+  SqlError error(address.span, "table or view `{}` does not exist in database `{}`", address.name, address.database);
+  if (names.empty() && session_.shared->options.warehouse.empty())
+    error = error.withHint("Tables outlive a run only in a warehouse: give one with -w DIR.");
+  throw error.suggestClosest(address.name, names);
+}
+
+ConvertColumn StatementScope::converter() const {
+  return [&context = context_](const VectorPtr& values, const Type& type) { return castVector(values, type, context); };
+}
+
+TableReaderPtr StatementScope::read(const std::shared_ptr<const Table>& table, bool isTemporary) {
+  return table->isStored() ? readStoredTable(table, warehouse(isTemporary), converter(), context_)
+                           : readFileTable(table, context_);
+}
+
+Environment::Relation StatementScope::findRelation(const ast::QualifiedName& name, const std::string& currentDatabase,
+                                                   bool seesTemporary) {
+  const Address address = addressOfRelation(name, currentDatabase, seesTemporary);
+  if (isFormatName(address.database) && !catalog(false).databases.contains(address.database)) {
+    const auto files = std::make_shared<Table>(
+        Table{.format = {address.database}, .location = resolvePath(name.name, false, context_)});
+    inferColumns(*files, context_);
+    return {.database = address.database, .table = read(files, false)};
+  }
+  Relation found{.database = address.isTemporary ? "" : address.database, .isTemporary = address.isTemporary};
+  const DatabaseEntry& entry = database(address);
+  if (entry.views.contains(address.name)) {
+    found.view = &entry.views.at(address.name);
+  } else {
+    found.table = read(table(address), address.isTemporary);
+  }
+  return found;
+}
+
+const DeclaredFunction* StatementScope::findDeclared(bool isTemporary, const std::string& database,
+                                                     const std::string& name) {
+  const auto& databases = catalog(isTemporary).databases;
+  const auto entry = databases.find(database);
+  return entry != databases.end() && entry->second.functions.contains(name) ? &entry->second.functions.at(name)
+                                                                            : nullptr;
+}
+
+FunctionPtr StatementScope::findClass(const DeclaredFunction& declared) {
+  if (FunctionPtr function = functions().findClass(declared.className)) return function;
+  throw SqlError("no function is registered under the class name `{}`", declared.className)
+      .withHint(
+          "Osmia runs no Java. Write the function as a C++ plugin and declare it with USING LIBRARY 'plugin.so', or in "
+          "SQL with CREATE FUNCTION ... RETURN.");
+}
+
+Environment::Callable StatementScope::findFunction(const ast::QualifiedName& written,
+                                                   const std::string& currentDatabase) {
+  const std::string name = toLowerAscii(written.name);
+  const std::string database = written.database.empty() ? currentDatabase : toLowerAscii(written.database);
+  const DeclaredFunction* declared =
+      written.database.empty() ? findDeclared(true, std::string(kDefaultDatabase), name) : nullptr;
+  if (declared == nullptr) declared = findDeclared(false, database, name);
+  if (declared == nullptr && written.database.empty() && !functions().find(name))
+    declared = findDeclared(false, std::string(kDefaultDatabase), name);
+  if (declared != nullptr)
+    return declared->className.empty() ? Callable{.inSql = declared} : Callable{.function = findClass(*declared)};
+  if (FunctionPtr function = functions().find(name); function && written.database.empty())
+    return {.function = function};
+
+  std::vector<std::string> names = functions().names();
+  appendKeys(this->database({true, std::string(kDefaultDatabase)}).functions, names);
+  appendKeys(this->database({false, database, name, written.span}).functions, names);
+  throw SqlError(written.span, "function `{}` does not exist", written.name).suggestClosest(name, names);
+}
+
+Value StatementScope::parameter(size_t index) const {
+  if (index >= parameters.size()) throw SqlError("`?` has no value; it stands only in a prepared statement");
+  return parameters[index];
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,59 @@
+#include "api/statements/statements.h"
+#include "planner/binder/expression_binder.h"
+#include "storage/table/paths.h"
+
+namespace osmia::engine {
+namespace {
+
+/// Binds the body once, so that a mistake in it shows now and not at its first use.
+void checkBody(const ast::CreateFunction& create, const Schema& parameters, StatementScope& scope) {
+  NamedValues names;
+  for (const Field& parameter : parameters)
+    names.push_back({parameter.name, scope.plans().newColumn(parameter.type, parameter.name).ref(), create.name.name});
+  const Scope parameterScope(names, nullptr);
+  PendingParts pending;
+  const ExprPtr body =
+      ExpressionBinder(scope.binder(), parameterScope, pending, {.name = "a function's body"}).bind(create.body);
+  locatingErrorsAt(create.body->span, [&] { scope.plans().cast(body, create.resultType.value_or(body->type())); });
+}
+
+}  // namespace
+
+void run(const ast::CreateFunction& create, StatementScope& scope) {
+  const Address address = scope.addressOfNew(create.name, create.isTemporary);
+  auto& functions = scope.databaseToChange(address).functions;
+  DeclaredFunction declared{
+      .className = create.className.text, .resultType = create.resultType, .bodySql = create.bodySql};
+  if (!create.library.empty()) declared.library = resolvePath(create.library, true, scope.context());
+  if (const auto existing = functions.find(address.name); existing != functions.end()) {
+    // Scripts declare their functions each time that they run, so the same declaration again is no conflict.
+    const bool isSame = !create.body && existing->second.className == declared.className;
+    if (create.onConflict == ast::OnConflict::Ignore) return;
+    if (create.onConflict == ast::OnConflict::Fail && !isSame)
+      throw SqlError(address.span, "function `{}` already exists", address.name);
+  }
+  for (const ast::ColumnDefinition& parameter : create.parameters) {
+    if (!parameter.type) throw SqlError(parameter.name.span, "parameter `{}` needs a type", parameter.name.text);
+    if (!parameter.defaultSql.empty()) throw SqlError(parameter.name.span, "DEFAULT is not supported on a parameter");
+    declared.parameters.push_back({parameter.name.text, *parameter.type});
+  }
+  if (create.body) {
+    checkBody(create, declared.parameters, scope);
+  } else {
+    locatingErrorsAt(create.className.span, [&] { scope.findClass(declared); });
+  }
+  functions[address.name] = std::move(declared);
+}
+
+void run(const ast::DropFunction& drop, StatementScope& scope) {
+  const Address address = scope.addressOfNew(drop.name, drop.isTemporary);
+  if (scope.databaseToChange(address).functions.erase(address.name) > 0 || drop.ifExists) return;
+  throw SqlError(address.span, "no {} function `{}` has been declared", drop.isTemporary ? "temporary" : "permanent",
+                 address.name);
+}
+
+void run(const ast::AddLibrary& add, StatementScope& /*scope*/) {
+  throw SqlError("`{}` cannot be loaded: plugins are not supported", add.path);
+}
+
+}  // namespace osmia::engine

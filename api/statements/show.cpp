@@ -1,0 +1,261 @@
+// SHOW and DESCRIBE, in the shapes that spark-sql prints.
+
+#include <algorithm>
+#include <set>
+
+#include "api/statements/table_write.h"
+#include "core/base/ascii.h"
+#include "core/text/utf8.h"
+#include "parser/script.h"
+
+namespace osmia::engine {
+namespace {
+
+using Kind = ast::Show::Kind;
+using TextRows = std::vector<std::vector<std::string>>;
+
+/// `*` and `%` stand for any text.
+bool matchesGlob(std::string_view name, std::string_view pattern) {
+  size_t at = 0;
+  size_t next = 0;
+  std::optional<std::pair<size_t, size_t>> retry;
+  while (at < name.size() || next < pattern.size()) {
+    if (next < pattern.size() && (pattern[next] == '*' || pattern[next] == '%')) {
+      retry = {at, ++next};
+    } else if (at < name.size() && next < pattern.size() && toLowerAscii(name[at]) == toLowerAscii(pattern[next])) {
+      ++at;
+      ++next;
+    } else if (retry && retry->first < name.size()) {
+      at = ++retry->first;
+      next = retry->second;
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::string shownOption(const std::string& key, const std::string& value) {
+  return isSecretKey(key) ? "********" : hidePasswords(value);
+}
+
+std::string typeInSql(const Type& type) {
+  if (!type.isNested()) return toUpperAscii(type.toString());
+  std::vector<std::string> children;
+  for (const Field& field : type.fields())
+    children.push_back((type.is(TypeKind::Struct) ? quoteName(field.name) + ": " : "") + typeInSql(field.type));
+  return fmt::format("{}<{}>",
+                     type.is(TypeKind::Array) ? "ARRAY"
+                     : type.is(TypeKind::Map) ? "MAP"
+                                              : "STRUCT",
+                     joinText(children, ", "));
+}
+
+std::string columnsInSql(std::span<const TableColumn> columns) {
+  std::vector<std::string> lines;
+  for (const TableColumn& column : columns) {
+    lines.push_back(fmt::format("\n  {} {}{}{}", quoteName(column.name), typeInSql(column.type),
+                                column.defaultSql.empty() ? "" : " DEFAULT " + column.defaultSql,
+                                column.comment.empty() ? "" : " COMMENT " + quoteString(column.comment)));
+  }
+  return "(" + joinText(lines, ",") + ")";
+}
+
+std::string tableInSql(const Table& table) {
+  const std::string& format = table.format.name;
+  const bool isSerde = format.find('.') != std::string::npos;
+  const bool isHiveFormat = isSerde || !(table.findsPartitions || table.isRemote() || format == "csv" ||
+                                         format == "json" || format == "text");
+  std::string sql = columnsInSql(std::span(table.columns).first(table.dataColumnCount()));
+  if (!table.comment.empty()) sql += "\nCOMMENT " + quoteString(table.comment);
+  if (table.partitionColumnCount > 0)
+    sql += "\nPARTITIONED BY " + columnsInSql(std::span(table.columns).last(table.partitionColumnCount));
+  sql += isSerde ? "\nROW FORMAT SERDE " + quoteString(format) : (isHiveFormat ? "\nSTORED AS " : "\nUSING ") + format;
+  if (!table.location.empty()) sql += "\nLOCATION " + quoteString(table.location);
+  std::vector<std::string> options;
+  for (const auto& [key, value] : table.format.options)
+    options.push_back(fmt::format("\n  {} = {}", quoteString(key), quoteString(shownOption(key, value))));
+  return options.empty()
+             ? sql
+             : sql + fmt::format("\n{} ({})", isHiveFormat ? "TBLPROPERTIES" : "OPTIONS", joinText(options, ","));
+}
+
+class Inspector {
+ public:
+  Inspector(const ast::Show& show, StatementScope& scope) : show_(show), scope_(scope) {}
+
+  void run() {
+    switch (show_.kind) {
+      case Kind::Databases: return list("namespace", {keysOf(scope_.catalog(false).databases)});
+      case Kind::Tables:
+        return list("tableName", {keysOf(database().tables), keysOf(database().views), keysOf(temporary().tables),
+                                  keysOf(temporary().views)});
+      case Kind::Views: return list("viewName", {keysOf(database().views), keysOf(temporary().views)});
+      case Kind::Functions:
+        return list("function",
+                    {keysOf(database().functions), keysOf(temporary().functions), scope_.functions().names()});
+      case Kind::UserFunctions: return list("function", {keysOf(database().functions), keysOf(temporary().functions)});
+      case Kind::Columns: return column("col_name", namesOf(relation().schema()));
+      case Kind::Partitions: return showPartitions();
+      case Kind::CreateTable: return showCreateTable();
+      case Kind::Properties: return showProperties();
+      case Kind::Function: return describeFunction();
+      case Kind::Database:
+        return outputText({"info_name", "info_value"},
+                          {{"Namespace Name", toLowerAscii(show_.name.database)}, {"Comment", database().comment}},
+                          scope_);
+      default: return describeColumns();
+    }
+  }
+
+ private:
+  template <typename Map>
+  static std::vector<std::string> keysOf(const Map& map) {
+    std::vector<std::string> keys;
+    for (const auto& entry : map) keys.push_back(entry.first);
+    return keys;
+  }
+
+  const DatabaseEntry& database() { return scope_.database(scope_.addressOfNew(show_.name, false)); }
+  const DatabaseEntry& temporary() { return scope_.database({true, std::string(kDefaultDatabase)}); }
+
+  const View* view() {
+    const Address address = scope_.addressOfRelation(show_.name);
+    const auto& views = scope_.database(address).views;
+    return views.contains(address.name) ? &views.at(address.name) : nullptr;
+  }
+
+  /// The table, or one with the columns of the view or query.
+  Table relation() {
+    if (!show_.query && view() == nullptr) return *scope_.table(scope_.addressOfRelation(show_.name));
+    Table shape;
+    if (show_.query) {
+      for (const NamedValue& each : scope_.binder().bindQuery(*show_.query).columns)
+        shape.columns.push_back({.name = each.name, .type = each.value->type()});
+    } else {
+      for (const Field& each : view()->columns) shape.columns.push_back({.name = each.name, .type = each.type});
+    }
+    return shape;
+  }
+
+  void column(const std::string& heading, const std::vector<std::string>& texts) {
+    TextRows rows;
+    for (const std::string& text : texts) rows.push_back({text});
+    outputText({heading}, rows, scope_);
+  }
+
+  void list(const std::string& heading, const std::vector<std::vector<std::string>>& groups) {
+    const std::string pattern = show_.pattern.value_or("*");
+    std::set<std::string> names;
+    for (const std::vector<std::string>& group : groups) {
+      std::ranges::copy_if(group, std::inserter(names, names.end()), [&](const std::string& name) {
+        return std::ranges::any_of(splitText(pattern, '|'),
+                                   [&](std::string_view glob) { return matchesGlob(name, trimSpaces(glob)); });
+      });
+    }
+    column(heading, {names.begin(), names.end()});
+  }
+
+  void showPartitions() {
+    const Table table = relation();
+    if (table.partitionColumnCount == 0) throw SqlError(show_.name.span, "`{}` is not partitioned", show_.name.name);
+    column("partition", matchPartitions(show_.partition, table, scope_));
+  }
+
+  void showCreateTable() {
+    const Address address = scope_.addressOfRelation(show_.name);
+    const std::string name =
+        address.isTemporary ? quoteName(address.name) : quoteName(address.database) + "." + quoteName(address.name);
+    const std::string create = address.isTemporary ? "CREATE TEMPORARY" : "CREATE";
+    if (view() == nullptr)
+      return column("createtab_stmt", {fmt::format("{} TABLE {} {}", create, name, tableInSql(relation()))});
+    std::vector<std::string> columns;
+    for (const Field& each : view()->columns) columns.push_back(quoteName(each.name));
+    column("createtab_stmt",
+           {fmt::format("{} VIEW {} ({})\nAS {}", create, name, joinText(columns, ", "), view()->sql)});
+  }
+
+  void showProperties() {
+    TextRows rows;
+    const Table table = relation();
+    for (const auto& [key, value] : table.format.options) {
+      if (!show_.pattern || equalsIgnoreCase(*show_.pattern, key)) rows.push_back({key, shownOption(key, value)});
+    }
+    outputText({"key", "value"}, rows, scope_);
+  }
+
+  void describeFunction() {
+    const Environment::Callable found = scope_.findFunction(show_.name, scope_.context().currentDatabase());
+    std::vector<std::string> lines{"Function: " + toLowerAscii(show_.name.name)};
+    if (found.inSql != nullptr) {
+      std::vector<std::string> parameters;
+      for (const Field& each : found.inSql->parameters) parameters.push_back(each.name + " " + each.type.toString());
+      lines.push_back(
+          fmt::format("Usage: {}({}) - {}", show_.name.name, joinText(parameters, ", "), found.inSql->bodySql));
+      return column("function_desc", lines);
+    }
+    const FunctionDescription& description = found.function->description;
+    if (!description.classNames.empty()) lines.push_back("Class: " + description.classNames[0]);
+    lines.push_back(fmt::format("Usage: {}({}) - {}", description.name, description.parameters, description.summary));
+    if (show_.extended && !description.aliases.empty())
+      lines.push_back("Synonyms: " + joinText(description.aliases, ", "));
+    for (const FunctionExample& example : show_.extended ? description.examples : std::vector<FunctionExample>()) {
+      lines.push_back(fmt::format("  > SELECT {};", example.sql));
+      for (const std::string_view row : splitText(example.result, '\n')) lines.push_back(fmt::format("   {}", row));
+    }
+    column("function_desc", lines);
+  }
+
+  void describeColumns() {
+    const Table table = relation();
+    TextRows rows;
+    const auto add = [&](std::span<const TableColumn> columns) {
+      for (const TableColumn& each : columns) {
+        if (!show_.pattern || equalsIgnoreCase(*show_.pattern, each.name))
+          rows.push_back({each.name, each.type.toString(), each.comment});
+      }
+    };
+    add(table.columns);
+    if (rows.empty())
+      throw SqlError(show_.name.span, "column `{}` does not exist in `{}`", show_.pattern.value_or(""),
+                     show_.name.name);
+    if (table.partitionColumnCount > 0 && !show_.pattern) {
+      rows.insert(rows.end(), {{"# Partition Information", "", ""}, {"# col_name", "data_type", "comment"}});
+      add(std::span(table.columns).last(table.partitionColumnCount));
+    }
+    if (show_.extended) addDetails(table, rows);
+    constexpr size_t kPaddedWidth = 20;
+    for (std::vector<std::string>& row : rows) {
+      for (std::string& cell : row) cell.append(kPaddedWidth - std::min(kPaddedWidth, countCharacters(cell)), ' ');
+    }
+    outputText({"col_name", "data_type", "comment"}, rows, scope_);
+  }
+
+  void addDetails(const Table& table, TextRows& rows) {
+    const auto add = [&](const std::string& name, const std::string& value) {
+      if (!value.empty()) rows.push_back({name, value, ""});
+    };
+    rows.insert(rows.end(), {{"", "", ""}, {"# Detailed Table Information", "", ""}});
+    const Address address = scope_.addressOfRelation(show_.name);
+    add("Database", address.isTemporary ? "" : address.database);
+    add("Table", address.name);
+    add("Type", view() != nullptr ? "VIEW" : table.isStored() ? "MANAGED" : "EXTERNAL");
+    add("Comment", view() != nullptr ? view()->comment : table.comment);
+    if (view() != nullptr) return add("View Text", view()->sql);
+    add("Provider", table.format.name);
+    add("Location", table.location);
+    if (table.isStored())
+      add("Statistics",
+          fmt::format("{:.0f} rows", scope_.read(scope_.table(address), address.isTemporary)->estimateRows()));
+    for (const auto& [key, value] : table.format.options) add(key, quoteString(shownOption(key, value)));
+  }
+
+  const ast::Show& show_;
+  StatementScope& scope_;
+};
+
+}  // namespace
+
+void run(const ast::Show& show, StatementScope& scope) { Inspector(show, scope).run(); }
+
+}  // namespace osmia::engine

@@ -1,0 +1,105 @@
+#include "api/statements/statements.h"
+
+#include "core/base/ascii.h"
+#include "executor/executor.h"
+#include "parser/script.h"
+#include "planner/optimizer/optimizer.h"
+#include "planner/plan/explain.h"
+
+namespace osmia::engine {
+namespace {
+
+void run(const ast::Accepted& /*accepted*/, StatementScope& /*scope*/) {}
+
+void run(const ast::Source& /*source*/, StatementScope& /*scope*/) {
+  throw SqlError("SOURCE cannot be prepared or explained");
+}
+
+/// The queries in a statement.
+std::vector<ast::QueryPtr> queriesOf(const ast::Statement& statement) {
+  if (const auto* query = std::get_if<ast::QueryPtr>(&statement.node)) return {*query};
+  if (const auto* create = std::get_if<ast::CreateTable>(&statement.node); create != nullptr && create->query)
+    return {create->query};
+  const auto* insert = std::get_if<ast::Insert>(&statement.node);
+  if (insert == nullptr) throw SqlError("EXPLAIN needs a query, an INSERT or a CREATE TABLE AS");
+  std::vector<ast::QueryPtr> queries;
+  for (const ast::Insert::Target& target : insert->targets) queries.push_back(target.query);
+  return queries;
+}
+
+std::vector<std::string> settingRow(const std::string& key, const std::string& value) {
+  return {key, isSecretKey(key) ? "********" : hidePasswords(value)};
+}
+
+}  // namespace
+
+void runStatement(const ast::Statement& statement, StatementScope& scope) {
+  std::visit([&](const auto& node) { run(node, scope); }, statement.node);
+  scope.commit();
+}
+
+Plan optimized(const BoundRelation& rows, StatementScope& scope) {
+  const std::vector<ColumnId> wanted = idsOf(columnsOf(rows.columns));
+  return optimize(rows.plan, {wanted.begin(), wanted.end()}, scope.plans());
+}
+
+void outputText(const std::vector<std::string>& columnNames, const std::vector<std::vector<std::string>>& rows,
+                StatementScope& scope) {
+  Schema schema;
+  Batch batch{.rowCount = rows.size()};
+  for (const std::string& name : columnNames) {
+    VectorBuilder column(TypeKind::String);
+    for (const std::vector<std::string>& row : rows) column.appendString(row[schema.size()]);
+    batch.columns.push_back(column.finish());
+    schema.push_back({name, TypeKind::String});
+  }
+  scope.output().announce(schema);
+  if (!rows.empty()) scope.output().deliver(std::move(batch));
+}
+
+void run(const ast::QueryPtr& query, StatementScope& scope) {
+  const BoundRelation rows = scope.binder().bindQuery(*query);
+  const Plan plan = optimized(rows, scope);
+  Schema schema;
+  for (const NamedValue& column : rows.columns) schema.push_back({column.name, column.value->type()});
+  scope.output().announce(schema);
+  streamRows(plan, columnsOf(rows.columns), scope.plans(),
+             [&](Batch batch) { scope.output().deliver(std::move(batch)); });
+}
+
+/// It writes nothing: of an INSERT it shows, and with ANALYZE runs, only the query.
+void run(const ast::Explain& explain, StatementScope& scope) {
+  std::vector<std::vector<std::string>> lines;
+  for (const ast::QueryPtr& query : queriesOf(*explain.statement)) {
+    const BoundRelation rows = scope.binder().bindQuery(*query);
+    const Plan plan = optimized(rows, scope);
+    for (const std::string& line : explain.analyze ? analyzePlan(plan, columnsOf(rows.columns), scope.plans())
+                                                   : explainPlan(plan, [](const Plan&) { return ""; })) {
+      lines.push_back({line});
+    }
+  }
+  outputText({"plan"}, lines, scope);
+}
+
+void run(const ast::Use& use, StatementScope& scope) {
+  const Address address{.database = toLowerAscii(use.database.text), .span = use.database.span};
+  scope.database(address);
+  scope.session().currentDatabase = address.database;
+}
+
+void run(const ast::Set& set, StatementScope& scope) {
+  if (set.value) {
+    if (const std::optional<std::string> warning = scope.session().set(set.key, *set.value))
+      scope.context().warn(*warning);
+    return;
+  }
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& [key, value] : set.key.empty() ? scope.session().settings() : Settings())
+    rows.push_back(settingRow(key, value));
+  if (!set.key.empty()) rows.push_back(settingRow(set.key, scope.session().lookUp(set.key).value_or("<undefined>")));
+  outputText({"key", "value"}, rows, scope);
+}
+
+void run(const ast::Reset& reset, StatementScope& scope) { scope.session().reset(reset.key); }
+
+}  // namespace osmia::engine

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "api/session/statement_scope.h"
+#include "parser/statement_ast.h"
+
+// What each kind of statement does. One that changes something leaves the commit to runStatement().
+
+namespace osmia::engine {
+
+void runStatement(const ast::Statement& statement, StatementScope& scope);
+
+// statements.cpp
+void run(const ast::QueryPtr& query, StatementScope& scope);
+void run(const ast::Explain& explain, StatementScope& scope);
+void run(const ast::Use& use, StatementScope& scope);
+void run(const ast::Set& set, StatementScope& scope);
+void run(const ast::Reset& reset, StatementScope& scope);
+
+// insert.cpp
+void run(const ast::Insert& insert, StatementScope& scope);
+void run(const ast::LoadData& load, StatementScope& scope);
+
+// create.cpp
+void run(const ast::CreateDatabase& create, StatementScope& scope);
+void run(const ast::DropDatabase& drop, StatementScope& scope);
+void run(const ast::CreateTable& create, StatementScope& scope);
+void run(const ast::CreateView& create, StatementScope& scope);
+void run(const ast::DropTable& drop, StatementScope& scope);
+
+// alter.cpp
+void run(const ast::AlterTable& alter, StatementScope& scope);
+
+// declare_function.cpp
+void run(const ast::CreateFunction& create, StatementScope& scope);
+void run(const ast::DropFunction& drop, StatementScope& scope);
+void run(const ast::AddLibrary& add, StatementScope& scope);
+
+// show.cpp
+void run(const ast::Show& show, StatementScope& scope);
+
+/// The optimised plan for a query's columns.
+Plan optimized(const BoundRelation& rows, StatementScope& scope);
+
+/// Outputs rows of text.
+void outputText(const std::vector<std::string>& columnNames, const std::vector<std::vector<std::string>>& rows,
+                StatementScope& scope);
+
+}  // namespace osmia::engine
