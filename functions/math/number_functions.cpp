@@ -75,6 +75,15 @@ ScalarBinder sameAs(std::string_view operation) {
   return [operation](CallSite& site) { return site.invoke(operation, site.arguments()); };
 }
 
+/// Unlike a number, an interval fails when it is divided by zero.
+ExprPtr bindTryDivide(CallSite& site) {
+  if (site.type(0).isInterval()) {
+    coerceToNumber(site, 1);
+    site.replace(1, site.invoke("nullifzero", {site[1]}));
+  }
+  return site.invoke("/", site.arguments());
+}
+
 void registerTryFunctions(FunctionRegistry& registry) {
   const auto add = [&](FunctionDescription description, ScalarBinder bind) {
     description.parameters = "a, b";
@@ -93,7 +102,7 @@ void registerTryFunctions(FunctionRegistry& registry) {
        .examples = {{"try_multiply(65536, 65536)", "NULL"}}},
       withoutWrapping("*"));
   add({.name = "try_divide", .summary = "a / b; NULL if b is 0.", .examples = {{"try_divide(3, 2)", "1.5"}}},
-      sameAs("/"));
+      bindTryDivide);
   add({.name = "try_mod", .summary = "a % b; NULL if b is 0.", .examples = {{"try_mod(3, 0)", "NULL"}}}, sameAs("%"));
 }
 
