@@ -89,9 +89,7 @@ class Translator {
     bool hasUnicodeCase = false;
   };
 
-  [[noreturn]] void fail(std::string_view reason) const {
-    throw SqlError("`{}` is not a valid regex pattern: {}", original_, reason);
-  }
+  [[noreturn]] void fail(std::string_view reason) const { failOnPattern(original_, reason); }
 
   bool atEnd() const { return at_ >= pattern_.size(); }
   char peek(size_t ahead = 0) const { return at_ + ahead < pattern_.size() ? pattern_[at_ + ahead] : '\0'; }
@@ -367,6 +365,12 @@ class Translator {
 };
 
 }  // namespace
+
+void failOnPattern(std::string_view pattern, std::string_view reason) {
+  constexpr size_t kShownCharacters = 100;
+  const std::string_view shown = pattern.substr(0, skipCharacters(pattern, kShownCharacters));
+  throw SqlError("`{}{}` is not a valid regex pattern: {}", shown, shown == pattern ? "" : "...", reason);
+}
 
 TranslatedPattern translateJavaPattern(std::string_view pattern) { return Translator(pattern).run(); }
 

@@ -16,6 +16,9 @@ struct TranslatedPattern {
   bool hasUnicodeClasses = false;
 };
 
+/// Throws an error that shows the start of the pattern.
+[[noreturn]] void failOnPattern(std::string_view pattern, std::string_view reason);
+
 /// Rewrites a pattern of java.util.regex in the syntax of PCRE2. Throws for one that Java rejects.
 TranslatedPattern translateJavaPattern(std::string_view pattern);
 

@@ -41,7 +41,7 @@ pcre2_code* compile(std::string_view pattern, const TranslatedPattern& translate
   int error = 0;
   size_t offset = 0;
   pcre2_code* code = pcre2_compile(bytesOf(text), text.size(), flags, &error, &offset, context.get());
-  if (code == nullptr) throw SqlError("`{}` is not a valid regex pattern: {}", pattern, describeError(error));
+  if (code == nullptr) failOnPattern(pattern, describeError(error));
   return code;
 }
 
