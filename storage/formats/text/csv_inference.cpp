@@ -11,6 +11,7 @@ namespace osmia::engine {
 namespace {
 
 constexpr size_t kMostColumns = 20480;  // As in Spark.
+constexpr size_t kRowsCompared = 20;
 
 /// Where the header is, or else the first row of data.
 size_t findFirstRow(const DelimitedRows& rows, const Dialect& dialect) {
@@ -34,7 +35,6 @@ Schema nameColumns(const std::vector<std::string>& cells, bool isHeader) {
 
 /// The first of the early rows that is filled as far as most of them are. Any rows before it may be a title.
 size_t findLikelyFirstRow(const DelimitedRows& rows, size_t first) {
-  constexpr size_t kRowsCompared = 20;
   std::vector<size_t> widths;
   for (size_t row = first; row < std::min(rows.size(), first + kRowsCompared); ++row) {
     size_t width = rows.cellCount(row);
@@ -44,6 +44,18 @@ size_t findLikelyFirstRow(const DelimitedRows& rows, size_t first) {
   const auto commonness = [&](size_t width) { return std::pair(std::ranges::count(widths, width), width); };
   const size_t usual = std::ranges::max(widths, {}, commonness);
   return first + (std::ranges::find_if(widths, [&](size_t width) { return width >= usual; }) - widths.begin());
+}
+
+/// Below a title, a wrong separator shows only in the later rows.
+std::string adviseOnTitleAndSeparator(const DelimitedRows& rows, size_t first, const Dialect& dialect) {
+  const size_t last = std::min(rows.size(), first + kRowsCompared) - 1;
+  if (last < first + 2) return "";
+  const auto advise = [&](size_t row) {
+    return adviseOnSeparator(rows.line(row), 1, dialect, TextFamily::SparkSource);
+  };
+  const std::string advice = advise(last);
+  if (advice.empty() || advice != advise(last - 1)) return "";
+  return advice + " A title above the header needs the option skipRows.";
 }
 
 /// A wrong separator or a title decides the columns, and so would make every query on them fail or mislead.
@@ -59,6 +71,8 @@ void noteOddStart(const DelimitedRows& rows, size_t first, const TextChunk& chun
     hint += fmt::format("{}Later lines have more cells. If it is a title, add the option skipRows '{}'.",
                         hint.empty() ? "" : " ", lines);
   }
+  if (hint.empty() && cellCount == 1 && layout.dialect.hasHeader)
+    hint = adviseOnTitleAndSeparator(rows, first, layout.dialect);
   if (hint.empty()) return;
   problems.noteLines("start", chunk, line.data(), 1, [&] {
     return Problem{
