@@ -126,7 +126,7 @@ constexpr size_t kPlainDateSize = 10;
 constexpr size_t kPlainTimestampSize = 19;
 
 /// Exactly `yyyy-MM-dd`.
-std::optional<int32_t> parsePlainDate(const char* at) {
+inline std::optional<int32_t> parsePlainDate(const char* at) {
   const CivilDate date{twoDigits(at) * 100 + twoDigits(at + 2), twoDigits(at + 5), twoDigits(at + 8)};
   if (at[4] != '-' || at[7] != '-' || date.year > 9999 || !isValidDate(date)) return std::nullopt;
   return static_cast<int32_t>(daysFromCivil(date));

@@ -16,7 +16,7 @@ constexpr int32_t kLastYear = 290'000;  // A TIMESTAMP ends soon after.
 constexpr int32_t kMostWeeks = 54;
 constexpr int32_t kSunday = 6;
 
-bool isNumber(const Piece& piece) {
+inline bool isNumber(const Piece& piece) {
   switch (piece.letter) {
     case 'M':
     case 'L': return piece.count < 3;

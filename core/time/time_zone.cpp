@@ -193,7 +193,7 @@ TimeZone TimeZone::local() {
   static const TimeZone kLocal = [] {
     const std::string name = localZoneName();
     TimeZone zone;
-    zone.rules_ = std::make_shared<Rules>(name, namesUtc(name) ? std::optional(0) : std::nullopt);
+    if (!namesUtc(name)) zone.rules_ = std::make_shared<Rules>(name, std::nullopt);
     return zone;
   }();
   return kLocal;

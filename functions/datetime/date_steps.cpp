@@ -149,7 +149,18 @@ int32_t firstDayOf(const TimeUnit& unit, int32_t days) {
   return static_cast<int32_t>(daysFromCivil({.year = date.year, .month = date.month - (date.month - 1) % unit.months}));
 }
 
+/// Hive's trunc also cuts a number short, towards zero.
+ExprPtr bindNumberTrunc(CallSite& site) {
+  const ExprPtr zero = Expr::literal(Value::integer(0));
+  const Exprs arguments = {site[0], site.size() > 1 ? site[1] : zero};
+  const ExprPtr cut = site.invoke(
+      "if", {site.invoke("<", {site[0], zero}), site.invoke("ceil", arguments), site.invoke("floor", arguments)});
+  return site.type(0).is(TypeKind::Decimal) ? cut : site.cast(cut, site.type(0));
+}
+
 ExprPtr bindTrunc(CallSite& site) {
+  if (site.type(0).isNumeric() && (site.size() == 1 || site.type(1).isInteger())) return bindNumberTrunc(site);
+  if (site.size() == 1) throw SqlError("`trunc` of a date needs a unit, such as 'MM'");
   return bindPlain(site, [units = InterpretedText(findUnit)](Date date, std::string_view name) mutable {
     const TimeUnit* unit = units.of(name);
     return unit != nullptr && isLongerThanDay(*unit) ? std::optional(Date{firstDayOf(*unit, date.days)}) : std::nullopt;
@@ -229,12 +240,13 @@ void registerDistances(FunctionRegistry& registry) {
 void registerDateStepFunctions(FunctionRegistry& registry) {
   registerSteps(registry);
   registerDistances(registry);
-  registry.addScalar({.name = "trunc",
-                      .parameters = "date, unit",
-                      .summary = "The first day of the date's YEAR (YYYY, YY), QUARTER, MONTH (MON, MM) or WEEK; NULL "
-                                 "for any other unit.",
-                      .examples = {{"trunc('2024-08-18', 'MM')", "2024-08-01"}}},
-                     anyArguments(2), bindTrunc);
+  registry.addScalar(
+      {.name = "trunc",
+       .parameters = "date, unit",
+       .summary = "The first day of the date's YEAR (YYYY, YY), QUARTER, MONTH (MON, MM) or WEEK; NULL "
+                  "for any other unit. As in Hive, trunc(number[, places]) drops the digits past so many places.",
+       .examples = {{"trunc('2024-08-18', 'MM')", "2024-08-01"}, {"trunc(-12.389, 1)", "-12.3"}}},
+      anyArguments(1, 2), bindTrunc);
   registry.addScalar({.name = "date_trunc",
                       .parameters = "unit, timestamp",
                       .summary = "The start of the timestamp's unit: one that trunc takes, DAY (DD), HOUR, MINUTE, "
