@@ -1,6 +1,7 @@
 // CREATE, ALTER and DROP.
 
 #include "core/base/ascii.h"
+#include "core/text/parse_value.h"
 #include "parser/ast_builder.h"
 
 namespace osmia::engine {
@@ -93,6 +94,10 @@ ast::CreateTable AstBuilder::createTable(Grammar::CreateTableContext* tree) {
   table.onConflict = onConflictOf(tree);
   table.isTemporary = tree->temporary() != nullptr;
   table.columns = tableElements(tree->tableElements());
+  for (auto* clause : tree->createClause()) {
+    if (!equalsIgnoreCase(textOf(spanOf(clause->start)), "engine")) continue;
+    for (ast::ColumnDefinition& column : table.columns) column.charLength = 0;  // MySQL reads CHAR without padding.
+  }
   if (tree->source != nullptr) table.like = qualifiedName(tree->source);
   table.query = query(tree->query());
   return table;
@@ -165,6 +170,12 @@ ast::Properties AstBuilder::properties(Grammar::PropertiesContext* tree) const {
 ast::ColumnDefinition AstBuilder::columnDefinition(Grammar::ColumnDefinitionContext* tree) {
   ast::ColumnDefinition column{.name = name(tree->name())};
   if (tree->dataType() != nullptr) column.type = dataType(tree->dataType());
+  if (auto* named = as<Grammar::NamedTypeContext>(tree->dataType()); named != nullptr && named->NUMBER().size() == 1) {
+    constexpr int64_t kLongestChar = 65535;
+    const bool isChar = equalsIgnoreCase(textOf(spanOf(named->start)), "char") || named->CHARACTER() != nullptr;
+    if (isChar)
+      column.charLength = parseInteger(textOf(spanOf(named->NUMBER(0)->getSymbol())), 0, kLongestChar).value_or(0);
+  }
   for (auto* option : tree->columnOption()) {
     if (option->comment != nullptr) column.comment = stringOf(option->comment);
     if (option->defaultValue != nullptr) column.defaultSql = textOf(spanOf(option->defaultValue));

@@ -7,10 +7,11 @@ function(osmia_tests folder)
   target_link_libraries(${folder}_tests PRIVATE GTest::gtest_main ${ARGN})
   target_compile_options(${folder}_tests PRIVATE -O0)
   add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT TZ=UTC WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT TZ=UTC WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} LABELS gtest)
 endfunction()
 
 osmia_tests(core osmia_core)
+osmia_tests(sql osmia_api)
 osmia_tests(storage osmia_storage)
 osmia_tests(functions osmia_functions)
 

@@ -133,6 +133,7 @@ Environment::Relation StatementScope::findRelation(const ast::QualifiedName& nam
     found.view = &entry.views.at(address.name);
   } else {
     found.table = read(table(address), address.isTemporary);
+    for (const TableColumn& column : table(address)->columns) found.charLengths.push_back(column.charLength);
   }
   return found;
 }

@@ -84,6 +84,7 @@ class TableAlteration {
     TableColumn& column = table_.columns[position];
     checkConvertible(column.type, change.to.type.value_or(column.type));
     if (change.to.type && *change.to.type != column.type) column.summary.reset();
+    if (change.to.type) column.charLength = change.to.charLength;
     column.name = change.to.name.text;
     column.type = change.to.type.value_or(column.type);
     column.comment = change.to.comment.value_or(column.comment);

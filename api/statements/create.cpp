@@ -90,7 +90,7 @@ void addColumn(Table& table, const ast::ColumnDefinition& column) {
   const bool hasDefault = !equalsIgnoreCase(column.defaultSql, "null");
   table.columns.insert(table.columns.begin() + static_cast<ptrdiff_t>(table.dataColumnCount()),
                        {table.nextColumnId++, column.name.text, *column.type, column.comment.value_or(""),
-                        hasDefault ? column.defaultSql : ""});
+                        hasDefault ? column.defaultSql : "", column.charLength});
 }
 
 View defineView(const ast::Query& query, std::string sql, const std::vector<ast::ColumnDefinition>& columns,

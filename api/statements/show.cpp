@@ -54,9 +54,11 @@ std::string typeInSql(const Type& type) {
 std::string columnsInSql(std::span<const TableColumn> columns) {
   std::vector<std::string> lines;
   for (const TableColumn& column : columns) {
-    lines.push_back(fmt::format("\n  {} {}{}{}", quoteName(column.name), typeInSql(column.type),
-                                column.defaultSql.empty() ? "" : " DEFAULT " + column.defaultSql,
-                                column.comment.empty() ? "" : " COMMENT " + quoteString(column.comment)));
+    lines.push_back(
+        fmt::format("\n  {} {}{}{}", quoteName(column.name),
+                    column.charLength > 0 ? fmt::format("CHAR({})", column.charLength) : typeInSql(column.type),
+                    column.defaultSql.empty() ? "" : " DEFAULT " + column.defaultSql,
+                    column.comment.empty() ? "" : " COMMENT " + quoteString(column.comment)));
   }
   return "(" + joinText(lines, ",") + ")";
 }

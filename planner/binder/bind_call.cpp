@@ -36,8 +36,11 @@ ExprPtr ExpressionBinder::bind(const ast::Call& call) {
           "`{}` is not an aggregate or window function, so it takes no OVER, DISTINCT, FILTER or IGNORE NULLS",
           call.name.name);
     }
-    return found.function ? bindScalar(*found.function, bindArguments(call), context_.statement())
-                          : inlineFunction(call, *found.inSql);
+    if (!found.function) return inlineFunction(call, *found.inSql);
+    std::vector<CallArgument> arguments = bindArguments(call);
+    const bool isComparison = call.name.name == "in" || call.name.name.find_first_of("<=>") == 0;
+    if (call.isBuiltIn && isComparison) binder_.padForComparison(arguments);
+    return bindScalar(*found.function, std::move(arguments), context_.statement());
   }
   if (found.function->description.name.starts_with("grouping")) return bindGrouping(call);
   if (call.window) return bindWindow(call, *found.function);

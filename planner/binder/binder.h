@@ -36,6 +36,9 @@ class Binder {
   /// An expression that reads no column. `clause` names its place in errors.
   Value bindConstant(const ast::ExprPtr& expr, std::string_view clause);
 
+  /// Pads the operands of a comparison to the length of the longest CHAR(n) column among them, if there is one.
+  void padForComparison(std::vector<CallArgument>& operands) const;
+
   /// Runs `bind` on stored SQL, a view's or a function's, and places its errors at the name that led there.
   void expandDefinition(const std::string& description, Span span, const std::function<void()>& bind);
 
@@ -66,6 +69,9 @@ class Binder {
   BoundRelation bindView(const Environment::Relation& found, const ast::QualifiedName& name);
   BoundRelation bindRange(const ast::Call& call);
 
+  // bind_char.cpp
+  BoundRelation padCharColumns(BoundRelation table, const std::vector<uint32_t>& charLengths);
+
   // bind_join.cpp
   BoundRelation bind(const ast::Join& join, const Scope* outer);
 
@@ -79,6 +85,7 @@ class Binder {
   bool seesTemporary_;
   std::vector<std::shared_ptr<CommonTable>> commonTables_;
   std::vector<std::string> expanding_;
+  std::unordered_map<ColumnId, uint32_t> charLengths_;
 };
 
 /// The plan that gives just these values, and their names over its columns.

@@ -13,6 +13,7 @@ class Environment {
   struct Relation {
     std::string database;
     TableReaderPtr table;
+    std::vector<uint32_t> charLengths;  ///< The n of each column that is a CHAR(n), else 0.
     const View* view = nullptr;
     bool isTemporary = false;
   };

@@ -54,6 +54,7 @@ struct TableColumn {
   Type type;
   std::string comment;
   std::string defaultSql;
+  uint32_t charLength = 0;  ///< Of CHAR(n), whose values are padded with spaces as they are read.
   /// Over all that was ever written, so it serves estimates and never answers.
   std::optional<ColumnSummary> summary;
 };

@@ -17,7 +17,7 @@ void layout(auto& io, std::same_as<ColumnSummary> auto& summary) {
   io(summary.bounds.least, summary.bounds.greatest, summary.distinct);
 }
 void layout(auto& io, std::same_as<TableColumn> auto& column) {
-  io(column.id, column.name, column.type, column.comment, column.defaultSql, column.summary);
+  io(column.id, column.name, column.type, column.comment, column.defaultSql, column.charLength, column.summary);
 }
 void layout(auto& io, std::same_as<Piece> auto& piece) {
   io(piece.file, piece.firstRowGroup, piece.rowGroupCount, piece.rowCount);
