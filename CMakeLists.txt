@@ -16,6 +16,7 @@ add_subdirectory(planner)
 add_subdirectory(executor)
 add_subdirectory(api)
 add_subdirectory(repl)
+include(cmake/Program.cmake)
 
 if(OSMIA_BUILD_TESTS)
   enable_testing()

@@ -27,19 +27,36 @@ void StringSet::insert(const VectorPtr& strings, uint32_t* ids) {
   insertThroughDictionary(*strings, ids);
 }
 
-void StringSet::insertFlat(const Vector& strings, uint32_t* ids) {
+/// In steps, so that the cache misses of many rows overlap: hash, look at each row's first slot, compare with the
+/// string that it names. Only the rows that are not settled by that search on.
+void StringSet::insertFlat(const Vector& strings, uint32_t* __restrict ids) {
+  constexpr size_t kLookAhead = 16;
   const size_t count = strings.size();
-  const StringRef* texts = strings.values<StringRef>();
+  const StringRef* __restrict texts = strings.values<StringRef>();
   const uint8_t* nulls = strings.nulls();
   reserve(size() + count);
-  const PodArray<uint64_t> hashes(count);
+  const Slot* __restrict slots = slots_.data();
   const size_t mask = slots_.size() - 1;
+  const PodArray<uint64_t> hashList(count);
+  uint64_t* __restrict hashes = hashList.data();
   for (size_t row = 0; row < count; ++row) {
+    if (row + kLookAhead < count) __builtin_prefetch(texts[row + kLookAhead].data());
     hashes[row] = texts[row].hash();
-    __builtin_prefetch(&slots_[slotHash(hashes[row]) & mask]);
+    __builtin_prefetch(slots + (slotHash(hashes[row]) & mask));
+  }
+  const StringRef* known = strings_.data();
+  for (size_t row = 0; row < count; ++row) {
+    const Slot slot = slots[slotHash(hashes[row]) & mask];
+    const uint32_t isOther = slot.hash != slotHash(hashes[row]) ? 1 : 0;
+    ids[row] = slot.id | (0 - isOther);
+    __builtin_prefetch(known + (slot.id & (isOther - 1)));
   }
   for (size_t row = 0; row < count; ++row) {
-    ids[row] = nulls != nullptr && nulls[row] != 0 ? insertNull() : insert(texts[row], hashes[row]);
+    if (nulls != nullptr && nulls[row] != 0) {
+      ids[row] = insertNull();
+    } else if (ids[row] == kNone || strings_[ids[row]] != texts[row]) {
+      ids[row] = insert(texts[row], hashes[row]);
+    }
   }
 }
 
@@ -92,11 +109,16 @@ uint32_t StringSet::insertNull() {
 }
 
 void StringSet::reserve(size_t count) {
+  constexpr size_t kSmallSet = 16'384;  // Grows in larger steps, for its slots are cheaper than moving them.
   if (2 * count < slots_.size()) return;
-  PodArray<Slot> larger(std::bit_ceil(2 * count + 1), Slot{});
+  PodArray<Slot> larger(std::bit_ceil((count < kSmallSet ? 8 : 2) * count + 1), Slot{});
   const size_t mask = larger.size() - 1;
-  for (const Slot& slot : slots_) {
-    if (slot.id == kNone) continue;
+  Slot* filled = slots_.begin();
+  for (const Slot slot : slots_) {
+    *filled = slot;
+    filled += slot.id != kNone ? 1 : 0;
+  }
+  for (const Slot slot : std::span(slots_.begin(), filled)) {
     size_t at = slot.hash & mask;
     while (larger[at].id != kNone) at = (at + 1) & mask;
     larger[at] = slot;

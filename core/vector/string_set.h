@@ -15,6 +15,9 @@ class StringSet {
   void insert(const VectorPtr& strings, uint32_t* ids);
   uint32_t insert(std::string_view text) { return insert(StringRef(text), StringRef(text).hash()); }
 
+  /// Makes room for so many strings in all.
+  void reserve(size_t count);
+
   size_t size() const { return strings_.size(); }
   /// The number of NULL, or kNone.
   uint32_t nullId() const { return nullId_; }
@@ -35,7 +38,6 @@ class StringSet {
   void insertThroughDictionary(const Vector& strings, uint32_t* ids);
   uint32_t insert(const StringRef& text, uint64_t hash);
   uint32_t insertNull();
-  void reserve(size_t count);
 
   PodArray<Slot> slots_;
   PodArray<StringRef> strings_;

@@ -23,12 +23,13 @@ class Aggregation {
   void consume(size_t index, const Batch& batch) {
     Worker& worker = workers_[index];
     if (worker.isPassingRowsOn) return unaggregated_.add(index, batch);
-    if (!worker.states) worker.states.emplace(shape_, context_);
+    if (!worker.states) worker.states.emplace(shape_, context_, worker.expectedGroups);
     worker.states->addInput(batch);
     worker.rowCount += batch.rowCount;
     const bool isFull =
         worker.states->size() > kMostLocalGroups || worker.states->memoryBytes() > workingMemory(context_);
     if (!isFull || shape_.keyTypes.empty()) return;
+    if (worker.states->size() > kMostLocalGroups) worker.expectedGroups = kMostLocalGroups;
     worker.isPassingRowsOn = worker.rowCount < 2 * worker.states->size();
     emptyIntoPartitions(index);
   }
@@ -61,6 +62,7 @@ class Aggregation {
   struct alignas(64) Worker {
     std::optional<GroupedStates> states;
     size_t rowCount = 0;
+    size_t expectedGroups = 0;
     bool isPassingRowsOn = false;
   };
 
@@ -84,9 +86,12 @@ class Aggregation {
         pushPartition(savedParts, unaggregatedParts, part, out);
       return;
     }
-    GroupedStates states(shape_, context_);
+    // Partitions are much alike, so the last one tells how large a table this one needs.
+    GroupedStates states(shape_, context_,
+                         std::min(groupsInLastPartition_.load(), saved.rowCount() + unaggregated.rowCount()));
     saved.drain([&](const Batch& rows) { states.addSaved(rows); });
     unaggregated.drain([&](const Batch& rows) { states.addInput(rows); });
+    groupsInLastPartition_ = states.size();
     states.pushResults(out);
   }
 
@@ -94,6 +99,7 @@ class Aggregation {
   const StatementContext& context_;
   std::vector<Worker> workers_;
   std::atomic<bool> isPartitioned_ = false;
+  mutable std::atomic<size_t> groupsInLastPartition_ = 0;
   PartitionedRows saved_;
   PartitionedRows unaggregated_;
 };

@@ -13,8 +13,9 @@ std::vector<Type> AggregateShape::savedTypes() const {
   return types;
 }
 
-GroupedStates::GroupedStates(const AggregateShape& shape, const StatementContext& context)
+GroupedStates::GroupedStates(const AggregateShape& shape, const StatementContext& context, size_t expectedGroups)
     : shape_(shape), table_(shape.keyTypes), memory_(context) {
+  if (expectedGroups > 0) table_.reserve(expectedGroups);
   for (const AggregateShape::Call& call : shape.calls)
     accumulators_.emplace_back(call.plan.function.makeAccumulator())->resize(size());
 }

@@ -24,7 +24,7 @@ struct AggregateShape {
 /// Groups, and every aggregate's state for each. Without keys there is always exactly one group.
 class GroupedStates {
  public:
-  GroupedStates(const AggregateShape& shape, const StatementContext& context);
+  GroupedStates(const AggregateShape& shape, const StatementContext& context, size_t expectedGroups = 0);
 
   void addInput(const Batch& input);
   void addSaved(const Batch& saved);

@@ -36,12 +36,14 @@ void PackedKeyTable::addNullBits(std::span<const VectorPtr> columns, size_t rowC
     isWider = true;
   }
   if (!isWider) return;
+  const size_t capacity = slots_.size() / 2;
   const Selection groups(size());
   const std::vector<VectorPtr> existing = keys(0, groups.size());
   columns_ = std::move(widened);
   layOut();
   keys_ = {};
   slots_ = {};
+  reserve(capacity);
   insert(existing, groups.size(), groups.data());
 }
 
@@ -72,13 +74,18 @@ PodArray<uint64_t> PackedKeyTable::pack(std::span<const VectorPtr> columns, size
 }
 
 void PackedKeyTable::reserve(size_t groupCount) {
+  constexpr size_t kSmallTable = 16'384;  // Grows in larger steps, for its slots are cheaper than moving them.
   keys_.reserve(groupCount * wordCount_);
   if (2 * groupCount <= slots_.size()) return;
-  PodArray<Slot> larger(std::bit_ceil(3 * groupCount), Slot());
+  PodArray<Slot> larger(std::bit_ceil((groupCount < kSmallTable ? 8 : 2) * groupCount), Slot());
   Slot* slots = larger.data();
   const size_t mask = larger.size() - 1;
+  Slot* filled = slots_.begin();
   for (const Slot slot : slots_) {
-    if (slot.group == UINT32_MAX) continue;
+    *filled = slot;
+    filled += slot.group != UINT32_MAX ? 1 : 0;
+  }
+  for (const Slot slot : std::span(slots_.begin(), filled)) {
     size_t at = slot.hash & mask;
     while (slots[at].group != UINT32_MAX) at = (at + 1) & mask;
     slots[at] = slot;

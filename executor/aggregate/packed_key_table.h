@@ -12,6 +12,8 @@ class PackedKeyTable {
 
   void insert(std::span<const VectorPtr> columns, size_t rowCount, uint32_t* groups);
 
+  void reserve(size_t groupCount);
+
   size_t size() const { return keys_.size() / wordCount_; }
   std::vector<VectorPtr> keys(size_t firstGroup, size_t count) const;
   size_t memoryBytes() const { return keys_.memoryBytes() + slots_.memoryBytes(); }
@@ -35,7 +37,6 @@ class PackedKeyTable {
   void layOut();
   void addNullBits(std::span<const VectorPtr> columns, size_t rowCount);
   PodArray<uint64_t> pack(std::span<const VectorPtr> columns, size_t rowCount) const;
-  void reserve(size_t groupCount);
   /// kWords is wordCount_, or 0 for a loop that reads it at run time.
   template <size_t kWords>
   void insertPacked(const uint64_t* packed, size_t rowCount, uint32_t* groups);

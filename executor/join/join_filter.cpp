@@ -1,6 +1,7 @@
 #include "executor/join/join_filter.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "core/vector/reshape.h"
@@ -9,12 +10,12 @@
 namespace osmia::engine {
 namespace {
 
-/// Each key sets three bits of one word.
+/// Each key sets up to four bits of one word. They come from a table, so a test is one multiplication and two loads.
 class BloomFilter {
  public:
   explicit BloomFilter(const KeyWords& keys)
       : shift_(64 - std::bit_width(keys.words.size() / 4 + 1)), bits_(size_t{1} << (64 - shift_), 0) {
-    for (const uint64_t word : keys.words) bits_[hashWord(word) >> shift_] |= bitsOf(hashWord(word));
+    for (const uint64_t word : keys.words) bits_[spread(word) >> shift_] |= patternOf(spread(word));
   }
 
   Selection select(const KeyWords& keys) const {
@@ -25,18 +26,25 @@ class BloomFilter {
     size_t count = 0;
     uint32_t row = 0;
     for (const uint64_t word : keys.words) {
-      const uint64_t hash = hashWord(word);
+      const uint64_t hash = spread(word);
       out[count] = row++;
-      count += (bitsOf(hash) & ~bits[hash >> shift]) == 0 ? 1 : 0;
+      count += (patternOf(hash) & ~bits[hash >> shift]) == 0 ? 1 : 0;
     }
     rows.resize(count);
     return rows;
   }
 
  private:
-  static uint64_t bitsOf(uint64_t hash) {
-    return uint64_t{1} << (hash >> 16 & 63) | uint64_t{1} << (hash >> 22 & 63) | uint64_t{1} << (hash >> 28 & 63);
-  }
+  static constexpr auto kPatterns = [] {
+    std::array<uint64_t, 1024> patterns{};
+    for (uint64_t i = 0; i < patterns.size(); ++i) {
+      for (int bit = 0; bit < 4; ++bit) patterns[i] |= uint64_t{1} << (hashWord(i) >> (16 + 6 * bit) & 63);
+    }
+    return patterns;
+  }();
+
+  static uint64_t spread(uint64_t word) { return (word ^ word >> 32) * 0x9E3779B97F4A7C15; }
+  static uint64_t patternOf(uint64_t hash) { return kPatterns[(hash >> 32) % kPatterns.size()]; }
 
   unsigned shift_;
   PodArray<uint64_t> bits_;

@@ -114,9 +114,36 @@ class Caster {
     return texts.finish();
   }
 
+  /// Up to eight digits are read as one word, without a branch on how many there are.
+  static std::optional<int64_t> parseFewDigits(const StringRef& text) {
+    constexpr uint64_t kZeros = 0x3030303030303030;
+    if (text.size() - 1 >= 8) return std::nullopt;
+    uint64_t digits = (loadUnaligned<uint64_t>(text.data()) ^ kZeros) << (8 * (8 - text.size()));
+    if (((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) != 0) return std::nullopt;
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+    return (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
+  }
+
+  static VectorPtr integersFromText(const Vector& texts, const Type& type) {
+    const Reader<StringRef> reader(texts);
+    const auto integers = Vector::flat(type, texts.size());
+    dispatchInteger(type, [&]<typename T>() {
+      T* values = integers->mutableValues<T>();
+      for (size_t row = 0; row < texts.size(); ++row) {
+        std::optional<int64_t> value = parseFewDigits(reader[row]);
+        if (!value) value = parseInteger(reader[row].view());
+        values[row] = static_cast<T>(value.value_or(0));
+        if (reader.isNull(row) || value != values[row]) integers->setNull(row);
+      }
+    });
+    return integers;
+  }
+
   VectorPtr fromText(const Vector& texts, const Type& type) const {
     const bool refusesFractions = mode_ == CastMode::Strict && type.isInteger();
     const Reader<StringRef> reader(texts);
+    if (type.isInteger() && !refusesFractions) return integersFromText(texts, type);
     VectorBuilder values(type, texts.size());
     for (size_t row = 0; row < texts.size(); ++row) {
       const std::string_view text = reader[row].view();
