@@ -33,12 +33,14 @@ Connection Database::connect() const {
 
 Result Connection::execute(std::string_view sql) { return engine::ScriptRunner(session_).runForLastResult(sql); }
 
-void Connection::runScript(std::string_view sql, std::string_view name, const std::function<void(Result&)>& onResult) {
-  engine::ScriptRunner(session_).run(sql, name, onResult);
+void Connection::runScript(std::string_view sql, std::string_view name, const std::function<void(Result&)>& onResult,
+                           const CommandHandler& onCommand) {
+  engine::ScriptRunner(session_, onCommand).run(sql, name, onResult);
 }
 
-void Connection::runFile(const std::string& path, const std::function<void(Result&)>& onResult) {
-  engine::ScriptRunner(session_).runFile(path, onResult);
+void Connection::runFile(const std::string& path, const std::function<void(Result&)>& onResult,
+                         const CommandHandler& onCommand) {
+  engine::ScriptRunner(session_, onCommand).runFile(path, onResult);
 }
 
 PreparedStatement Connection::prepare(std::string_view sql) {

@@ -1,68 +1,83 @@
-#include <fmt/core.h>
+#include <fcntl.h>
+#include <unistd.h>
 
-#include <csignal>
-#include <cstdio>
-#include <functional>
+#include "osmia/sql_text.h"
+#include "repl/options.h"
+#include "repl/piped_script.h"
+#include "repl/shell/shell.h"
+#include "repl/signals.h"
 
-#include "osmia/osmia.h"
-
+namespace osmia::repl {
 namespace {
 
-osmia::Connection* interruptible = nullptr;
+enum ExitStatus : uint8_t { kSuccess = 0, kFailure = 1, kBadUsage = 2, kInterrupted = 130 };
 
-void print(osmia::Result& result, bool isSilent) {
-  std::string text;
-  size_t rowCount = 0;
-  while (const auto batch = result.next()) {
-    text.clear();
-    for (size_t row = 0; row < batch->rowCount; ++row) {
-      for (const osmia::Column& column : batch->columns) {
-        column.appendText(row, text);
-        text += '\t';
-      }
-      text.back() = '\n';
-    }
-    rowCount += batch->rowCount;
-    std::fwrite(text.data(), 1, text.size(), stdout);
+/// If the caller has closed one, the first file to be opened would take its number, and have results written into it.
+void occupyStandardDescriptors() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
-  std::fflush(stdout);
-  for (const std::string& warning : result.warnings()) fmt::print(stderr, "Warning: {}\n", warning);
-  const std::string fetched = result.columns().empty() ? "" : fmt::format(", Fetched {} row(s)", rowCount);
-  if (!isSilent) fmt::print(stderr, "Time taken: {:.3f} seconds{}\n", result.elapsedSeconds(), fetched);
+}
+
+void blameOptions(const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+}
+
+Connection connect(const Options& options) {
+  // A bad limit is bad usage, and a warehouse that cannot be opened is not, so the limit is tried alone first.
+  if (const std::string& limit = options.database.memoryLimit; !limit.empty())
+    blameOptions([&] { const Database trial({.memoryLimit = limit}); });
+  Connection connection = Database(options.database).connect();
+  blameOptions([&] {
+    for (const auto& [key, value] : options.settings) connection.set(key, value);
+  });
+  if (options.firstDatabase)
+    connection.runScript("USE " + quoteName(*options.firstDatabase), "--database", [](Result&) {});
+  return connection;
+}
+
+void run(const Options& options) {
+  if (!options.reply.empty()) return Output().write(options.reply);
+  Connection connection = connect(options);
+  const InterruptHandler interruptHandler(connection);
+  Runner runner(connection,
+                {.format = options.format, .showsTime = !options.isSilent, .showsProgress = !options.isSilent});
+  for (const std::string& path : options.startUpFiles) runner.runFile(path);
+  for (const auto& [isFile, pathOrSql] : options.scripts)
+    isFile ? runner.runFile(pathOrSql) : runner.runText(pathOrSql, "-e");
+  if (options.scripts.empty()) isatty(STDIN_FILENO) ? runShell(runner) : runPipedScript(runner);
+}
+
+/// Says why the program ends, and returns its exit status.
+int reportException() {
+  try {
+    throw;
+  } catch (const Quit&) {
+    return kSuccess;
+  } catch (const ClosedPipe&) {
+    return kSuccess;
+  } catch (const UsageError& error) {
+    printError(std::string(error.what()) + "\n  `osmia --help` lists the options.");
+    return kBadUsage;
+  } catch (const std::exception& error) {
+    printError(error.what());
+    return isInterrupted() ? kInterrupted : kFailure;
+  }
 }
 
 }  // namespace
+}  // namespace osmia::repl
 
 int main(int argc, char** argv) try {
-  osmia::DatabaseOptions options;
-  bool isSilent = false;
-  std::vector<std::pair<bool, std::string>> inputs;
-  for (int i = 1; i < argc; ++i) {
-    const std::string argument = argv[i];
-    if (argument == "-S") {
-      isSilent = true;
-    } else if (argument[0] != '-' || i + 1 == argc) {
-      inputs.emplace_back(true, argument);
-    } else if (argument == "-w") {
-      options.warehouse = argv[++i];
-    } else if (argument == "--threads") {
-      options.threads = std::stoul(argv[++i]);
-    } else if (argument == "--memory-limit") {
-      options.memoryLimit = argv[++i];
-    } else {
-      inputs.emplace_back(argument == "-f", argv[++i]);
-    }
-  }
-  if (inputs.empty()) inputs.emplace_back(true, "/dev/stdin");
-  osmia::Connection connection = osmia::Database(options).connect();
-  interruptible = &connection;
-  std::signal(SIGINT, [](int) { interruptible->cancel(); });
-  const auto onResult = [&](osmia::Result& result) { print(result, isSilent); };
-  for (const auto& [isFile, text] : inputs)
-    isFile ? connection.runFile(text, onResult) : connection.runScript(text, "-e", onResult);
-} catch (const osmia::CancelledError&) {
-  return 130;
-} catch (const osmia::Error& error) {
-  fmt::print(stderr, "Error: {}\n", error.what());
-  return 1;
+  using namespace osmia::repl;
+  occupyStandardDescriptors();
+  ignoreWriteSignals();
+  run(parseOptions(argc, argv));
+  return kSuccess;
+} catch (...) {
+  return osmia::repl::reportException();
 }

@@ -1,11 +1,13 @@
 #include "api/session/script_runner.h"
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <sstream>
 
 #include "api/public_access.h"
 #include "api/statements/statements.h"
+#include "core/base/ascii.h"
 #include "core/text/encoding.h"
 
 namespace osmia::engine {
@@ -19,6 +21,15 @@ void parseInSession(ParsedStatement& statement, StatementScope& scope) {
   for (const std::string& name : statement.unsetVariables) {
     scope.context().warn(fmt::format("variable `${{{}}}` is not set, so it stays as it is written", name));
   }
+}
+
+/// The text of the command that stands where this statement was found, if it is one.
+std::optional<std::string_view> commandAt(std::string_view script, const StatementExtent& extent) {
+  const std::string_view rest = script.substr(extent.begin);
+  if (rest.starts_with('.')) return rest.substr(0, rest.find('\n'));
+  const std::string_view statement = rest.substr(0, extent.end - extent.begin);
+  const std::string_view word = statement.substr(0, statement.find_last_not_of(" \t\n") + 1);
+  return equalsIgnoreCase(word, "quit") || equalsIgnoreCase(word, "exit") ? std::optional(word) : std::nullopt;
 }
 
 struct ToValue {
@@ -57,6 +68,12 @@ std::shared_ptr<const ScriptText> ScriptRunner::readFile(const std::string& path
 void ScriptRunner::runStatements(const std::shared_ptr<const ScriptText>& script,
                                  const std::function<void(Result&, bool)>& onStatement) {
   for (auto extent = findStatement(script->text, 0); extent;) {
+    if (const auto command = onCommand_ ? commandAt(script->text, *extent) : std::nullopt) {
+      const auto line = 1 + std::count(script->text.data(), command->data(), '\n');
+      onCommand_(*command, fmt::format("{}:{}", script->name, line));
+      extent = findStatement(script->text, extent->begin + command->size());
+      continue;
+    }
     const auto statement = std::make_shared<ParsedStatement>(ParsedStatement{script, *extent});
     extent = findStatement(script->text, extent->end);
     std::shared_ptr<const ScriptText> sourced;

@@ -9,8 +9,8 @@ class ScriptRunner {
  public:
   using OnResult = std::function<void(Result&)>;
 
-  explicit ScriptRunner(std::shared_ptr<Session> session)
-      : session_(std::move(session)), cancellations_(session_->cancellations) {}
+  explicit ScriptRunner(std::shared_ptr<Session> session, CommandHandler onCommand = {})
+      : session_(std::move(session)), onCommand_(std::move(onCommand)), cancellations_(session_->cancellations) {}
 
   void run(std::string_view sql, std::string_view name, const OnResult& onResult);
   void runFile(const std::string& path, const OnResult& onResult);
@@ -28,6 +28,7 @@ class ScriptRunner {
   Result start(std::shared_ptr<const ParsedStatement> statement, StatementRun::Work work) const;
 
   std::shared_ptr<Session> session_;
+  CommandHandler onCommand_;
   uint64_t cancellations_;
   size_t sourceDepth_ = 0;
 };

@@ -27,6 +27,10 @@ struct ParsedStatement;
 /// read as SQL.
 using Parameter = std::variant<std::nullptr_t, bool, int64_t, double, std::string>;
 
+/// Takes what a script says to the program that runs it: a line that starts with a dot where a statement could start,
+/// or Hive's `quit` or `exit`. `place` is as in `job.sql:12`.
+using CommandHandler = std::function<void(std::string_view command, std::string_view place)>;
+
 /// One statement, parsed once. It runs on the connection that prepared it, and counts as a use of that connection.
 class OSMIA_API PreparedStatement {
  public:
@@ -52,9 +56,11 @@ class OSMIA_API Connection {
   Result execute(std::string_view sql);
 
   /// The same, but hands each statement's result to `onResult`; rows that it leaves unread are not computed. `name`
-  /// stands for the script in errors.
-  void runScript(std::string_view sql, std::string_view name, const std::function<void(Result&)>& onResult);
-  void runFile(const std::string& path, const std::function<void(Result&)>& onResult);
+  /// stands for the script in errors. Without `onCommand`, a command is a syntax error.
+  void runScript(std::string_view sql, std::string_view name, const std::function<void(Result&)>& onResult,
+                 const CommandHandler& onCommand = {});
+  void runFile(const std::string& path, const std::function<void(Result&)>& onResult,
+               const CommandHandler& onCommand = {});
 
   /// Variables are expanded now, and names looked up at each execution.
   PreparedStatement prepare(std::string_view sql);

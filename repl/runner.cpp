@@ -1,0 +1,120 @@
+#include "repl/runner.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "repl/commands.h"
+#include "repl/output/display_text.h"
+#include "repl/output/progress_bar.h"
+#include "repl/signals.h"
+
+namespace osmia::repl {
+namespace {
+
+std::unique_lock<std::mutex> makeWay(ProgressBar* bar) { return bar ? bar->makeWay() : std::unique_lock<std::mutex>(); }
+
+/// For the formats that leave data as it is, when they go to a terminal after all.
+std::string madeHarmless(std::string_view text) {
+  std::string shown;
+  for (size_t end = text.find("\r\n"); end != std::string_view::npos; end = text.find("\r\n")) {
+    shown += showControls(text.substr(0, end), "\t\n");
+    text.remove_prefix(end + 1);
+  }
+  return shown + showControls(text, "\t\n");
+}
+
+}  // namespace
+
+Runner::Runner(Connection& connection, Preferences preferences)
+    : connection_(connection), preferences_(std::move(preferences)) {}
+
+Runner::~Runner() = default;
+
+void Runner::runText(std::string_view sql, std::string_view name) {
+  run([&] {
+    connection_.runScript(sql, name, std::bind_front(&Runner::onResult, this),
+                          std::bind_front(&Runner::onCommand, this));
+  });
+}
+
+void Runner::runFile(const std::string& path) {
+  run([&] {
+    connection_.runFile(path, std::bind_front(&Runner::onResult, this), std::bind_front(&Runner::onCommand, this));
+  });
+}
+
+void Runner::run(const std::function<void()>& script) {
+  constexpr size_t kDeepestRead = 16;
+  throwIfInterrupted();
+  if (depth_ == kDeepestRead) throw Error(fmt::format(".read is nested more than {} deep", kDeepestRead));
+  if (depth_ == 0 && preferences_.showsProgress && isatty(STDERR_FILENO))
+    progress_ = std::make_unique<ProgressBar>(connection_);
+  struct Leave {
+    Runner& runner;
+    ~Leave() {
+      if (--runner.depth_ == 0) runner.progress_.reset();
+    }
+  };
+  ++depth_;
+  const Leave leave{*this};
+  script();
+}
+
+void Runner::onCommand(std::string_view line, std::string_view place) {
+  throwIfInterrupted();
+  try {
+    runCommand(line, *this);
+  } catch (const CancelledError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}\n  at {}", error.what(), place));
+  }
+}
+
+void Runner::onResult(Result& result) {
+  const std::string fetched = result.columns().empty() ? "" : fmt::format(", Fetched {} row(s)", printRows(result));
+  const double seconds = result.elapsedSeconds();
+  const std::unique_lock lock = makeWay(progress_.get());
+  for (const std::string& warning : result.warnings()) printWarning(warning);
+  if (preferences_.showsTime) printNote(fmt::format("Time taken: {:.3f} seconds{}", seconds, fetched));
+  throwIfInterrupted();
+}
+
+size_t Runner::printRows(Result& result) {
+  const Layout layout{.screen = preferences_.output->screen(),
+                      .hasHeader = toLower(connection_.setting("hive.cli.print.header").value_or("")) == "true",
+                      .mostRows = preferences_.mostRows};
+  const bool showsRawData = layout.screen.width && format() != Format::Table;
+  const std::unique_ptr<Formatter> formatter = makeFormatter(format(), result.columns(), layout);
+  KeptResult kept{.columns = result.columns()};
+  lastResult_ = {};
+  std::string text;
+  const auto flush = [&] {
+    if (showsRawData) text = madeHarmless(text);
+    write(text);
+    text.clear();
+  };
+  formatter->begin(text);
+  while (const std::optional<Batch> batch = result.next()) {
+    formatter->add(*batch, text);
+    kept.add(*batch);
+    flush();
+  }
+  formatter->finish(text);
+  flush();
+  lastResult_ = std::move(kept);
+  return lastResult_.rowCount;
+}
+
+void Runner::write(std::string_view text) {
+  if (text.empty()) return;
+  // A pipe may well end on the same terminal as the bar.
+  const std::unique_lock lock = makeWay(progress_ && !preferences_.output->isRegularFile() ? progress_.get() : nullptr);
+  preferences_.output->write(text);
+}
+
+Format Runner::format() const {
+  return preferences_.format.value_or(preferences_.output->screen().width ? Format::Table : Format::Hive);
+}
+
+}  // namespace osmia::repl

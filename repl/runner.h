@@ -1,0 +1,54 @@
+#pragma once
+
+#include "osmia/osmia.h"
+#include "repl/chart/chart.h"
+#include "repl/output/formats.h"
+
+namespace osmia::repl {
+
+class ProgressBar;
+
+/// The user has asked to leave.
+struct Quit {};
+
+/// What options and dot commands choose about the printing of results.
+struct Preferences {
+  /// Nothing for a table on a terminal, and hive elsewhere.
+  std::optional<Format> format;
+  std::unique_ptr<Output> output = std::make_unique<Output>();
+  size_t mostRows = 40;
+  bool showsTime = true;
+  bool showsProgress = true;
+};
+
+/// Runs scripts, with their dot commands, and prints what they give. Each call stops at its first error and throws it.
+class Runner {
+ public:
+  Runner(Connection& connection, Preferences preferences);
+  ~Runner();
+
+  void runText(std::string_view sql, std::string_view name);
+  void runFile(const std::string& path);
+
+  /// Writes where results go.
+  void write(std::string_view text);
+
+  Connection& connection() { return connection_; }
+  Preferences& preferences() { return preferences_; }
+  Format format() const;
+  const KeptResult& lastResult() const { return lastResult_; }
+
+ private:
+  void run(const std::function<void()>& script);
+  void onResult(Result& result);
+  void onCommand(std::string_view line, std::string_view place);
+  size_t printRows(Result& result);
+
+  Connection& connection_;
+  Preferences preferences_;
+  KeptResult lastResult_;
+  std::unique_ptr<ProgressBar> progress_;
+  size_t depth_ = 0;
+};
+
+}  // namespace osmia::repl
