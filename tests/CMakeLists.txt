@@ -17,3 +17,6 @@ osmia_tests(functions osmia_functions)
 
 add_test(NAME tools COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/tools)
 set_tests_properties(tools PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tools)
+
+add_test(NAME shell COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/shell)
+set_tests_properties(shell PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
