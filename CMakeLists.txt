@@ -17,6 +17,7 @@ add_subdirectory(executor)
 add_subdirectory(api)
 add_subdirectory(repl)
 include(cmake/Program.cmake)
+include(cmake/Library.cmake)
 
 if(OSMIA_BUILD_TESTS)
   enable_testing()
