@@ -11,6 +11,7 @@ function(osmia_tests folder)
 endfunction()
 
 osmia_tests(core osmia_core)
+osmia_tests(executor osmia_api)
 osmia_tests(sql osmia_api)
 osmia_tests(storage osmia_storage)
 osmia_tests(functions osmia_functions)

@@ -106,8 +106,8 @@ void ScriptRunner::runFile(const std::string& path, const OnResult& onResult) {
 Result ScriptRunner::runForLastResult(std::string_view sql) {
   std::optional<Result> last;
   runStatements(withPublicErrors([&] { return decode(sql, kUnnamedScript, false); }), [&](Result& result, bool isLast) {
-    if (isLast) last = std::move(result);
     while (!isLast && result.next()) continue;
+    if (isLast) last = std::move(result);
   });
   return last ? std::move(*last) : start(nullptr, [](StatementScope&) {});
 }

@@ -103,8 +103,12 @@ void StatementRun::rethrowError() const {
   try {
     std::rethrow_exception(error_);
   } catch (const SqlError& error) {
-    if (statement_) throw Error(statement_->describe(error));
-    rethrowAsPublicError();
+    if (!statement_) rethrowAsPublicError();
+    // There is no Result to ask for the warnings, and one may name the cause: a file that needs an option, say.
+    std::string message = statement_->describe(error);
+    for (const std::string& warning : isAnnounced_ ? std::vector<std::string>() : warnings())
+      message += "\nWarning: " + warning;
+    throw Error(message);
   } catch (...) {
     rethrowAsPublicError();
   }

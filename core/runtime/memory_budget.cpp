@@ -43,7 +43,8 @@ void MemoryBudget::setLimit(size_t limit) {
 }
 
 size_t MemoryBudget::cacheAllowance() const {
-  const size_t share = limit_ / 2;
+  constexpr size_t kSlack = size_t{24} << 20;  // What the cache frees does not fit what operators ask for at once.
+  const size_t share = limit_ / 2 - kSlack;
   return share - std::min<size_t>(share, reserved_);
 }
 

@@ -32,7 +32,7 @@ void PackedKeyTable::addNullBits(std::span<const VectorPtr> columns, size_t rowC
   for (size_t i = 0; i < columns.size(); ++i) {
     if (widened[i].nullBit || !columns[i]->mayHaveNulls() || std::memchr(columns[i]->nulls(), 1, rowCount) == nullptr)
       continue;
-    widened[i].nullBit.emplace();
+    widened[i].nullBit = Place();
     isWider = true;
   }
   if (!isWider) return;

@@ -80,6 +80,13 @@ class BloomKernel final : public Kernel {
   size_t passed_ = 0;
 };
 
+ExprPtr bloomCondition(const ExprPtr& key, const VectorPtr& values, PlanContext& plans) {
+  const auto filter = std::make_shared<const BloomFilter>(KeyWords({{values}, values->size()}, {false}));
+  const KernelFactory makeKernel = [filter] { return std::make_unique<BloomKernel>(filter); };
+  return Expr::call({fmt::format("join_filter_{}", plans.newId()), {.nulls = NullHandling::Custom}, makeKernel},
+                    TypeKind::Boolean, {key});
+}
+
 Exprs rangeConditions(const ExprPtr& key, const Vector& values, const PlanContext& plans) {
   std::optional<size_t> least;
   size_t greatest = 0;
@@ -106,13 +113,9 @@ Exprs joinFilters(const Exprs& leftKeys, const std::vector<bool>& nullsAreEqual,
   Exprs conditions;
   for (size_t i = 0; i < leftKeys.size() && right.rowCount <= kMostRows; ++i) {
     if (nullsAreEqual[i] || !leftKeys[i]->is(ExprKind::Column) || leftKeys[i]->type().isNested()) continue;
+    // The range comes second, since the Bloom filter leaves it few rows to test.
+    if (right.rowCount > 1) conditions.push_back(bloomCondition(leftKeys[i], right.columns[i], plans));
     std::ranges::copy(rangeConditions(leftKeys[i], *right.columns[i], plans), std::back_inserter(conditions));
-    if (right.rowCount <= 1) continue;
-    const auto filter = std::make_shared<const BloomFilter>(KeyWords({{right.columns[i]}, right.rowCount}, {false}));
-    const BoundFunction function{fmt::format("join_filter_{}", plans.newId()),
-                                 {.nulls = NullHandling::Custom},
-                                 [filter] { return std::make_unique<BloomKernel>(filter); }};
-    conditions.push_back(Expr::call(function, TypeKind::Boolean, {leftKeys[i]}));
   }
   return conditions;
 }

@@ -18,7 +18,7 @@ bool KeyWords::areExact(const std::vector<Type>& types, const std::vector<bool>&
   return types.empty() || (types.size() == 1 && types[0].isHeldAsInteger() && !nullsAreEqual[0]);
 }
 
-KeyWords::KeyWords(const Batch& rows, const std::vector<bool>& nullsAreEqual) : words(rows.rowCount) {
+KeyWords::KeyWords(const Batch& rows, const std::vector<bool>& nullsAreEqual) {
   const std::span<const VectorPtr> keys = std::span(rows.columns).first(nullsAreEqual.size());
   std::vector<VectorPtr> strict;
   std::vector<Type> types;
@@ -27,12 +27,16 @@ KeyWords::KeyWords(const Batch& rows, const std::vector<bool>& nullsAreEqual) : 
     types.push_back(keys[i]->type());
   }
   matchesNothing = mergeNulls(strict, rows.rowCount);
-  if (keys.empty() || !areExact(types, nullsAreEqual)) {
-    hashRows(keys, rows.rowCount, words.data());
-    return;
+  const VectorPtr key = !keys.empty() && areExact(types, nullsAreEqual) ? flatten(keys[0]) : nullptr;
+  const bool isWordAlready = key && key->type().physical() == PhysicalType::Int64;
+  storage = isWordAlready ? key->valueBuffer() : Buffer::of<uint64_t>(rows.rowCount);
+  words = {storage.data<uint64_t>(), rows.rowCount};
+  if (!key) {
+    hashRows(keys, rows.rowCount, storage.data<uint64_t>());
+  } else if (!isWordAlready) {
+    dispatchInteger(key->type(),
+                    [&]<typename T>() { std::copy_n(key->values<T>(), rows.rowCount, storage.data<uint64_t>()); });
   }
-  const VectorPtr key = flatten(keys[0]);
-  dispatchInteger(key->type(), [&]<typename T>() { std::copy_n(key->values<T>(), rows.rowCount, words.data()); });
 }
 
 JoinIndex::JoinIndex(const KeyWords& keys, const StatementContext* context)

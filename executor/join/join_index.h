@@ -13,7 +13,8 @@ struct KeyWords {
   /// The keys are the first columns.
   KeyWords(const Batch& rows, const std::vector<bool>& nullsAreEqual);
 
-  PodArray<uint64_t> words;
+  std::span<const uint64_t> words;
+  Buffer storage;
   Buffer matchesNothing;  ///< 1 for a row with a NULL key; empty if there is none.
 };
 

@@ -45,7 +45,12 @@ class PassPlanner {
     for (const ExprPtr& expr : node.expressions()) own.addAllIn(expr);
     Lookups wanted = own;
     const Exprs passing = passingThrough(node, above);
-    for (const ExprPtr& lookup : passing) wanted.add(lookup);
+    // Below a Project, a document goes by its definition.
+    const auto definitions = node.as<Project>() != nullptr && !passing.empty()
+                                 ? definitionsOf(node.as<Project>()->assignments)
+                                 : definitionsOf({});
+    Exprs below;
+    for (const ExprPtr& lookup : passing) wanted.add(below.emplace_back(substituteColumns(lookup, definitions)));
 
     ExprMap<Column> available;
     Plan result = node.mapInputs([&](const Plan& input) {
@@ -58,8 +63,11 @@ class PassPlanner {
     if (available.empty()) return result;
     result = result.mapExpressions([&](const ExprPtr& expr) { return readingAvailable(expr, available); });
     Columns handedUp;
-    for (const ExprPtr& lookup : passing) {
-      if (available.contains(lookup)) handedUp.push_back(provided[lookup] = available.at(lookup));
+    ColumnSet present = result.columnIds();
+    for (size_t i = 0; i < passing.size(); ++i) {
+      if (!available.contains(below[i])) continue;
+      const Column& column = provided[passing[i]] = available.at(below[i]);
+      if (present.insert(column.id).second) handedUp.push_back(column);
     }
     if (result.as<Project>() == nullptr) return result;
     Project project = *result.as<Project>();
@@ -92,7 +100,7 @@ class PassPlanner {
       Assignments fields;
       for (const ExprPtr& lookup : lookups) {
         fields.push_back(
-            context_.assign(makeFieldAccess(pass.column.ref(), fields.size()), fmt::format("json_{}", fields.size())));
+            context_.assign(makeFieldAccess(pass.column.ref(), fields.size()), fmt::format("json_{}", ++resultCount_)));
         available[lookup] = fields.back().column;
       }
       input = extended(extended(input, {pass}), fields);
@@ -106,6 +114,7 @@ class PassPlanner {
   }
 
   PlanContext& context_;
+  size_t resultCount_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,127 @@
+// Each specialised structure against the plain comparison of rows.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "core/vector/compare.h"
+#include "core/vector/reshape.h"
+#include "core/vector/row_bytes.h"
+#include "executor/aggregate/group_table.h"
+#include "executor/join/join_index.h"
+#include "executor/sort/row_order.h"
+#include "tests/support/test_context.h"
+
+namespace osmia::engine {
+namespace {
+
+using Random = std::mt19937_64;
+
+const std::vector<Type> kTypes{TypeKind::TinyInt, TypeKind::Int,    TypeKind::BigInt,     TypeKind::Float,
+                               TypeKind::Double,  TypeKind::String, Type::decimal(38, 0), Type::array(TypeKind::Int)};
+
+void appendNumbered(VectorBuilder& out, int64_t number, int64_t stride) {
+  const double special[] = {std::nan(""), -0.0, 0.0, -HUGE_VAL};
+  const double real = number >= 0 && number < 4 ? special[number] : static_cast<double>(number) / 4;
+  switch (out.type().physical()) {
+    case PhysicalType::Float: return out.append(static_cast<float>(real));
+    case PhysicalType::Double: return out.append(real);
+    case PhysicalType::String:
+      return out.appendString(std::string(std::abs(number) % 3 * 7, 'x') + std::to_string(number / 2) +
+                              std::string(number & 1, '\0'));
+    case PhysicalType::List:
+      for (int64_t i = 0; i < std::abs(number) % 3; ++i) out.child(0).appendInteger(number / 3);
+      return out.closeList();
+    default: return out.appendInteger(Int128{number} * stride * (out.type().width() == 16 ? stride : 1));
+  }
+}
+
+/// NULLs begin only halfway, and the range of values drifts, as tables that adapt must cope with both.
+VectorPtr randomColumn(Random& random, size_t size) {
+  VectorBuilder out(kTypes[random() % kTypes.size()]);
+  const uint64_t distinct = uint64_t{1} << random() % 16;
+  const int64_t stride = random() % 2 == 0 ? 1 : static_cast<int64_t>(random());
+  const bool hasNulls = random() % 2 == 0;
+  for (size_t row = 0; row < size; ++row) {
+    const auto number = static_cast<int64_t>(random() % distinct + row / 5000 - distinct / 2);
+    hasNulls&& row > size / 2 && random() % 8 == 0 ? out.appendNull() : appendNumbered(out, number, stride);
+  }
+  const VectorPtr flat = out.finish();
+  return random() % 3 == 0 ? Vector::dictionary(flat, consecutiveRows(0, size).release(), size) : flat;
+}
+
+Batch randomRows(Random& random, size_t size) {
+  Batch rows{.rowCount = size};
+  for (size_t count = 1 + random() % 3; count > 0; --count) rows.columns.push_back(randomColumn(random, size));
+  return rows;
+}
+
+std::string keyOf(const std::vector<VectorPtr>& columns, size_t row) {
+  std::string bytes;
+  ByteWriter out(bytes);
+  for (const VectorPtr& column : columns) writeRow(out, *column, row);
+  return bytes;
+}
+
+TEST(FastPaths, RadixSortIsAStableSortByTheKeys) {
+  const TestContext context;
+  for (int seed = 0; seed < 60; ++seed) {
+    Random random(seed);
+    const Batch rows = randomRows(random, seed % 20 == 0 ? 140'000 : 1 + random() % 2000);
+    SortColumns keys;
+    for (size_t i = 0; i < rows.columns.size(); ++i) keys.push_back({i, random() % 2 == 0, random() % 2 == 0});
+    std::vector<uint32_t> expected(rows.rowCount);
+    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::stable_sort(
+        expected, [&](uint32_t left, uint32_t right) { return compareByKeys(keys, rows, left, rows, right) < 0; });
+    ASSERT_TRUE(std::ranges::equal(sortRows(RowOrder(rows, keys), &context.statement), expected)) << "seed " << seed;
+  }
+}
+
+TEST(FastPaths, GroupTableNumbersDistinctKeysInOrder) {
+  for (int seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const Batch rows = randomRows(random, 8 * kBatchSize);
+    std::vector<Type> types;
+    for (const VectorPtr& column : rows.columns) types.push_back(column->type());
+    GroupTable table(types);
+    std::unordered_map<std::string, size_t> expected;
+    for (size_t begin = 0; begin < rows.rowCount; begin += kBatchSize) {
+      const Selection groups = table.insert(slice(rows, begin, kBatchSize).columns, kBatchSize);
+      for (size_t row = 0; row < kBatchSize; ++row) {
+        ASSERT_EQ(groups[row], expected.emplace(keyOf(rows.columns, begin + row), expected.size()).first->second)
+            << "seed " << seed;
+      }
+    }
+    const std::vector<VectorPtr> keys = table.keys(0, table.size());
+    for (size_t group = 0; group < table.size(); ++group) ASSERT_EQ(expected.at(keyOf(keys, group)), group);
+  }
+}
+
+TEST(FastPaths, JoinIndexChainsExactlyTheRowsWithEachKey) {
+  const TestContext context;
+  for (int seed = 0; seed < 30; ++seed) {
+    Random random(seed);
+    const Batch rows = randomRows(random, seed % 10 == 0 ? 140'000 : 1 + random() % 3000);
+    const bool nullsAreEqual = seed % 3 == 0;
+    const KeyWords keys(rows, std::vector<bool>(rows.columns.size(), nullsAreEqual));
+    const JoinIndex index(keys, &context.statement);
+    const Selection firsts = index.findFirst(keys);
+    std::unordered_map<std::string, std::vector<uint32_t>> rowsOfKey;
+    for (uint32_t row = 0; row < rows.rowCount; ++row) rowsOfKey[keyOf(rows.columns, row)].push_back(row);
+    for (const auto& [key, same] : rowsOfKey) {
+      std::vector<uint32_t> found;
+      for (uint32_t row = firsts[same[0]]; row != index.end(); row = index.next(row)) found.push_back(row);
+      std::ranges::sort(found);
+      const uint32_t first = same[0];
+      const bool hasNull =
+          std::ranges::any_of(rows.columns, [&](const VectorPtr& column) { return column->isNull(first); });
+      ASSERT_EQ(found, hasNull && !nullsAreEqual ? std::vector<uint32_t>() : same) << "seed " << seed;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace osmia::engine

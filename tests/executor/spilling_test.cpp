@@ -1,0 +1,48 @@
+// Every operator that holds its input gives the same answer when that does not fit in memory.
+
+#include <gtest/gtest.h>
+
+#include "tests/support/sql_test.h"
+
+namespace osmia::testing {
+namespace {
+
+class Spilling : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(Spilling, ChangesNoAnswer) {
+  const std::string wide = R"(
+      WITH w AS (SELECT id, id * 7919 % 400000 AS k, if(id % 97 = 0, NULL, id % 1000) AS g, array(id % 3, NULL) AS a,
+                        if(id % 1013 = 0, NULL, concat(id * 7919 % 300000, repeat('-', 100))) AS s FROM range(400000)) )";
+  Connection ample = Database({.threads = 2}).connect();
+  Connection scarce = Database({.threads = 2, .memoryLimit = "64MB"}).connect();
+  const Lines expected = query(ample, wide + GetParam());
+  ASSERT_FALSE(expected.empty());
+  EXPECT_EQ(query(scarce, wide + GetParam()), expected);
+  const Lines profile = query(scarce, "EXPLAIN ANALYZE " + wide + GetParam());
+  EXPECT_TRUE(std::any_of(profile.begin(), profile.end(),
+                          [](const std::string& line) { return line.find("spilled=") != std::string::npos; }));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Operators, Spilling,
+    ::testing::Values(
+        "SELECT count(*), sum(hash(*)) FROM (SELECT s, a, count(*), max(id), avg(g) FROM w GROUP BY s, a)",
+        "SELECT count(DISTINCT s), count(DISTINCT k, a), sum(g) FROM w",
+        "SELECT sum(hash(m, sort_array(l), sort_array(d))) FROM (SELECT k % 50000 m, collect_list(s) l, collect_set(s) "
+        "d FROM w GROUP BY 1)",
+        "SELECT count(*), sum(hash(x.id, y.id, y.a)) FROM w x JOIN w y ON x.s = y.s",
+        "SELECT count(*), sum(hash(x.id, y.id)) FROM w x FULL JOIN w y ON x.s = y.s AND x.g < y.g",
+        "SELECT count(*), sum(id) FROM w x WHERE NOT EXISTS (SELECT 1 FROM w y WHERE y.s = x.s AND y.id > x.id)",
+        "SELECT s IN (SELECT concat('1', s) FROM w) AS found, count(*) FROM w GROUP BY found ORDER BY found",
+        "SELECT id, a FROM w ORDER BY s DESC NULLS FIRST, g LIMIT 50 OFFSET 250000",
+        "SELECT sum(hash(*)) FROM (SELECT id, rank() OVER (PARTITION BY g ORDER BY s), max(s) OVER (PARTITION BY g) "
+        "FROM w)",
+        "SELECT sum(hash(*)) FROM (SELECT s, id, row_number() OVER (PARTITION BY k % 250000 ORDER BY s, id) n FROM w) "
+        "WHERE n = 1",
+        R"(SELECT sum(hash(*)) FROM (SELECT s, dense_rank() OVER o, ntile(7) OVER t, cume_dist() OVER o, sum(k) OVER o,
+             lag(s, 3000) OVER t, min(k) OVER (t ROWS BETWEEN 5 PRECEDING AND 2 FOLLOWING),
+             count(k) OVER (o RANGE BETWEEN 2 PRECEDING AND CURRENT ROW) FROM w
+           WINDOW o AS (ORDER BY g), t AS (PARTITION BY id % 2 ORDER BY k)))"));
+
+}  // namespace
+}  // namespace osmia::testing
