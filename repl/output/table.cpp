@@ -35,7 +35,7 @@ size_t boxWidth(const std::vector<Slot>& slots, size_t widestText) {
 
 /// Narrows the widest columns first, and leaves out middle columns rather than make any too narrow to read.
 std::vector<Slot> fitToScreen(const std::vector<Slot>& all, size_t screenWidth) {
-  constexpr size_t kNarrowestReadable = 12;
+  constexpr size_t kNarrowestReadable = 20;  // Any BIGINT, or a timestamp to the second.
   std::vector<Slot> slots = all;
   for (size_t kept = std::min(all.size() - 1, screenWidth / kCellMargin);
        kept > 0 && boxWidth(slots, kNarrowestReadable) > screenWidth; --kept) {

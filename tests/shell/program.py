@@ -39,9 +39,10 @@ class ProgramTest(unittest.TestCase):
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return name
 
-    def start(self, *arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        process = subprocess.Popen([OSMIA, *arguments], cwd=self.folder, env=self.environment, **(pipes | options))
+    def start(self, *arguments: str, **options: Any) -> "subprocess.Popen[Any]":
+        for stream in ("stdin", "stdout", "stderr"):
+            options.setdefault(stream, subprocess.PIPE)
+        process = subprocess.Popen([OSMIA, *arguments], cwd=self.folder, env=self.environment, **options)
         self.enterContext(process)
         self.addCleanup(process.kill)
         return process

@@ -32,6 +32,9 @@ class EditingTest(ShellTest):
         terminal.query("SELECT 10\r      + 2;")
         self.assertEqual(rows(terminal.query(UP + LEFT + UP + BACKSPACE + "5")), [["17"]])
 
+    def test_alt_enter_keeps_the_line_above_editable(self) -> None:
+        self.assertEqual(rows(self.shell().query("SELECT 1\x1b\r      + 2;" + LEFT + UP + "0")), [["12"]])
+
     def test_chinese_is_edited_by_character(self) -> None:
         self.assertEqual(rows(self.shell().query("SELECT '华东区';" + LEFT * 3 + BACKSPACE + "北")), [["华北区"]])
 
