@@ -17,4 +17,7 @@ target_include_directories(osmia_parser SYSTEM PRIVATE ${generated} ${ANTLR4_INC
 
 # The package's own targets add a libuuid that it does not need and does not install.
 find_library(ANTLR4_LIBRARY antlr4-runtime REQUIRED)
-target_link_libraries(osmia_parser PUBLIC osmia_core PRIVATE ${ANTLR4_LIBRARY})
+# A program starts sooner with the archive, which a shared library cannot use.
+find_library(ANTLR4_ARCHIVE libantlr4-runtime.a REQUIRED)
+set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+target_link_libraries(osmia_parser PUBLIC osmia_core PRIVATE $<IF:${is_program},${ANTLR4_ARCHIVE},${ANTLR4_LIBRARY}>)

@@ -32,7 +32,11 @@ std::optional<Plan> chooseBuildSide(const Join& original, RuleContext& context) 
   const double left = estimator.rowsOf(join.left);
   const double right = estimator.rowsOf(join.right);
   const double matchesPerLeftRow = right * estimator.joinSelectivity(keys, left, right);
-  join.filtersLeft = !join.keepsUnmatchedLeft() && !keys.left.empty() && matchesPerLeftRow < 0.5 && left > kFewRows;
+  // Files have no statistics, but a small side that has been filtered is a good sign too.
+  const bool isSmallAndFiltered =
+      right * 20 < left && anyNode(join.right, [](const Plan& node) { return node.as<Filter>() != nullptr; });
+  join.filtersLeft = !join.keepsUnmatchedLeft() && !keys.left.empty() && left > kFewRows &&
+                     (matchesPerLeftRow < 0.5 || isSmallAndFiltered);
   return join;
 }
 
