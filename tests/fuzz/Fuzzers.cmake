@@ -1,0 +1,16 @@
+# Each X_fuzzer.cpp is always compiled, so that it is linted and keeps up with the code. It becomes a program only in a
+# build for libFuzzer, which brings main().
+add_custom_target(fuzzers)
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*_fuzzer.cpp)
+foreach(source ${fuzzer_sources})
+  cmake_path(GET source STEM fuzzer)
+  if(OSMIA_SANITIZE MATCHES "fuzzer")
+    add_executable(${fuzzer} ${source})
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${fuzzer} OBJECT ${source})
+    target_compile_options(${fuzzer} PRIVATE -O0)
+  endif()
+  target_link_libraries(${fuzzer} PRIVATE osmia_api)
+  add_dependencies(fuzzers ${fuzzer})
+endforeach()

@@ -1,0 +1,1 @@
+SELECT * FROM (SELECT s, i, f FROM t) PIVOT (sum(f) FOR i IN (1, 2)); SELECT * FROM u UNPIVOT (v FOR k IN (i, l)); SELECT * FROM range(9) TABLESAMPLE (2 ROWS);

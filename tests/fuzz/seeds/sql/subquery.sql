@@ -1,0 +1,1 @@
+WITH c AS (SELECT i, s FROM u) SELECT (SELECT max(i) FROM c WHERE c.s = t.s) FROM t WHERE i NOT IN (SELECT i FROM c) AND EXISTS (SELECT 1 FROM v WHERE v.l < t.l);
