@@ -15,9 +15,16 @@ add_subdirectory(parser)
 add_subdirectory(planner)
 add_subdirectory(executor)
 add_subdirectory(api)
+include(cmake/Library.cmake)
+
+# Inside another project, Osmia is the library alone.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 add_subdirectory(repl)
 include(cmake/Program.cmake)
-include(cmake/Library.cmake)
+include(cmake/Install.cmake)
 
 if(OSMIA_BUILD_TESTS)
   enable_testing()

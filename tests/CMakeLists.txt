@@ -10,6 +10,7 @@ function(osmia_tests folder)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT TZ=UTC WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} LABELS gtest)
 endfunction()
 
+osmia_tests(api osmia_api)
 osmia_tests(core osmia_core)
 osmia_tests(executor osmia_api)
 osmia_tests(sql osmia_api)
@@ -23,3 +24,8 @@ set_tests_properties(tools PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DI
 
 add_test(NAME shell COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/shell)
 set_tests_properties(shell PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
+
+add_executable(embed ${PROJECT_SOURCE_DIR}/examples/embed.cpp)
+target_link_libraries(embed PRIVATE Osmia::osmia)
+add_test(NAME install COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/install)
+set_tests_properties(install PROPERTIES ENVIRONMENT "OSMIA_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")

@@ -16,6 +16,18 @@ namespace {
 constexpr std::string_view kUnnamedScript = "<sql>";
 constexpr size_t kDeepestSource = 32;
 
+/// Freeing a tree recurses as deep as the tree is, so that too is left to a thread of the pool.
+std::shared_ptr<ParsedStatement> newStatement(std::shared_ptr<const ScriptText> script, const StatementExtent& extent,
+                                              std::shared_ptr<SharedState> database) {
+  return {new ParsedStatement{std::move(script), extent}, [database = std::move(database)](ParsedStatement* statement) {
+            try {
+              database->threads.start([statement] { delete statement; });
+            } catch (const std::exception&) {
+              delete statement;  // The system has no thread to give.
+            }
+          }};
+}
+
 void parseInSession(ParsedStatement& statement, StatementScope& scope) {
   statement.parse([&](std::string_view name) { return scope.session().lookUp(name); });
   for (const std::string& name : statement.unsetVariables) {
@@ -74,7 +86,7 @@ void ScriptRunner::runStatements(const std::shared_ptr<const ScriptText>& script
       extent = findStatement(script->text, extent->begin + command->size());
       continue;
     }
-    const auto statement = std::make_shared<ParsedStatement>(ParsedStatement{script, *extent});
+    const auto statement = newStatement(script, *extent, session_->shared);
     extent = findStatement(script->text, extent->end);
     std::shared_ptr<const ScriptText> sourced;
     Result result = start(statement, [this, statement, &sourced](StatementScope& scope) {
@@ -116,7 +128,7 @@ std::shared_ptr<const ParsedStatement> ScriptRunner::parseOnly(std::string_view 
   const auto script = withPublicErrors([&] { return decode(sql, kUnnamedScript, false); });
   const std::optional<StatementExtent> extent = findStatement(script->text, 0);
   if (!extent || findStatement(script->text, extent->end)) throw Error("exactly one statement can be prepared");
-  auto statement = std::make_shared<ParsedStatement>(ParsedStatement{script, *extent});
+  auto statement = newStatement(script, *extent, session_->shared);
   start(statement, [statement](StatementScope& scope) { parseInSession(*statement, scope); });
   return statement;
 }

@@ -1,0 +1,35 @@
+# What `cmake --install` and `cpack` deliver. The installed tree works under any prefix.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+install(TARGETS osmia)
+install(TARGETS osmia_shared EXPORT Osmia INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY api/include/osmia TYPE INCLUDE)
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/osmia PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/osmia)
+
+# The library has no public dependency, so the exported target is all that find_package(Osmia) needs.
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Osmia)
+install(EXPORT Osmia NAMESPACE Osmia:: FILE OsmiaConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(OsmiaConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/OsmiaConfigVersion.cmake DESTINATION ${package_folder})
+
+set(summary "Embedded columnar SQL engine for Hive and Spark SQL")
+file(RELATIVE_PATH headers_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/osmia.pc.in osmia.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/osmia.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Osmia developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY ${summary})
+set(CPACK_PACKAGE_DESCRIPTION "The osmia program, the C++ library with its headers, the manual and the examples.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# These are opened on first use, so dpkg-shlibdeps cannot see them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmariadb3, tzdata")
+include(CPack)
