@@ -14,9 +14,9 @@ CREATE TABLE IF NOT EXISTS cities (city_id STRING, city_name STRING, area STRING
 ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';
 LOAD DATA LOCAL INPATH 'examples/data/cities.csv' OVERWRITE INTO TABLE cities;
 
--- The last column is JSON, which the table cuts at its first comma. get_product_status reads it all the same.
+-- The last column is JSON, with commas of its own.
 CREATE TABLE IF NOT EXISTS products (product_id STRING, product_name STRING, extend_info STRING)
-ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';
+ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' TBLPROPERTIES ('serialization.last.column.takes.rest'='true');
 LOAD DATA LOCAL INPATH 'examples/data/products.csv' OVERWRITE INTO TABLE products;
 
 CREATE OR REPLACE TEMPORARY VIEW area_clicks AS

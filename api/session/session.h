@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "core/runtime/thread_pool.h"
 #include "functions/registry/function_registry.h"
 #include "osmia/osmia.h"
@@ -22,6 +24,8 @@ struct SharedState {
   BlockCache cache{memory};
   const std::unique_ptr<Warehouse> warehouse;
   ThreadPool threads;
+  /// The libraries whose functions have been added. Used only inside changeFunctions().
+  std::set<void*> plugins;
 
  private:
   mutable std::mutex functionsMutex_;

@@ -1,5 +1,6 @@
 #include "api/session/statement_scope.h"
 
+#include "api/plugin/registration.h"
 #include "core/base/ascii.h"
 #include "functions/cast/cast.h"
 #include "storage/table/paths.h"
@@ -147,7 +148,16 @@ const DeclaredFunction* StatementScope::findDeclared(bool isTemporary, const std
 }
 
 FunctionPtr StatementScope::findClass(const DeclaredFunction& declared) {
+  if (!declared.library.empty()) {
+    loadPlugin(*session_.shared, declared.library);
+    functions_ = session_.shared->functions();
+  }
   if (FunctionPtr function = functions().findClass(declared.className)) return function;
+  if (!declared.library.empty()) {
+    throw SqlError("`{}` registers no function under the class name `{}`", declared.library, declared.className)
+        .withHint(
+            "List it among the function's classNames, or load the plugin with ADD LIBRARY and use its own names.");
+  }
   throw SqlError("no function is registered under the class name `{}`", declared.className)
       .withHint(
           "Osmia runs no Java. Write the function as a C++ plugin and declare it with USING LIBRARY 'plugin.so', or in "

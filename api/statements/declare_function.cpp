@@ -1,3 +1,4 @@
+#include "api/plugin/registration.h"
 #include "api/statements/statements.h"
 #include "planner/binder/expression_binder.h"
 #include "storage/table/paths.h"
@@ -52,8 +53,8 @@ void run(const ast::DropFunction& drop, StatementScope& scope) {
                  address.name);
 }
 
-void run(const ast::AddLibrary& add, StatementScope& /*scope*/) {
-  throw SqlError("`{}` cannot be loaded: plugins are not supported", add.path);
+void run(const ast::AddLibrary& add, StatementScope& scope) {
+  loadPlugin(*scope.session().shared, resolvePath(add.path, true, scope.context()));
 }
 
 }  // namespace osmia::engine

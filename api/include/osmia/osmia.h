@@ -15,6 +15,8 @@
 // Every failure is an osmia::Error. Connections, statements and results keep their database open, so they may be
 // destroyed in any order.
 
+struct OsmiaFunction;
+
 namespace osmia {
 
 namespace engine {
@@ -91,6 +93,8 @@ struct DatabaseOptions {
   size_t threads = 0;
   /// As in `4GB`; at least 64MB. Empty for 80% of the memory that the process may use.
   std::string memoryLimit = {};
+  /// Whether SQL may load native code with ADD LIBRARY and USING LIBRARY. Database::addFunction() works either way.
+  bool allowPlugins = true;
 };
 
 /// Safe to use from any threads. Copies are the same database.
@@ -99,6 +103,10 @@ class OSMIA_API Database {
   explicit Database(const DatabaseOptions& options = {});
 
   Connection connect() const;
+
+  /// Adds a function, or a further overload of one, for the later statements of all connections. It is made by
+  /// scalar(), aggregate() or generator() of osmia/plugin.h.
+  void addFunction(const OsmiaFunction& function) const;
 
  private:
   friend struct engine::PublicAccess;

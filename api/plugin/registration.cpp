@@ -1,0 +1,196 @@
+#include "api/plugin/registration.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "api/plugin/user_function.h"
+#include "api/public_access.h"
+#include "core/base/ascii.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr std::string_view kUserFamily = "User-defined";
+
+std::vector<std::string> textsOf(const char* const* list) {
+  std::vector<std::string> texts;
+  for (; list != nullptr && *list != nullptr; ++list) texts.emplace_back(*list);
+  return texts;
+}
+
+Type parseType(std::string_view text, std::string_view function) {
+  constexpr std::string_view kArray = "array<";
+  if (text.starts_with(kArray) && text.ends_with('>'))
+    return Type::array(parseType(text.substr(kArray.size(), text.size() - kArray.size() - 1), function));
+  const std::optional<Type> type = typeNamed(text);
+  if (!type || type->is(TypeKind::Decimal) || type->is(TypeKind::Null))
+    throw SqlError("function `{}` names the type `{}`, which the plugin interface does not have", function, text);
+  return *type;
+}
+
+std::vector<Type> parseTypes(const char* const* list, std::string_view function) {
+  std::vector<Type> types;
+  for (const std::string& text : textsOf(list)) types.push_back(parseType(text, function));
+  return types;
+}
+
+/// Members that an older plugin did not know of are null.
+OsmiaFunction completeTable(const OsmiaFunction& given) {
+  OsmiaFunction table{};
+  std::memcpy(&table, &given, std::min<size_t>(given.size, sizeof(table)));
+  if (table.name == nullptr || *table.name == '\0') throw SqlError("a function needs a name");
+  const bool canAggregate = table.copy != nullptr && table.resize != nullptr && table.save != nullptr &&
+                            table.merge != nullptr && table.finish != nullptr && table.memoryBytes != nullptr;
+  const bool hasKind =
+      table.kind == OSMIA_SCALAR || table.kind == OSMIA_GENERATOR || (table.kind == OSMIA_AGGREGATE && canAggregate);
+  if (!hasKind || table.apply == nullptr || textsOf(table.resultTypes).empty())
+    throw SqlError("function `{}` lacks its kind, its result type or a call that its kind needs", table.name);
+  return table;
+}
+
+FunctionDescription describe(const OsmiaFunction& table) {
+  FunctionDescription description{.name = toLowerAscii(table.name),
+                                  .aliases = textsOf(table.aliases),
+                                  .classNames = textsOf(table.classNames),
+                                  .parameters = table.parameters != nullptr ? table.parameters : "",
+                                  .summary = table.summary != nullptr ? table.summary : ""};
+  if (description.parameters.empty()) description.parameters = joinText(textsOf(table.parameterTypes), ", ");
+  const std::vector<std::string> texts = textsOf(table.examples);
+  for (size_t i = 0; i + 1 < texts.size(); i += 2) description.examples.push_back({texts[i], texts[i + 1]});
+  return description;
+}
+
+Type resultType(const OsmiaFunction& table) {
+  const std::vector<Type> types = parseTypes(table.resultTypes, table.name);
+  if (table.kind != OSMIA_GENERATOR) return types[0];
+  const std::vector<std::string> names = textsOf(table.columnNames);
+  if (!names.empty() && names.size() != types.size())
+    throw SqlError("generator `{}` has {} column(s), but names {}", table.name, types.size(), names.size());
+  Schema columns;
+  for (size_t i = 0; i < types.size(); ++i)
+    columns.push_back({names.empty() ? fmt::format("col{}", i) : names[i], types[i]});
+  return Type::array(Type::structOf(std::move(columns)));
+}
+
+/// The optimizer knows built-in functions by name, so a function that hides one runs under another.
+CallSite underOwnName(const CallSite& site) {
+  std::vector<CallArgument> arguments;
+  for (const ExprPtr& value : site.arguments()) arguments.push_back({.value = value});
+  const bool hidesBuiltIn = FunctionRegistry::builtIn().find(site.name()) != nullptr;
+  return {hidesBuiltIn ? "user." + site.name() : site.name(), std::move(arguments), site.context()};
+}
+
+Function::Overload makeOverload(const OsmiaFunction& table) {
+  const Signature signature{parseTypes(table.parameterTypes, table.name)};
+  const Type result = resultType(table);
+  const auto function = std::make_shared<const UserFunction>(table);
+  if (table.kind == OSMIA_AGGREGATE) {
+    return {signature, AggregateBinder([=](CallSite& site) {
+              return underOwnName(site).aggregate(result, TypeKind::Binary, [=] { return userAccumulator(*function); });
+            })};
+  }
+  const FunctionTraits traits{
+      .nulls = function->hasFlag(OSMIA_TAKES_NULLS) ? NullHandling::Custom : NullHandling::Skipped,
+      .deterministic = !function->hasFlag(OSMIA_NONDETERMINISTIC)};
+  const ScalarBinder bind = [=](CallSite& site) {
+    return underOwnName(site).call(result, userKernel(function, result), traits);
+  };
+  if (table.kind == OSMIA_SCALAR) return {signature, bind};
+  return {signature, GeneratorBinder([=](CallSite& site) { return BoundGenerator{.rows = bind(site)}; })};
+}
+
+void addOverload(FunctionRegistry& registry, const FunctionDescription& description,
+                 const Function::Overload& overload) {
+  if (const auto* bind = std::get_if<ScalarBinder>(&overload.bind))
+    registry.addScalar(description, overload.signature, *bind);
+  if (const auto* bind = std::get_if<AggregateBinder>(&overload.bind))
+    registry.addAggregate(description, overload.signature, *bind);
+  if (const auto* bind = std::get_if<GeneratorBinder>(&overload.bind))
+    registry.addGenerator(description, overload.signature, *bind);
+}
+
+bool isUsers(const FunctionPtr& function) { return function && function->family == kUserFamily; }
+
+void refuseTakenNames(const FunctionRegistry& registry, const FunctionDescription& description) {
+  const auto refuse = [&](const std::string& name, const FunctionPtr& owner) {
+    if (isUsers(owner) && owner->description.name != description.name)
+      throw SqlError("`{}` already stands for the function `{}`", name, owner->description.name);
+  };
+  refuse(description.name, registry.find(description.name));
+  for (const std::string& alias : description.aliases) refuse(alias, registry.find(alias));
+  for (const std::string& className : description.classNames) refuse(className, registry.findClass(className));
+}
+
+/// The first summary stands, and the lists add up.
+FunctionDescription combine(FunctionDescription first, const FunctionDescription& second) {
+  if (first.summary.empty()) first.summary = second.summary;
+  first.aliases.insert(first.aliases.end(), second.aliases.begin(), second.aliases.end());
+  first.classNames.insert(first.classNames.end(), second.classNames.begin(), second.classNames.end());
+  first.examples.insert(first.examples.end(), second.examples.begin(), second.examples.end());
+  return first;
+}
+
+void registerFunctionsOf(void* library, const std::string& path, FunctionRegistry& registry) {
+  const auto version = reinterpret_cast<decltype(&osmiaPluginVersion)>(dlsym(library, "osmiaPluginVersion"));
+  const auto addAll = reinterpret_cast<decltype(&osmiaRegisterFunctions)>(dlsym(library, "osmiaRegisterFunctions"));
+  if (version != nullptr && (version() == 0 || version() > OSMIA_PLUGIN_VERSION)) {
+    throw SqlError("`{}` was built for version {} of the plugin interface, but this Osmia has version {}", path,
+                   version(), OSMIA_PLUGIN_VERSION)
+        .withHint("Build it again with the osmia/plugin.h of this release.");
+  }
+  if (version == nullptr || addAll == nullptr)
+    throw SqlError("`{}` is not an Osmia plugin", path).withHint("A plugin has an OSMIA_PLUGIN(plugin) { ... } block.");
+  const OsmiaRegistry table{
+      OSMIA_PLUGIN_VERSION, &registry, [](void* self, const OsmiaFunction* function) {
+        return wrapper::catching([&] { addUserFunction(*static_cast<FunctionRegistry*>(self), *function); });
+      }};
+  if (const char* failure = addAll(&table))
+    throw SqlError("the plugin `{}` could not register its functions: {}", path, failure);
+}
+
+}  // namespace
+
+void addUserFunction(FunctionRegistry& registry, const OsmiaFunction& given) {
+  const OsmiaFunction table = completeTable(given);
+  FunctionDescription description = describe(table);
+  const Function::Overload added = makeOverload(table);
+  refuseTakenNames(registry, description);
+
+  std::vector<Function::Overload> overloads;
+  if (const FunctionPtr existing = registry.find(description.name); isUsers(existing)) {
+    overloads = existing->overloads;
+    description = combine(existing->description, description);
+  }
+  for (const Function::Overload& overload : overloads) {
+    if (overload.bind.index() != added.bind.index())
+      throw SqlError("`{}` is already registered as another kind of function", table.name);
+    if (overload.signature.types == added.signature.types)
+      throw SqlError("`{}({})` is already registered", table.name, joinText(textsOf(table.parameterTypes), ", "));
+  }
+  overloads.push_back(added);
+
+  registry.removeName(description.name);
+  registry.beginFamily(std::string(kUserFamily));
+  for (const Function::Overload& overload : overloads) addOverload(registry, description, overload);
+}
+
+void loadPlugin(SharedState& database, const std::string& path) {
+  if (!database.options.allowPlugins) throw SqlError("`{}` cannot be loaded: this program forbids plugins", path);
+  std::unique_ptr<void, int (*)(void*)> library(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
+  if (!library) throw SqlError("a plugin cannot be loaded: {}", dlerror());
+  database.changeFunctions([&](FunctionRegistry& registry) {
+    if (database.plugins.contains(library.get())) return;
+    registerFunctionsOf(library.get(), path, registry);
+    // It is never closed, for its code may be running in a statement that outlives any registry.
+    database.plugins.insert(library.release());
+  });
+}
+
+}  // namespace osmia::engine
+
+void osmia::Database::addFunction(const OsmiaFunction& function) const {
+  engine::withPublicErrors([&] {
+    state_->changeFunctions([&](engine::FunctionRegistry& registry) { engine::addUserFunction(registry, function); });
+  });
+}
