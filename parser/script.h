@@ -50,6 +50,9 @@ class ExpandedText {
   std::vector<Replacement> replacements_;
 };
 
+/// Whether the value of a setting or option of this name must never be shown.
+bool isSecretKey(std::string_view key);
+
 /// The same text with `*` for each byte of every password, whether an option's value or a part of a URL.
 std::string hidePasswords(std::string_view text);
 

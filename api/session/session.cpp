@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "core/base/ascii.h"
 #include "core/simd/dispatch.h"
@@ -125,6 +126,7 @@ std::optional<std::string> Session::lookUp(std::string_view name) const {
 
 std::shared_ptr<StatementContext> Session::beginStatement() {
   auto context = std::make_shared<StatementContext>(resources(), settings_, currentDatabase);
+  for (std::string& warning : std::exchange(warningsForNextStatement, {})) context->warn(std::move(warning));
   const std::lock_guard lock(runningMutex_);
   running_ = context;
   return context;
@@ -134,12 +136,6 @@ double Session::progress() const {
   const std::lock_guard lock(runningMutex_);
   const std::shared_ptr<const StatementContext> context = running_.lock();
   return context ? context->progress() : 0;
-}
-
-bool isSecretKey(std::string_view key) {
-  const std::string lower = toLowerAscii(key);
-  return lower.find("password") != std::string::npos || lower.find("secret") != std::string::npos ||
-         lower.ends_with("pwd") || lower.ends_with("passwd");
 }
 
 }  // namespace osmia::engine

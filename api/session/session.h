@@ -55,6 +55,7 @@ class Session {
   /// Temporary tables, views and functions are in this one's default database.
   const std::unique_ptr<Warehouse> temporary;
   std::string currentDatabase{kDefaultDatabase};
+  std::vector<std::string> warningsForNextStatement;
   /// A statement is cancelled when this is no longer what it was as the statement's script began.
   std::atomic<uint64_t> cancellations = 0;
 
@@ -66,8 +67,5 @@ class Session {
   mutable std::mutex runningMutex_;
   std::weak_ptr<const StatementContext> running_;
 };
-
-/// Whether the value of a setting or option of this name must never be shown.
-bool isSecretKey(std::string_view key);
 
 }  // namespace osmia::engine

@@ -241,7 +241,7 @@ class Evaluator::Program {
       VectorPtr values = evaluateRows(*node.operands[i], frame, open);
       const Selection found = rowsNotNull(mergeNulls({&values, 1}, open.size()), open.size());
       if (found.size() == frame.rowCount()) return values;
-      result.add(std::move(values), open);
+      result.add(values, open);
       removePositions(open, found);
     }
     return result.finish(node.expr->type());

@@ -45,7 +45,7 @@ void removePositions(Selection& rows, Rows positions) {
   rows.resize(kept);
 }
 
-void VectorAssembler::add(VectorPtr values, Rows rows) {
+void VectorAssembler::add(const VectorPtr& values, Rows rows) {
   const uint32_t step = values->isConstant() ? 0 : 1;
   uint32_t* sourceOfRow = sourceOfRow_.data();
   auto source = static_cast<uint32_t>(partRows_);
@@ -54,7 +54,7 @@ void VectorAssembler::add(VectorPtr values, Rows rows) {
     source += step;
   }
   allConstant_ &= values->isConstant();
-  parts_.push_back(values->isConstant() ? values->base() : std::move(values));
+  parts_.push_back(values->isConstant() ? values->base() : values);
   partRows_ += parts_.back()->size();
 }
 

@@ -21,7 +21,7 @@ class VectorAssembler {
   explicit VectorAssembler(size_t size) : size_(size) {}
 
   /// Row i of `values` becomes row rows[i]. A later part overrides an earlier one.
-  void add(VectorPtr values, Rows rows);
+  void add(const VectorPtr& values, Rows rows);
   /// Every row has been covered.
   VectorPtr finish(const Type& type);
 

@@ -1,0 +1,43 @@
+#include <gtest/gtest.h>
+
+#include "osmia/sql_text.h"
+#include "tests/support/sql_test.h"
+
+namespace osmia::testing {
+namespace {
+
+TEST(ScriptText, HidesEveryKindOfPassword) {
+  EXPECT_EQ(hidePasswords("OPTIONS (user 'me', password 'a\\'b', 'db.Passwd' = \"cd\")"),
+            "OPTIONS (user 'me', password '****', 'db.Passwd' = \"**\")");
+  EXPECT_EQ(hidePasswords("SET fs.s3a.secret.key=abc;"), "SET fs.s3a.secret.key=***;");
+  EXPECT_EQ(hidePasswords("'jdbc:mysql://me:abc@host/db?pwd=de&x=1'"), "'jdbc:mysql://me:***@host/db?pwd=**&x=1'");
+  EXPECT_EQ(hidePasswords("SELECT password FROM users"), "SELECT password FROM users");
+}
+
+TEST(ScriptText, QuotedTextStaysText) {
+  Connection connection = Database().connect();
+  connection.set("hivevar:x", "' || 'expanded");
+  const std::string text = "it's \\ ${x}; -- \x01";
+  EXPECT_EQ(query(connection, "SELECT " + quoteString(text)), Lines{text});
+}
+
+TEST(ScriptText, ErrorsPointAtWhatWasWrittenBeforeVariablesExpanded) {
+  Connection connection = Database().connect();
+  connection.set("hivevar:first", "1 + 2 + 3 + 4");
+  EXPECT_EQ(errorOf(connection, "SELECT 1;\nSELECT ${first}, di FROM range(1)"),
+            "column `di` does not exist\n"
+            "  at <sql>:2:18\n"
+            "  2 | SELECT ${first}, di FROM range(1)\n"
+            "    |                  ^^\n"
+            "  Did you mean `id`?");
+}
+
+TEST(ScriptText, ASettingThatWouldChangeAnswersWarns) {
+  Connection connection = Database().connect();
+  connection.set("spark.sql.ansi.enabled", "true");
+  EXPECT_EQ(connection.execute("SELECT 1").warnings(),
+            Lines{"spark.sql.ansi.enabled=true is not supported: Osmia always behaves as with false"});
+}
+
+}  // namespace
+}  // namespace osmia::testing
