@@ -18,6 +18,7 @@ osmia_tests(storage osmia_storage)
 osmia_tests(functions osmia_functions)
 
 include(fuzz/Fuzzers.cmake)
+include(plugins/Plugins.cmake)
 
 add_test(NAME tools COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/tools)
 set_tests_properties(tools PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tools)

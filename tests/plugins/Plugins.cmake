@@ -1,0 +1,15 @@
+# The libraries that api/plugin_test.cpp loads. Like any plugin, they see the public headers and link to nothing.
+function(osmia_test_plugin name source)
+  add_library(${name} MODULE ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/api/include)
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  add_dependencies(api_tests ${name})
+endfunction()
+
+osmia_test_plugin(example_plugin ${PROJECT_SOURCE_DIR}/examples/plugin.cpp)
+osmia_test_plugin(future_plugin plugins/faulty_plugin.cpp FAULT_FUTURE_VERSION)
+osmia_test_plugin(throwing_plugin plugins/faulty_plugin.cpp FAULT_THROWS)
+osmia_test_plugin(no_plugin plugins/faulty_plugin.cpp)
+set_property(SOURCE api/plugin_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS PLUGIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
