@@ -15,6 +15,7 @@ osmia_tests(core osmia_core)
 osmia_tests(executor osmia_api)
 osmia_tests(sql osmia_api)
 osmia_tests(storage osmia_storage)
+osmia_tests(warehouse osmia_api)
 osmia_tests(functions osmia_functions)
 
 include(fuzz/Fuzzers.cmake)

@@ -54,7 +54,6 @@ DatabaseEntry& StatementScope::databaseToChange(const Address& address) {
 }
 
 void StatementScope::commit() {
-  if (permanent_.transaction || temporary_.transaction) context_.checkCancelled();
   if (permanent_.transaction) permanent_.transaction->commit();
   if (temporary_.transaction) temporary_.transaction->commit();
 }

@@ -157,6 +157,7 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
   TableWrite write(std::move(table), address, scope);
   write.write(*rows, {.columns = targets});
   saveTable(write.table(), address, scope);
+  scope.context().checkCancelled();  // For the last time, since files in place cannot be taken back.
   write.publish();
 }
 

@@ -35,11 +35,25 @@ class Writes {
   }
 
   void finish() {
+    scope_.context().checkCancelled();
+    announceNewPartitions();
     for (const auto& entry : tables_) saveTable(entry.second.second->table(), entry.second.first, scope_);
     for (TableWrite& write : writes_) write.publish();
   }
 
  private:
+  /// A table in place gets its new partitions before their files, so that one swap shows all of its new rows.
+  void announceNewPartitions() {
+    for (const auto& entry : tables_) {
+      const auto& [address, write] = entry.second;
+      const Table& table = write->table();
+      const bool hasNewPartitions = table.partitions.size() > scope_.table(address)->partitions.size();
+      if (table.location.empty() || table.findsPartitions || !hasNewPartitions) continue;
+      saveTable(table, address, scope_);
+      scope_.transaction(address.isTemporary).commit();
+    }
+  }
+
   StatementScope& scope_;
   std::deque<TableWrite> writes_;
   std::map<std::string, std::pair<Address, TableWrite*>> tables_;

@@ -139,7 +139,8 @@ void TableWrite::write(const BoundRelation& given, const Options& options) {
   }
   if (!partitionKeys.empty()) rows.plan = Sort{rows.plan, partitionKeys};
 
-  if (options.overwrite && !table_.location.empty()) {
+  // Adding to several partitions at once swaps in a new folder too.
+  if ((options.overwrite || !partitionKeys.empty()) && !table_.location.empty()) {
     refuseToOverwriteVitalFolder(table_.location, scope_.session().shared->options.warehouse);
     for (const auto& partition : table_.partitions) {
       if (!partition.second.location.empty())
@@ -155,7 +156,6 @@ void TableWrite::write(const BoundRelation& given, const Options& options) {
 }
 
 void TableWrite::publish() {
-  scope_.context().checkCancelled();
   for (const auto& writer : writers_) writer->publish();
 }
 

@@ -14,6 +14,7 @@
 #include <thread>
 #include <utility>
 
+#include "storage/catalog/lasting_folders.h"
 #include "storage/catalog/manifest.h"
 #include "storage/catalog/warehouse.h"
 
@@ -25,7 +26,7 @@ class DurableWarehouse final : public Warehouse {
   DurableWarehouse(FileSystem& files, BlockCache& cache, const std::string& folder)
       : Warehouse(files, cache), folder_(folder), manifest_(folder + "/manifest"), segments_(folder + "/segments") {
     while (!files.info(segments_)) {
-      files.createDirectories(folder_);
+      createLastingFolders(files, folder_);
       const auto lock = tryLockForWriting();
       lock ? initialize() : std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
@@ -44,10 +45,10 @@ class DurableWarehouse final : public Warehouse {
 
  private:
   void initialize() {
-    if (!files().info(manifest_)) publish(std::make_shared<const Catalog>(), false);
-    files().createDirectories(segments_);
-    files().syncDirectory(folder_);
+    // `segments/` comes last, since whoever finds it takes all that comes before for granted.
     files().syncDirectory(folder_ + "/..");
+    files().info(manifest_) ? files().syncDirectory(folder_) : publish(std::make_shared<const Catalog>(), false);
+    createLastingFolders(files(), segments_);
   }
 
   std::unique_ptr<FileLock> tryLockForWriting() override { return files().tryLock(folder_, LockMode::Exclusive); }

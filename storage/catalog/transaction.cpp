@@ -46,7 +46,7 @@ std::shared_ptr<const SegmentFile> Transaction::keepSegment(File& segment, uint6
 
 void Transaction::commit() {
   mayBePublished_ = true;  // Even if publishing fails, for it may fail after the rename.
-  warehouse_.publish(std::make_shared<const Catalog>(std::move(catalog_)), !newSegments_.empty());
+  warehouse_.publish(std::make_shared<const Catalog>(catalog_), !newSegments_.empty());
 }
 
 }  // namespace osmia::engine

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "storage/catalog/lasting_folders.h"
 #include "storage/catalog/warehouse.h"
 
 namespace osmia::engine {
@@ -11,6 +12,12 @@ namespace fs = std::filesystem;
 
 std::string under(const std::string& folder, const std::string& name) {
   return folder.empty() || name.empty() ? folder + name : folder + "/" + name;
+}
+
+/// After a swap, a staging folder holds the old files, which must stay until a power cut cannot undo the swap.
+void discard(FileSystem& files, const fs::path& staging) {
+  files.syncDirectory(staging.parent_path());
+  files.remove(staging);
 }
 
 }  // namespace
@@ -25,10 +32,10 @@ StagedFolder::StagedFolder(FileSystem& files, const std::string& folder) : files
   const std::string parent = fs::path(folder_).parent_path();
   const std::string prefix =
       fs::path(parent) / fmt::format(".{}.osmia-staging-", fs::path(folder_).filename().string());
-  files.createDirectories(parent);
+  createLastingFolders(files, parent);
   for (const FileInfo& sibling : files.list(parent)) {
     if (sibling.path.starts_with(prefix) && files.tryLock(sibling.path, LockMode::Exclusive))
-      files.remove(sibling.path);
+      discard(files, sibling.path);
   }
   staging_ = prefix + randomFileName();
   files.createDirectories(staging_);
@@ -37,7 +44,7 @@ StagedFolder::StagedFolder(FileSystem& files, const std::string& folder) : files
 
 StagedFolder::~StagedFolder() {
   try {
-    files_.remove(staging_);
+    if (files_.info(staging_)) discard(files_, staging_);
   } catch (const SqlError&) {
     // The next write to the folder removes it.
   }

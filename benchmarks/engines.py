@@ -1,0 +1,113 @@
+"""The two engines behind one interface, and the files that both are given."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import duckdb
+
+from tables import TABLES
+
+Rows = list[list[str]]
+
+TEXT_OPTIONS = "HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '', NULLSTR '\\N'"
+
+
+def text_file(home: Path, name: str, scale: float) -> Path:
+    """Generates the table once as tab-separated text, alone in its folder."""
+    table, path = TABLES[name], home / "text" / name / "rows.tsv"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        rows = int(table.rows * scale) if table.scales else table.rows
+        partial = home / "partial.tsv"
+        duckdb.sql(f"COPY (SELECT {table.select} FROM range({rows}) t(i)) TO {duckdb_path(partial)} ({TEXT_OPTIONS})")
+        partial.rename(path)
+    return path
+
+
+def parquet_file(home: Path, name: str, scale: float) -> Path:
+    """The same rows as DuckDB writes them by default."""
+    path = home / "parquet" / name / "rows.parquet"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = home / "partial.parquet"
+        with duckdb.connect() as db:
+            db.execute(f"{duckdb_load(name, text_file(home, name, scale))}; COPY {name} TO {duckdb_path(partial)}")
+        partial.rename(path)
+    return path
+
+
+def duckdb_path(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
+def osmia_path(path: Path) -> str:
+    return "'" + re.sub(r"(['\\{])", r"\\\1", str(path)) + "'"
+
+
+def duckdb_load(name: str, text: Path) -> str:
+    return f"""CREATE TABLE {name} ({TABLES[name].schema});
+               COPY {name} FROM {duckdb_path(text)} (AUTO_DETECT false, {TEXT_OPTIONS})"""
+
+
+class DuckDb:
+    def __init__(self, home: Path, threads: int) -> None:
+        self.store = home / "duckdb"
+        shutil.rmtree(self.store, ignore_errors=True)
+        self.store.mkdir(parents=True)
+        self.db = duckdb.connect(str(self.store / "bench.duckdb"), config={"threads": threads})
+        self.db.execute("SET enable_progress_bar = false; SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
+
+    def load(self, name: str, text: Path) -> None:
+        self.db.execute(f"{duckdb_load(name, text)}; CHECKPOINT")
+
+    def attach(self, name: str, parquet: Path) -> None:
+        self.db.execute(f"CREATE VIEW {name} AS FROM read_parquet({duckdb_path(parquet)})")
+
+    def time(self, sql: str, runs: int) -> tuple[float, Rows]:
+        seconds = []
+        for _ in range(runs):
+            start = time.perf_counter()
+            rows = self.db.execute(sql).fetchall()
+            seconds.append(time.perf_counter() - start)
+        return min(seconds), [["NULL" if v is None else str(v) for v in row] for row in rows]
+
+
+class Osmia:
+    def __init__(self, program: str, home: Path, threads: int) -> None:
+        self.store = home / "osmia"
+        shutil.rmtree(self.store, ignore_errors=True)
+        self.command = [program, "-w", str(self.store), "--threads", str(threads)]
+        self.environment = os.environ | {"TZ": "UTC"}
+
+    def run(self, script: str) -> subprocess.CompletedProcess[str]:
+        done = subprocess.run(self.command, input=script, capture_output=True, text=True, env=self.environment)
+        if done.returncode:
+            raise RuntimeError(f"exit status {done.returncode}: {done.stderr.strip()[-300:]}")
+        return done
+
+    def load(self, name: str, text: Path) -> None:
+        self.run(f"""CREATE EXTERNAL TABLE {name}_text ({TABLES[name].schema})
+                     ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t' LOCATION {osmia_path(text.parent)};
+                     CREATE TABLE {name} AS SELECT * FROM {name}_text;""")
+
+    def attach(self, name: str, parquet: Path) -> None:
+        self.run(f"CREATE TABLE {name} USING parquet LOCATION {osmia_path(parquet.parent)};")
+
+    def time(self, sql: str, runs: int) -> tuple[float, Rows]:
+        """By the program's own account, which is checked against the clock."""
+        start = time.perf_counter()
+        done = self.run(f"{sql};\n" * runs)
+        wall = time.perf_counter() - start
+        seconds = [float(s) for s in re.findall(r"^Time taken: ([\d.]+) seconds", done.stderr, re.M)]
+        if len(seconds) != runs:
+            raise RuntimeError(f"expected {runs} 'Time taken' lines, got {len(seconds)}")
+        if wall > 1.25 * sum(seconds) + 0.5:
+            raise RuntimeError(f"the process took {wall:.2f} s but reported {sum(seconds):.2f} s")
+        lines = done.stdout.splitlines()
+        return max(min(seconds), 0.001), [line.split("\t") for line in lines[: len(lines) // runs]]

@@ -1,0 +1,221 @@
+// Each kind of statement meets a fault at each of its steps, and then every kind of crash.
+
+#include <set>
+#include <thread>
+
+#include "tests/warehouse/scratch_warehouse.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr const char* kStored = "CREATE TABLE t AS SELECT id FROM range(3)";
+constexpr const char* kPartitioned =
+    "CREATE TABLE t PARTITIONED BY (p) AS SELECT id, if(id < 8, 0, id) AS p FROM range(10)";
+constexpr const char* kInPlace = "CREATE TABLE t (id INT) LOCATION '${root}/t'; INSERT INTO t VALUES (1)";
+constexpr const char* kPartitionedInPlace =
+    "CREATE TABLE t (id INT) PARTITIONED BY (p INT) LOCATION '${root}/t'; INSERT INTO t VALUES (1, 1), (2, 2)";
+
+struct Case {
+  const char* name;
+  std::string setup;
+  std::string statement;
+  /// The answer to each must be the old one or the new one.
+  Lines probes = {"SELECT * FROM t"};
+};
+
+std::ostream& operator<<(std::ostream& out, const Case& tested) { return out << tested.statement; }
+
+std::string oneShortOfCompaction() {
+  std::string sql = kStored;
+  for (int i = 0; i < 6; ++i) sql += fmt::format("; INSERT INTO t VALUES ({})", i);
+  return sql;
+}
+
+std::vector<Case> cases() {
+  const std::string stored = kStored;
+  return {
+      {"CreateDatabase", kStored, "CREATE DATABASE d", {"SHOW DATABASES"}},
+      {"DropDatabase", "CREATE DATABASE d; USE d; " + stored, "DROP DATABASE d CASCADE", {"SELECT * FROM d.t"}},
+      {"CreateTable", "", "CREATE TABLE t (id INT)"},
+      {"CreateTableAs", "", kStored},
+      {"ReplaceTable", kStored, "CREATE OR REPLACE TABLE t AS SELECT id + 1 AS next FROM t"},
+      {"DropTable", kStored, "DROP TABLE t"},
+      {"RenameTable", kStored, "ALTER TABLE t RENAME TO u", {"SHOW TABLES"}},
+      {"AddColumn", kStored, "ALTER TABLE t ADD COLUMNS (s STRING)"},
+      {"Truncate", kStored, "TRUNCATE TABLE t"},
+      {"CreateView", kStored, "CREATE VIEW v AS SELECT * FROM t", {"SELECT * FROM v"}},
+      {"DropView", stored + "; CREATE VIEW v AS SELECT * FROM t", "DROP VIEW v", {"SELECT * FROM v"}},
+      {"CreateFunction", "", "CREATE FUNCTION f(x INT) RETURNS INT RETURN x + 1", {"SELECT f(1)"}},
+      {"DropFunction", "CREATE FUNCTION f(x INT) RETURNS INT RETURN x + 1", "DROP FUNCTION f", {"SELECT f(1)"}},
+      {"Insert", kStored, "INSERT INTO t VALUES (7)"},
+      {"Overwrite", kStored, "INSERT OVERWRITE t SELECT id * 2 FROM t"},
+      {"OverwritePartitions", kPartitioned, "INSERT OVERWRITE t VALUES (1, 8), (2, 20)"},
+      {"LoadData", stored + "; INSERT OVERWRITE DIRECTORY '${root}/in' SELECT 5",
+       "LOAD DATA INPATH '${root}/in' OVERWRITE INTO TABLE t"},
+      {"CompactSmallPieces", oneShortOfCompaction(), "INSERT INTO t VALUES (7)"},
+      {"CompactDroppedRows", kPartitioned, "ALTER TABLE t DROP PARTITION (p = 0)"},
+      {"MultiInsert",
+       stored + "; CREATE TABLE u LIKE t",
+       "FROM range(2) INSERT OVERWRITE t SELECT id INSERT INTO u SELECT id + 10",
+       {"SELECT * FROM t UNION ALL SELECT * FROM u"}},
+      {"InsertInPlace", kInPlace, "INSERT INTO t VALUES (2)"},
+      {"OverwriteInPlace", kInPlace, "INSERT OVERWRITE t SELECT id + 1 FROM t"},
+      {"InsertPartitionsInPlace", kPartitionedInPlace, "INSERT INTO t VALUES (3, 2), (4, 3)"},
+      {"OverwritePartitionsInPlace", kPartitionedInPlace, "INSERT OVERWRITE t VALUES (3, 2), (4, 3)"},
+      {"FirstPartitionInPlace", "CREATE TABLE t (id INT) PARTITIONED BY (p INT, q INT) LOCATION '${root}/a/t'",
+       "INSERT INTO t PARTITION (p = 1, q = 2) VALUES (3)"},
+      {"CreateTableAsInPlace",
+       "",
+       "CREATE TABLE t USING parquet LOCATION '${root}/t' AS SELECT 1 AS id",
+       {"SELECT * FROM t", "SELECT * FROM parquet.`${root}/t`"}},
+      {"NewDirectory",
+       "",
+       "INSERT OVERWRITE DIRECTORY '${root}/a/b/c' USING csv SELECT 1",
+       {"SELECT * FROM csv.`${root}/a/b/c`"}},
+      {"MultiInsertWithDirectory",
+       stored + "; INSERT OVERWRITE DIRECTORY '${root}/out' USING csv SELECT 9",
+       "FROM range(2) INSERT INTO t SELECT id INSERT OVERWRITE DIRECTORY '${root}/out' USING csv SELECT id",
+       {"SELECT * FROM t", "SELECT * FROM csv.`${root}/out`"}},
+  };
+}
+
+/// What a new process finds.
+struct State {
+  std::vector<Lines> answers;
+  size_t segmentsAfterNextWrite = 0;
+};
+
+class Crash : public ScratchWarehouse, public ::testing::WithParamInterface<Case> {
+ protected:
+  void SetUp() override {
+    runUnsynced(GetParam().setup);
+    start_ = image();
+    runUnsynced(GetParam().statement);
+    new_ = observe(image());
+    old_ = observe(start_);
+    for (size_t i = 0; i < old_.answers.size(); ++i) ASSERT_NE(old_.answers[i], new_.answers[i]);
+  }
+
+  /// Fails `count` steps from `first` on, and checks each outcome. False if the statement has too few steps.
+  bool failSteps(size_t first, size_t count) {
+    SCOPED_TRACE(fmt::format("{} failure(s) from step {}", count, first));
+    restore(start_, root());
+    FaultyFileSystem files(root());
+    size_t steps = 0;
+    files.shouldFail = [&] { return ++steps > first && steps - first <= count; };
+    const Process process(files, root());
+    const std::string error = process.errorOf(GetParam().statement);
+    if (!error.empty()) {
+      EXPECT_TRUE(mentions(error, "the disk failed at"));
+    }
+    checkAnswers(answersOf(process), error.empty());
+
+    std::set<DiskImage> images;
+    for (const Survivors survivors : kEveryCrash) images.insert(files.afterCrash(survivors));
+    for (const DiskImage& image : images) {
+      const State found = observe(image);
+      checkAnswers(found.answers, error.empty());
+      EXPECT_EQ(found.segmentsAfterNextWrite,
+                (found.answers[0] == old_.answers[0] ? old_ : new_).segmentsAfterNextWrite);
+    }
+    return steps > first;
+  }
+
+ private:
+  void runUnsynced(const std::string& sql) const {
+    FaultyFileSystem files(root());
+    Process(files, root()).query(sql);
+  }
+
+  static std::vector<Lines> answersOf(const Process& process) {
+    std::vector<Lines> answers;
+    for (const std::string& probe : GetParam().probes) {
+      try {
+        answers.push_back(osmia::testing::sorted(process.query(probe)));
+      } catch (const Error& error) {
+        answers.push_back({error.what()});
+      }
+    }
+    return answers;
+  }
+
+  State observe(const DiskImage& image) const {
+    restore(image, root());
+    FaultyFileSystem files(root());
+    const Process process(files, root());
+    State state{answersOf(process)};
+    process.query("CREATE DATABASE later");
+    state.segmentsAfterNextWrite = segments().size();
+    return state;
+  }
+
+  void checkAnswers(const std::vector<Lines>& answers, bool hasReturned) const {
+    for (size_t i = 0; i < answers.size(); ++i) {
+      if (!hasReturned && answers[i] == old_.answers[i]) continue;
+      EXPECT_EQ(answers[i], new_.answers[i]) << (hasReturned ? "after success" : "after an error");
+    }
+  }
+
+  DiskImage start_;
+  State old_;
+  State new_;
+};
+
+TEST_P(Crash, LeavesOldOrNewStateWhole) {
+  size_t step = 0;
+  // One failure is an error that the process lives through; endless ones are its death at that step.
+  while (!HasFailure() && failSteps(step, 1) && failSteps(step, SIZE_MAX)) ++step;
+  EXPECT_GE(step, 5);
+}
+
+INSTANTIATE_TEST_SUITE_P(Statements, Crash, ::testing::ValuesIn(cases()),
+                         [](const auto& tested) { return tested.param.name; });
+
+using Interruption = ScratchWarehouse;
+
+TEST_F(Interruption, HalfMadeWarehouseIsFinishedByTheNextProcess) {
+  for (size_t first = 0, steps = 1; steps > first; ++first) {
+    restore({}, root());
+    FaultyFileSystem files(root());
+    steps = 0;
+    files.shouldFail = [&] { return ++steps > first; };
+    try {
+      const Process dying(files, root());
+    } catch (const SqlError& error) {
+      EXPECT_TRUE(mentions(error.what(), "the disk failed at"));
+    }
+    files.shouldFail = [] { return false; };
+    Process(files, root()).query(kStored);
+    restore(files.afterCrash(Survivors::Nothing), root());
+    EXPECT_EQ(run("SELECT count(*) FROM t"), Lines{"3"}) << "step " << first;
+  }
+}
+
+TEST_F(Interruption, NewFoldersAboveTheWarehouseSurvive) {
+  FaultyFileSystem files(root());
+  Process(files, root(), "a/b/c/").query(kStored);
+  restore(files.afterCrash(Survivors::Nothing), root());
+  EXPECT_EQ(Process(FileSystem::local(), root(), "a/b/c").query("SELECT count(*) FROM t"), Lines{"3"});
+}
+
+TEST_F(Interruption, CancelledWriteInPlaceHasChangedNothing) {
+  run(kInPlace);
+  const DiskImage start = image();
+  for (size_t first = 0, steps = 1; steps > first; ++first) {
+    restore(start, root());
+    FaultyFileSystem files(root());
+    const Process process(files, root());
+    steps = 0;
+    files.shouldFail = [&] {
+      if (steps++ != first) return false;
+      process.cancel();
+      std::this_thread::sleep_for(std::chrono::milliseconds(40));  // Lets the waiting caller pass it on.
+      return false;
+    };
+    const bool isCancelled = !process.errorOf("INSERT OVERWRITE t VALUES (2)").empty();
+    EXPECT_EQ(run("SELECT * FROM t"), Lines{isCancelled ? "1" : "2"}) << "step " << first;
+  }
+}
+
+}  // namespace
+}  // namespace osmia::engine

@@ -1,0 +1,154 @@
+#include "tests/warehouse/faulty_file_system.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/error.h"
+
+namespace osmia::engine {
+
+void restore(const DiskImage& image, const std::string& root) {
+  FileSystem& files = FileSystem::local();
+  for (const FileInfo& entry : files.list(root)) files.remove(entry.path);
+  for (const auto& [name, bytes] : image) {
+    const std::string path = std::filesystem::path(root) / name;
+    bytes ? files.create(path)->append(*bytes) : files.createDirectories(path);
+  }
+}
+
+class FaultyFileSystem::FaultyFile final : public File {
+ public:
+  FaultyFile(FaultyFileSystem& owner, std::unique_ptr<File> file, Node& node)
+      : owner_(owner), file_(std::move(file)), node_(node) {}
+
+  const std::string& path() const override { return file_->path(); }
+  uint64_t size() const override { return file_->size(); }
+  void read(uint64_t offset, size_t size, char* out) const override { file_->read(offset, size, out); }
+
+  void append(std::string_view bytes) override {
+    const std::lock_guard lock(owner_.mutex_);
+    file_->append(bytes.substr(0, bytes.size() / 2));
+    owner_.step(path());
+    file_->append(bytes.substr(bytes.size() / 2));
+  }
+
+  void sync() override {
+    const std::lock_guard lock(owner_.mutex_);
+    owner_.step(path());
+    node_.syncedBytes = file_->readAll().view();
+  }
+
+ private:
+  FaultyFileSystem& owner_;
+  std::unique_ptr<File> file_;
+  Node& node_;
+};
+
+FaultyFileSystem::FaultyFileSystem(std::string root) : root_(std::move(root)) {
+  rootNode_ = track(root_);
+  rescan();
+  for (auto& [number, node] : nodes_) {
+    node.syncedNames = node.names;
+    if (!node.isDirectory) node.syncedBytes = node.handle->readAll().view();
+  }
+}
+
+void FaultyFileSystem::step(const std::string& path) {
+  if (shouldFail()) throw SqlError("the disk failed at `{}`", path);
+}
+
+ino_t FaultyFileSystem::track(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) throw SqlError("`{}` does not exist", path);
+  if (!nodes_.contains(status.st_ino)) nodes_[status.st_ino] = {local().open(path), S_ISDIR(status.st_mode)};
+  return status.st_ino;
+}
+
+void FaultyFileSystem::rescan() {
+  for (auto& entry : nodes_) entry.second.names.clear();
+  scan(root_);
+}
+
+void FaultyFileSystem::scan(const std::string& folder) {
+  Names& names = nodes_[track(folder)].names;
+  for (const FileInfo& entry : local().list(folder)) {
+    names[std::filesystem::path(entry.path).filename()] = track(entry.path);
+    if (entry.isDirectory) scan(entry.path);
+  }
+}
+
+DiskImage FaultyFileSystem::afterCrash(Survivors survivors) {
+  const std::lock_guard lock(mutex_);
+  rescan();
+  DiskImage image;
+  collect(nodes_.at(rootNode_), "", survivors, image);
+  return image;
+}
+
+void FaultyFileSystem::collect(const Node& folder, const std::string& prefix, Survivors survivors,
+                               DiskImage& image) const {
+  const bool isEven = std::ranges::count(prefix, '/') % 2 == 0;
+  const bool keepsNames = survivors >= Survivors::AllNames ||
+                          survivors == (isEven ? Survivors::NamesAtEvenDepth : Survivors::NamesAtOddDepth);
+  for (const auto& [name, number] : keepsNames ? folder.names : folder.syncedNames) {
+    const Node& node = nodes_.at(number);
+    std::optional<std::string>& bytes = image[prefix + name];
+    if (node.isDirectory) {
+      collect(node, prefix + name + "/", survivors, image);
+    } else {
+      bytes = survivors == Survivors::Everything ? std::string(node.handle->readAll().view()) : node.syncedBytes;
+    }
+  }
+}
+
+std::unique_ptr<File> FaultyFileSystem::create(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  step(path);
+  std::unique_ptr<File> file = local().create(path);
+  Node& node = nodes_[track(path)];
+  node.syncedBytes.clear();
+  return std::make_unique<FaultyFile>(*this, std::move(file), node);
+}
+
+void FaultyFileSystem::createDirectories(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  step(path);
+  local().createDirectories(path);
+}
+
+void FaultyFileSystem::rename(const std::string& from, const std::string& to) {
+  const std::lock_guard lock(mutex_);
+  step(to);
+  local().rename(from, to);
+}
+
+void FaultyFileSystem::exchange(const std::string& first, const std::string& second) {
+  const std::lock_guard lock(mutex_);
+  step(second);
+  local().exchange(first, second);
+}
+
+void FaultyFileSystem::link(const std::string& existing, const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  step(name);
+  local().link(existing, name);
+}
+
+void FaultyFileSystem::remove(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  step(path);
+  local().remove(path);
+}
+
+void FaultyFileSystem::syncDirectory(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  step(path);
+  Node& folder = nodes_[track(path)];
+  folder.syncedNames.clear();
+  for (const FileInfo& entry : local().list(path))
+    folder.syncedNames[std::filesystem::path(entry.path).filename()] = track(entry.path);
+}
+
+}  // namespace osmia::engine

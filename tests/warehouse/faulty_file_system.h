@@ -1,0 +1,77 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <mutex>
+
+#include "core/io/file_system.h"
+
+namespace osmia::engine {
+
+/// All that is under a folder, by relative path: a file's bytes, or nothing for a folder.
+using DiskImage = std::map<std::string, std::optional<std::string>>;
+
+/// Replaces what is under `root`.
+void restore(const DiskImage& image, const std::string& root);
+
+/// What is left, beyond all that was synced. A disk may write one folder's names before another's.
+enum class Survivors : uint8_t { Nothing, NamesAtEvenDepth, NamesAtOddDepth, AllNames, Everything };
+
+inline constexpr Survivors kEveryCrash[] = {Survivors::Nothing, Survivors::NamesAtEvenDepth, Survivors::NamesAtOddDepth,
+                                            Survivors::AllNames, Survivors::Everything};
+
+/// The machine's own files, but any change can be made to fail, and a sync only notes what a power cut would spare.
+/// What is under `root` at the start counts as synced.
+class FaultyFileSystem final : public FileSystem {
+ public:
+  explicit FaultyFileSystem(std::string root);
+
+  /// Called before each create, write, sync, rename, link and remove. A write that fails leaves half of its bytes.
+  std::function<bool()> shouldFail = [] { return false; };
+
+  DiskImage afterCrash(Survivors survivors);
+
+  std::unique_ptr<File> open(const std::string& path) override { return local().open(path); }
+  std::unique_ptr<File> createScratch() override { return local().createScratch(); }
+  std::optional<FileInfo> info(const std::string& path) override { return local().info(path); }
+  std::vector<FileInfo> list(const std::string& directory) override { return local().list(directory); }
+  std::unique_ptr<FileLock> tryLock(const std::string& path, LockMode mode) override {
+    return local().tryLock(path, mode);
+  }
+
+  std::unique_ptr<File> create(const std::string& path) override;
+  void createDirectories(const std::string& path) override;
+  void rename(const std::string& from, const std::string& to) override;
+  void exchange(const std::string& first, const std::string& second) override;
+  void link(const std::string& existing, const std::string& name) override;
+  void remove(const std::string& path) override;
+  void syncDirectory(const std::string& path) override;
+
+ private:
+  class FaultyFile;
+  using Names = std::map<std::string, ino_t>;
+
+  /// A file or folder, whatever names it has.
+  struct Node {
+    std::unique_ptr<File> handle;  ///< Keeps its number from being given to another.
+    bool isDirectory = false;
+    std::string syncedBytes;
+    Names syncedNames;
+    Names names;
+  };
+
+  void step(const std::string& path);
+  ino_t track(const std::string& path);
+  /// Notes the names that are there now. A folder that is gone has none.
+  void rescan();
+  void scan(const std::string& folder);
+  void collect(const Node& folder, const std::string& prefix, Survivors survivors, DiskImage& image) const;
+
+  std::string root_;
+  ino_t rootNode_ = 0;
+  std::mutex mutex_;
+  std::map<ino_t, Node> nodes_;
+};
+
+}  // namespace osmia::engine
