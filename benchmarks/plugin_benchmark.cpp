@@ -10,7 +10,7 @@
 namespace osmia {
 namespace {
 
-constexpr int64_t kRowCount = 4'000'000;
+constexpr int64_t kRowCount = 1'000'000;
 
 int64_t scramble(int64_t number) { return number * 31 + (number >> 3); }
 std::string_view middle(std::string_view text) { return text.substr(text.size() / 4, text.size() / 2); }
@@ -23,13 +23,14 @@ Connection connectWithBothForms() {
   });
   database.addFunction(scalar<scramble>({.name = "plugin_scramble"}));
   database.addFunction(scalar<middle>({.name = "plugin_middle"}));
-  return database.connect();
+  Connection connection = database.connect();
+  connection.execute(
+      fmt::format("CREATE TABLE t AS SELECT id, concat('customer-', id) AS name FROM range({})", kRowCount));
+  return connection;
 }
 
 void scalarFunction(benchmark::State& state, const char* expression) {
-  Connection connection = connectWithBothForms();
-  connection.execute(
-      fmt::format("CREATE TABLE t AS SELECT id, concat('customer-', id) AS name FROM range({})", kRowCount));
+  static Connection connection = connectWithBothForms();
   const std::string sql = fmt::format("SELECT {} FROM t", expression);
   for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(connection.execute(sql).next());
   state.SetItemsProcessed(state.iterations() * kRowCount);
@@ -40,8 +41,8 @@ void timeProcess(benchmark::internal::Benchmark* run) { run->MeasureProcessCPUTi
 
 BENCHMARK_CAPTURE(scalarFunction, numberBuiltIn, "max(built_in_scramble(id))")->Apply(timeProcess);
 BENCHMARK_CAPTURE(scalarFunction, numberPlugin, "max(plugin_scramble(id))")->Apply(timeProcess);
-BENCHMARK_CAPTURE(scalarFunction, stringBuiltIn, "max(built_in_middle(name))")->Apply(timeProcess);
-BENCHMARK_CAPTURE(scalarFunction, stringPlugin, "max(plugin_middle(name))")->Apply(timeProcess);
+BENCHMARK_CAPTURE(scalarFunction, stringBuiltIn, "count(built_in_middle(name))")->Apply(timeProcess);
+BENCHMARK_CAPTURE(scalarFunction, stringPlugin, "count(plugin_middle(name))")->Apply(timeProcess);
 
 }  // namespace
 }  // namespace osmia

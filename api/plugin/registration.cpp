@@ -178,7 +178,7 @@ void addUserFunction(FunctionRegistry& registry, const OsmiaFunction& given) {
 void loadPlugin(SharedState& database, const std::string& path) {
   if (!database.options.allowPlugins) throw SqlError("`{}` cannot be loaded: this program forbids plugins", path);
   std::unique_ptr<void, int (*)(void*)> library(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
-  if (!library) throw SqlError("a plugin cannot be loaded: {}", dlerror());
+  if (!library) throw SqlError("`{}` cannot be loaded: {}", path, dlerror());
   database.changeFunctions([&](FunctionRegistry& registry) {
     if (database.plugins.contains(library.get())) return;
     registerFunctionsOf(library.get(), path, registry);

@@ -29,8 +29,10 @@ std::string entryOf(const FunctionDescription& function) {
       fmt::format("- **{}**", asCode(isWord ? function.name + "(" + function.parameters + ")" : function.name));
   for (const std::string& alias : function.aliases) entry += ", " + asCode(alias);
   entry += ": ";
+  bool isInCode = false;
   for (const char letter : function.summary) {
-    if (letter == '<' || letter == '*' || letter == '\\') entry += '\\';
+    isInCode ^= letter == '`';
+    if (!isInCode && (letter == '<' || letter == '*' || letter == '\\')) entry += '\\';
     entry += letter;
   }
   for (const std::string& className : function.classNames) entry += fmt::format(" Class {}.", asCode(className));
