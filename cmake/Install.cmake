@@ -7,6 +7,7 @@ install(TARGETS osmia)
 install(TARGETS osmia_shared EXPORT Osmia INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY api/include/osmia TYPE INCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/osmia PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS tools/fetch_regions.py DESTINATION ${CMAKE_INSTALL_DATADIR}/osmia/tools)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/osmia)
 
 # The library has no public dependency, so the exported target is all that find_package(Osmia) needs.
