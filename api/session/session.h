@@ -5,7 +5,7 @@
 #include "core/runtime/thread_pool.h"
 #include "functions/registry/function_registry.h"
 #include "osmia/osmia.h"
-#include "storage/catalog/warehouse.h"
+#include "storage/table/table_reader.h"
 
 namespace osmia::engine {
 
@@ -54,6 +54,8 @@ class Session {
   const std::shared_ptr<SharedState> shared;
   /// Temporary tables, views and functions are in this one's default database.
   const std::unique_ptr<Warehouse> temporary;
+  /// Tables whose rows the host program has handed over, by their names in lower case. They hide all others.
+  std::map<std::string, TableReaderPtr> hostTables;
   std::string currentDatabase{kDefaultDatabase};
   std::vector<std::string> warningsForNextStatement;
   /// A statement is cancelled when this is no longer what it was as the statement's script began.

@@ -120,6 +120,9 @@ TableReaderPtr StatementScope::read(const std::shared_ptr<const Table>& table, b
 
 Environment::Relation StatementScope::findRelation(const ast::QualifiedName& name, const std::string& currentDatabase,
                                                    bool seesTemporary) {
+  if (const auto given = session_.hostTables.find(toLowerAscii(name.name));
+      given != session_.hostTables.end() && seesTemporary && name.database.empty())
+    return {.table = given->second, .isTemporary = true};
   const Address address = addressOfRelation(name, currentDatabase, seesTemporary);
   if (isFormatName(address.database) && !catalog(false).databases.contains(address.database)) {
     const auto files = std::make_shared<Table>(

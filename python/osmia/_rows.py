@@ -1,0 +1,114 @@
+"""Python values from the Arrow arrays that Osmia exports, which have no offset and no dictionary."""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
+
+from ._native import ArrowArray, ArrowArrayStream, ArrowSchema, ArrowStruct, CancelledError, Error, from_c
+
+EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+DECIMAL_BYTES = 16
+
+# Arrow's formats as the struct module spells them.
+NUMBER_CODES = {
+    "c": "b", "s": "h", "i": "i", "l": "q", "f": "f", "g": "d", "tdD": "i", "tsu:UTC": "q", "tiM": "i", "tDu": "q",
+}
+CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "u": bytes.decode,
+    "tdD": lambda days: date.fromordinal(EPOCH.toordinal() + days),
+    "tsu:UTC": lambda micros: EPOCH + timedelta(microseconds=micros),
+    "tDu": lambda micros: timedelta(microseconds=micros),
+}
+
+
+def _numbers(array: ArrowArray, code: str, count: int) -> tuple[Any, ...]:
+    return struct.unpack(f"{count}{code}", ctypes.string_at(array.buffers[1], count * struct.calcsize(code)))
+
+
+def _bits(address: int, count: int) -> list[bool]:
+    packed = ctypes.string_at(address, (count + 7) // 8)
+    return [packed[row // 8] >> row % 8 & 1 == 1 for row in range(count)]
+
+
+def _children(schema: ArrowSchema, array: ArrowArray) -> list[list[Any]]:
+    return [_values(schema.children[index][0], array.children[index][0]) for index in range(schema.n_children)]
+
+
+def _names(schema: ArrowSchema) -> list[str]:
+    return [from_c(schema.children[index][0].name) for index in range(schema.n_children)]
+
+
+def _decimals(array: ArrowArray, scale: str) -> list[Decimal]:
+    words = struct.iter_unpack("Qq", ctypes.string_at(array.buffers[1], array.length * DECIMAL_BYTES))
+    return [Decimal(f"{high << 64 | low}E-{scale}") for low, high in words]
+
+
+def _sequences(kind: str, schema: ArrowSchema, array: ArrowArray) -> list[Any]:
+    offsets = _numbers(array, "i", array.length + 1)
+    if kind != "+m":
+        items = _children(schema, array)[0] if kind == "+l" else ctypes.string_at(array.buffers[2], offsets[-1])
+        return [items[begin:end] for begin, end in pairwise(offsets)]
+    entries = schema.children[0][0]
+    pairs = list(zip(*_children(entries, array.children[0][0])))
+    # A list or dict cannot be the key of a dict.
+    collect: Any = list if entries.children[0][0].format.startswith(b"+") else dict
+    return [collect(pairs[begin:end]) for begin, end in pairwise(offsets)]
+
+
+def _stored_values(kind: str, schema: ArrowSchema, array: ArrowArray) -> list[Any]:
+    if kind in NUMBER_CODES:
+        return list(_numbers(array, NUMBER_CODES[kind], array.length))
+    if kind == "b":
+        return _bits(array.buffers[1], array.length)
+    if kind.startswith("d:"):
+        return _decimals(array, kind.partition(",")[2])
+    if kind == "+s":
+        fields = list(zip(_names(schema), _children(schema, array)))
+        return [{name: values[row] for name, values in fields} for row in range(array.length)]
+    return _sequences(kind, schema, array)
+
+
+def _values(schema: ArrowSchema, array: ArrowArray) -> list[Any]:
+    if array.null_count == array.length:
+        return [None] * array.length
+    kind = schema.format.decode()
+    values = _stored_values(kind, schema, array)
+    if array.null_count > 0:
+        values = [value if valid else None for value, valid in zip(values, _bits(array.buffers[0], array.length))]
+    if kind not in CONVERSIONS:
+        return values
+    try:
+        return [None if value is None else CONVERSIONS[kind](value) for value in values]
+    except (OverflowError, ValueError):
+        raise Error(f"`{from_c(schema.name)}` holds a year outside Python's 1 to 9999; cast it to STRING") from None
+
+
+def _fill(stream: ArrowArrayStream, getter: Any, out: ArrowStruct) -> None:
+    if code := getter(ctypes.addressof(stream), ctypes.addressof(out)):
+        message = from_c(stream.get_last_error(ctypes.addressof(stream)))
+        raise (CancelledError if code == errno.ECANCELED else Error)(message)
+
+
+def column_names(stream: ArrowArrayStream) -> list[str]:
+    with closing(stream), closing(ArrowSchema()) as schema:
+        _fill(stream, stream.get_schema, schema)
+        return _names(schema)
+
+
+def read_rows(stream: ArrowArrayStream) -> Iterator[tuple[Any, ...]]:
+    with closing(stream), closing(ArrowSchema()) as schema:
+        _fill(stream, stream.get_schema, schema)
+        while True:
+            with closing(ArrowArray()) as batch:
+                _fill(stream, stream.get_next, batch)
+                if not batch.release:
+                    return
+                yield from zip(*_children(schema, batch))

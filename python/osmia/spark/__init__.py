@@ -1,0 +1,1 @@
+"""osmia-spark, which runs an Osmia script on a Spark cluster."""

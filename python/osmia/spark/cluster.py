@@ -1,0 +1,106 @@
+"""The Spark session, set to give Osmia's answers, and what is sent to its executors."""
+
+from __future__ import annotations
+
+import logging
+import os
+import shutil
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+from pyspark.sql.functions import arrow_udf
+from pyspark.sql.pandas.types import from_arrow_type
+
+from .. import Error
+from .native_call import NativeCall
+
+SETTINGS = {
+    "spark.sql.ansi.enabled": "false",
+    "spark.sql.storeAssignmentPolicy": "LEGACY",
+    "spark.sql.legacy.timeParserPolicy": "LEGACY",
+    "spark.sql.sources.partitionOverwriteMode": "dynamic",
+    "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
+    # Scripts open with tuning that a running application can only ignore.
+    "spark.sql.legacy.setCommandRejectsSparkCoreConfs": "false",
+    # Shipped files belong to the application, not to one SQL session.
+    "spark.sql.artifact.isolation.enabled": "false",
+    "spark.log.level": "OFF",
+    "spark.ui.showConsoleProgress": "false",
+}
+SPARK_ERRORS = (PySparkException, Py4JJavaError)
+
+
+def describe_failure(error: Exception) -> str:
+    """Without the stack of the JVM or of a Python worker."""
+    text = error.java_exception.toString() if isinstance(error, Py4JJavaError) else str(error)
+    return text.rpartition(f"{Error.__module__}.{Error.__name__}: ")[2].split("\n\tat ")[0].strip()
+
+
+class Cluster:
+    def __init__(self, master: str, warehouse: str, settings: dict[str, str], scratch: Path) -> None:
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        # pyspark would log each failure as JSON, beside the error that is reported.
+        logging.disable()
+        is_remote = bool(urlsplit(warehouse).scheme)
+        folder = scratch if is_remote else Path(warehouse or scratch).absolute()
+        places = {
+            "spark.sql.warehouse.dir": warehouse if is_remote else str(folder / "tables"),
+            # Where no metastore is configured, Hive keeps one in Derby's home.
+            "spark.driver.defaultJavaOptions": f'"-Dderby.system.home={folder}"',
+        }
+        builder = SparkSession.builder.master(master).appName("osmia-spark").enableHiveSupport()
+        self._spark = builder.config(map={**SETTINGS, **places, **settings}).getOrCreate()
+        self._scratch = scratch
+        self._shipped: dict[str, str] = {}
+        self._udfs: dict[NativeCall, str] = {}
+        self._java = self._spark._jvm.org.apache.spark.sql
+        built_in = getattr(self._java.catalyst.analysis, "FunctionRegistry").builtin().listFunction()
+        self.function_names = set(built_in.mkString("\n").lower().split("\n"))
+        package = Path(__file__).parents[1]
+        sources = shutil.copytree(package, scratch / "osmia", ignore=shutil.ignore_patterns("*.so", "__pycache__"))
+        self._spark.sparkContext.addPyFile(shutil.make_archive(str(sources), "zip", scratch, sources.name))
+
+    def close(self) -> None:
+        """The JVM ends when its input does."""
+        jvm = self._spark.sparkContext._gateway.proc
+        self._spark.stop()
+        if jvm is not None:
+            jvm.stdin.close()
+            jvm.wait()
+
+    def ship(self, path: str) -> str:
+        """Sends a file or folder to every executor, and returns the name that it has there."""
+        if path not in self._shipped:
+            name = f"{len(self._shipped)}-{Path(path).name}"
+            if Path(path).is_dir():
+                archive = shutil.make_archive(str(self._scratch / name), "zip", path)
+                self._spark.sparkContext.addArchive(f"{Path(archive).as_uri()}#{name}")
+            else:
+                self._spark.sparkContext.addFile(str(shutil.copy(path, self._scratch / name)))
+            self._shipped[path] = name
+        return self._shipped[path]
+
+    def register(self, function: str, call: NativeCall) -> str:
+        """Equal calls share a UDF, so that Spark sees a selected one as the one that it groups by."""
+        if call not in self._udfs:
+            self._udfs[call] = f"osmia_{len(self._udfs)}_{function}"
+            udf = arrow_udf(lambda *columns: call.run(*columns), from_arrow_type(call.result_type))
+            self._spark.udf.register(self._udfs[call], udf)
+        return self._udfs[call]
+
+    def offer(self, name: str, rows: pa.Table) -> None:
+        self._spark.createDataFrame(rows).createOrReplaceTempView(name)
+
+    def check(self, sql: str) -> None:
+        self._spark._jsparkSession.sessionState().sqlParser().parsePlan(sql)
+
+    def run(self, sql: str) -> tuple[list[str], str]:
+        """The names of the columns, and the lines that spark-sql prints."""
+        frame = self._spark.sql(sql)
+        lines = self._java.execution.HiveResult.hiveResultString(frame._jdf.queryExecution().executedPlan())
+        return frame.columns, lines.mkString("", "\n", "\n") if lines.nonEmpty() else ""
