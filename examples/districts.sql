@@ -8,9 +8,9 @@ SET osmia.regions.path=examples/data/invented_regions.geojson;
 ADD JAR hdfs://nameservice/user/udf/china_region.jar;
 CREATE FUNCTION ltt_lgt AS 'com.hive.udf.LgtLttUDF';
 
-CREATE TABLE user_locations (user_id BIGINT, lon DOUBLE, lat DOUBLE)
+CREATE TABLE IF NOT EXISTS user_locations (user_id BIGINT, lon DOUBLE, lat DOUBLE)
 ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';
-LOAD DATA LOCAL INPATH 'examples/data/user_locations.csv' INTO TABLE user_locations;
+LOAD DATA LOCAL INPATH 'examples/data/user_locations.csv' OVERWRITE INTO TABLE user_locations;
 
 SELECT place.province_name, place.city_name, place.district_name, count(DISTINCT user_id) AS users
 FROM (SELECT user_id, ltt_lgt(lon, lat) AS place FROM user_locations) located
