@@ -82,6 +82,7 @@ tableElements : LP tableElement (COMMA tableElement)* RP ;
 tableElement
   : (PRIMARY KEY | FOREIGN KEY | (UNIQUE | FULLTEXT) (KEY | INDEX)? | CONSTRAINT identifier? (PRIMARY | FOREIGN | UNIQUE | CHECK)
       | CHECK) skipped+
+  | WORD? KEY QUOTED_NAME skipped+
   | (KEY | INDEX) name? LP name (LP NUMBER RP)? (COMMA name (LP NUMBER RP)?)* RP (USING name)?
   | columnDefinition
   ;

@@ -176,6 +176,7 @@ Span ExpandedText::originalSpan(Span span) const {
 
 bool isSecretKey(std::string_view key) {
   const std::string lower = toLowerAscii(key);
+  if (lower == "passwordvariable") return false;  // It only says where the password is.
   return std::ranges::any_of(kSecretWords, [&](std::string_view word) { return lower.find(word) != kNotFound; });
 }
 

@@ -6,6 +6,7 @@
 #include "repl/piped_script.h"
 #include "repl/shell/shell.h"
 #include "repl/signals.h"
+#include "repl/sqoop/sqoop.h"
 
 namespace osmia::repl {
 namespace {
@@ -76,7 +77,8 @@ int main(int argc, char** argv) try {
   using namespace osmia::repl;
   occupyStandardDescriptors();
   ignoreWriteSignals();
-  run(parseOptions(argc, argv));
+  const bool isSqoop = argc > 1 && std::string_view(argv[1]) == "sqoop";
+  isSqoop ? runSqoop({argv + 2, argv + argc}) : run(parseOptions(argc, argv));
   return kSuccess;
 } catch (...) {
   return osmia::repl::reportException();

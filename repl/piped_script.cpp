@@ -36,6 +36,12 @@ bool endsWithStatement(std::string_view text) {
   return !isUtf16 && last != std::string_view::npos && text[last] == ';' && isCompleteSql(text);
 }
 
+/// Its first line decides how all the rest is read, so it cannot run in pieces.
+bool isDatabaseDump(std::string_view text) {
+  return text.starts_with("-- MySQL dump") || text.starts_with("-- MariaDB dump") || text.starts_with("/*M!") ||
+         text.starts_with("/*!");
+}
+
 }  // namespace
 
 void runPipedScript(Runner& runner) {
@@ -44,7 +50,7 @@ void runPipedScript(Runner& runner) {
   std::string text;
   while (const size_t size = readMore(text)) {
     const bool hasWriterPaused = size < kChunkSize;
-    if (!hasWriterPaused || !endsWithStatement(text)) continue;
+    if (!hasWriterPaused || isDatabaseDump(text) || !endsWithStatement(text)) continue;
     runner.runText(text, kName);
     std::erase_if(text, [](char c) { return c != '\n'; });  // The lines stay, so that errors count from the top.
   }

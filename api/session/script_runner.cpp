@@ -9,6 +9,7 @@
 #include "api/statements/statements.h"
 #include "core/base/ascii.h"
 #include "core/text/encoding.h"
+#include "parser/mysql_dump.h"
 
 namespace osmia::engine {
 namespace {
@@ -63,6 +64,9 @@ Result ScriptRunner::start(std::shared_ptr<const ParsedStatement> statement, Sta
 std::shared_ptr<const ScriptText> ScriptRunner::decode(std::string_view bytes, std::string_view name,
                                                        bool mayBeDeclared) const {
   const std::string encoding = mayBeDeclared ? session_->lookUp("osmia.script.encoding").value_or("") : "";
+  const bool isDump = encoding.empty() && isMysqlDump(bytes);
+  const std::string translated = isDump ? translateMysqlDump(bytes) : "";
+  if (isDump) bytes = translated;
   return std::make_shared<ScriptText>(ScriptText{std::string(name), decodeScript(bytes, encoding, name)});
 }
 

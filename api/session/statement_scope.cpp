@@ -3,6 +3,7 @@
 #include "api/plugin/registration.h"
 #include "core/base/ascii.h"
 #include "functions/cast/cast.h"
+#include "storage/mysql/mysql_table.h"
 #include "storage/table/paths.h"
 
 namespace osmia::engine {
@@ -114,6 +115,7 @@ ConvertColumn StatementScope::converter() const {
 }
 
 TableReaderPtr StatementScope::read(const std::shared_ptr<const Table>& table, bool isTemporary) {
+  if (table->isRemote()) return readMysqlTable(table, context_);
   return table->isStored() ? readStoredTable(table, warehouse(isTemporary), converter(), context_)
                            : readFileTable(table, context_);
 }

@@ -4,6 +4,7 @@
 #include "api/statements/table_write.h"
 #include "core/base/ascii.h"
 #include "storage/formats/file_listing.h"
+#include "storage/mysql/mysql_table.h"
 #include "storage/table/paths.h"
 
 namespace osmia::engine {
@@ -61,9 +62,23 @@ void applyStorage(Table& table, const ast::Storage& storage, const StatementCont
   if (auto path = format.options.extract("path"); path && !location) location = path.mapped();
   table.format = std::move(format);
   if (!location) return;
+  if (table.isRemote()) throw SqlError("a jdbc table cannot have a location");
   table.location = resolvePath(*location, false, context);
   table.findsPartitions = !storage.usingFormat.empty();
   makeFileFormat(table.format);
+}
+
+/// With AS, it is the write that makes the table on the server.
+void linkRemoteTable(Table& table, const ast::CreateTable& create, const StatementContext& context) {
+  if (!create.partitionColumns.empty()) throw SqlError(create.name.span, "a jdbc table cannot be partitioned");
+  if (!create.query) locatingErrorsAt(create.name.span, [&] { linkMysqlTable(table, context); });
+}
+
+void warnOfStoredPassword(const Table& table, const Address& address, StatementScope& scope) {
+  if (address.isTemporary || scope.session().shared->options.warehouse.empty() || !spellsOutPassword(table)) return;
+  scope.context().warn(fmt::format(
+      "the password of `{}` is stored in the warehouse as plain text; use a temporary view, or name an environment "
+      "variable with the option passwordVariable", address.name));
 }
 
 /// The query's columns become the table's, unless the statement lists those. Returns where each goes.
@@ -141,7 +156,10 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
   const std::optional<BoundRelation> rows =
       create.query ? std::optional(scope.binder().bindQuery(*create.query)) : std::nullopt;
   const ast::Names targets = rows ? takeColumnsFrom(*rows, create, table) : ast::Names();
-  if (table.columns.empty() && !table.location.empty()) {
+  if (table.isRemote()) {
+    linkRemoteTable(table, create, scope.context());
+    warnOfStoredPassword(table, address, scope);
+  } else if (table.columns.empty() && !table.location.empty()) {
     inferColumns(table, scope.context());
   } else {
     addPartitionColumns(table, create.partitionColumns);
@@ -155,7 +173,7 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
         .withHint("Create the table without AS, then use INSERT OVERWRITE.");
   }
   TableWrite write(std::move(table), address, scope);
-  write.write(*rows, {.columns = targets});
+  write.write(*rows, {.columns = targets, .createsTable = true});
   saveTable(write.table(), address, scope);
   scope.context().checkCancelled();  // For the last time, since files in place cannot be taken back.
   write.publish();

@@ -5,6 +5,7 @@
 #include "core/base/ascii.h"
 #include "executor/executor.h"
 #include "parser/parser.h"
+#include "storage/mysql/mysql_table.h"
 #include "storage/table/partitions.h"
 #include "storage/table/paths.h"
 
@@ -128,6 +129,17 @@ NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Option
   return converted;
 }
 
+std::unique_ptr<TableWriter> TableWrite::openWriter(const Options& options, const FixedPartition& partition) {
+  if (table_.isRemote()) {
+    MysqlWriteOptions how{options.overwrite, options.createsTable};
+    for (const ast::Name& column : options.columns) how.columns.push_back(column.text);
+    return writeMysqlTable(table_, how, scope_.context());
+  }
+  const WriteOptions how{options.overwrite, wholePartition(partition)};
+  return table_.isStored() ? writeStoredTable(table_, how, scope_.transaction(address_.isTemporary))
+                           : writeFileTable(table_, how, scope_.context());
+}
+
 void TableWrite::write(const BoundRelation& given, const Options& options) {
   BoundRelation rows = projectValues(given.plan, valuesForColumns(given, options), scope_.plans());
   FixedPartition fixed = options.partition;
@@ -147,10 +159,7 @@ void TableWrite::write(const BoundRelation& given, const Options& options) {
         refuseToOverwriteVitalFolder(partition.second.location, scope_.session().shared->options.warehouse);
     }
   }
-  const WriteOptions how{options.overwrite, wholePartition(fixed)};
-  TableWriter& writer =
-      *writers_.emplace_back(table_.isStored() ? writeStoredTable(table_, how, scope_.transaction(address_.isTemporary))
-                                               : writeFileTable(table_, how, scope_.context()));
+  TableWriter& writer = *writers_.emplace_back(openWriter(options, fixed));
   scope_.output().countWritten(writeRows(optimized(rows, scope_), columnsOf(rows.columns), scope_.plans(), writer));
   writer.finish();
 }

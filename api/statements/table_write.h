@@ -26,6 +26,7 @@ class TableWrite {
     FixedPartition partition;
     /// The table's columns that the rows are for. If it is empty: all that the partition does not fix.
     ast::Names columns;
+    bool createsTable = false;
   };
 
   /// For a stored table, the address has the transaction to write in.
@@ -33,13 +34,14 @@ class TableWrite {
       : table_(std::move(table)), address_(std::move(address)), scope_(scope) {}
 
   void write(const BoundRelation& rows, const Options& options);
-  /// Moves files that were staged beside their folder into it.
+  /// Moves files that were staged beside their folder into it, or commits on a server.
   void publish();
 
   const Table& table() const { return table_; }
 
  private:
   NamedValues valuesForColumns(const BoundRelation& rows, const Options& options) const;
+  std::unique_ptr<TableWriter> openWriter(const Options& options, const FixedPartition& partition);
 
   Table table_;
   Address address_;

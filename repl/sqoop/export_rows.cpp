@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+
+#include "osmia/sql_text.h"
+#include "repl/options.h"
+#include "repl/sqoop/transfer.h"
+
+namespace osmia::repl {
+namespace {
+
+struct Source {
+  std::string relationSql;
+  std::vector<Field> columns;
+};
+
+/// Hive keeps a partition's values in the name of its folder, so they are not among the fields that Sqoop exports.
+size_t countDataColumns(const Transfer& transfer, const HivePath& path) {
+  Result description = transfer.run("DESCRIBE " + path.tableSql);
+  size_t count = 0;
+  bool listsPartitionColumns = false;
+  while (const std::optional<Batch> batch = description.next()) {
+    for (size_t row = 0; row < batch->rowCount; ++row) {
+      if (batch->columns[0].getString(row).starts_with("# ")) {
+        listsPartitionColumns = true;
+      } else {
+        listsPartitionColumns ? --count : ++count;
+      }
+    }
+  }
+  return count;
+}
+
+Source tableSource(const Transfer& transfer, const HivePath& path, size_t wantedColumns) {
+  std::string condition = "true";
+  for (const auto& [key, value] : path.partition) condition += " AND " + quoteName(key) + " = " + quoteString(value);
+  Source source{path.tableSql + " WHERE " + condition, transfer.columnsOf(path.tableSql)};
+  if (source.columns.size() != wantedColumns && countDataColumns(transfer, path) != wantedColumns) {
+    throw Error(fmt::format("{} has {} column(s), but the export is to {}; list MySQL's columns with --columns",
+                            path.tableSql, source.columns.size(), wantedColumns));
+  }
+  return source;
+}
+
+Source fileSource(const Transfer& transfer, const std::vector<Field>& targets) {
+  std::vector<std::string> columns;
+  columns.reserve(targets.size());
+  for (const Field& target : targets)
+    columns.push_back(quoteName(target.name) + (target.type.kind() == TypeKind::Binary ? " BINARY" : " STRING"));
+  transfer.run(fmt::format("CREATE TEMPORARY TABLE files ({}) {} NULL DEFINED AS {} LOCATION {}", commaList(columns),
+                           transfer.rowFormatSql("input-", ","),
+                           quoteString(transfer.flags.unescaped("input-null-string", "null")),
+                           quoteString(transfer.flags.required("export-dir"))));
+  return {"files", transfer.columnsOf("files")};
+}
+
+/// Text stays text on its way to the server, which refuses a value that does not fit where a cast would give NULL.
+std::string valueSql(const Field& source, const Field& target, const SqoopFlags& flags) {
+  std::string name = quoteName(source.name);
+  if (source.type.kind() != TypeKind::String || target.type.kind() == TypeKind::String) return name;
+  const bool isInteger = target.type.kind() >= TypeKind::Boolean && target.type.kind() <= TypeKind::BigInt;
+  return fmt::format("CASE WHEN {0} IN ('', {1}) THEN NULL {2} ELSE {0} END", name,
+                     quoteString(flags.unescaped("input-null-non-string", "null")),
+                     isInteger ? fmt::format("WHEN {0} = 'true' THEN '1' WHEN {0} = 'false' THEN '0'", name) : "");
+}
+
+}  // namespace
+
+uint64_t exportRows(const Transfer& transfer) {
+  const SqoopFlags& flags = transfer.flags;
+  if (flags.has("update-key") && flags.value("update-mode") != "allowinsert")
+    throw UsageError("--update-key is supported only with --update-mode allowinsert");
+  const std::optional<HivePath> path = HivePath::parse(flags.required("export-dir"));
+  const std::string options =
+      fmt::format("dbtable {}, upsert {}", quoteString(flags.required("table")), flags.has("update-key"));
+  const std::vector<Field> targets = transfer.link(options);
+  const Source source = path ? tableSource(transfer, *path, targets.size()) : fileSource(transfer, targets);
+  std::vector<std::string> declared;
+  std::vector<std::string> values;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const Type& type = source.columns[i].type;
+    declared.push_back(quoteName(targets[i].name) + " " + (type.kind() < TypeKind::YearMonthInterval ? type.name() : "string"));
+    values.push_back(valueSql(source.columns[i], targets[i], flags));
+  }
+  transfer.declare("(" + commaList(declared) + ")", options);
+  return transfer.run(fmt::format("INSERT INTO mysql_table SELECT {} FROM {}", commaList(values), source.relationSql))
+      .rowsWritten();
+}
+
+}  // namespace osmia::repl

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace osmia::repl {
+
+/// The arguments after `sqoop import` or `sqoop export`. Flags are named without their dashes. Throws UsageErrors.
+class SqoopFlags {
+ public:
+  explicit SqoopFlags(std::span<char*> arguments);
+
+  bool has(const std::string& flag) const { return values_.contains(flag); }
+  std::string value(const std::string& flag, const std::string& byDefault = "") const;
+  std::string required(const std::string& flag) const;
+  /// With Sqoop's escapes decoded: `\t`, `\\`, the octal `\001` and the hexadecimal `\0x01`.
+  std::string unescaped(const std::string& flag, const std::string& byDefault) const;
+  /// A list with commas.
+  std::vector<std::string> list(const std::string& flag) const;
+  /// From `-D key=value`.
+  const std::map<std::string, std::string>& settings() const { return settings_; }
+
+ private:
+  void addSetting(const std::string& assignment);
+
+  std::map<std::string, std::string> values_;
+  std::map<std::string, std::string> settings_;
+};
+
+}  // namespace osmia::repl

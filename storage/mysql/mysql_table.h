@@ -1,0 +1,29 @@
+#pragma once
+
+#include "storage/table/table_writer.h"
+
+// Tables that are made with USING jdbc, and whose rows lie on a MySQL or MariaDB server.
+
+namespace osmia::engine {
+
+/// Checks the table against the server, and fills in its columns if it declares none.
+void linkMysqlTable(Table& table, const StatementContext& context);
+
+/// Whether the table's options hold a password, rather than say where to find one.
+bool spellsOutPassword(const Table& table);
+
+TableReaderPtr readMysqlTable(std::shared_ptr<const Table> table, const StatementContext& context);
+
+struct MysqlWriteOptions {
+  bool overwrite = false;
+  /// Whether the table is to be made on the server. It appears there with all of its rows, or not at all.
+  bool createsTable = false;
+  /// The columns to send; the server gives the others their defaults. If it is empty, all.
+  std::vector<std::string> columns;
+};
+
+/// Writes in one transaction, which publish() commits. Throws for a table whose engine has no transactions.
+std::unique_ptr<TableWriter> writeMysqlTable(const Table& table, const MysqlWriteOptions& options,
+                                             const StatementContext& context);
+
+}  // namespace osmia::engine

@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <random>
+
+#include "core/base/ascii.h"
+#include "storage/mysql/mysql_connection.h"
+#include "storage/mysql/mysql_table.h"
+#include "storage/mysql/mysql_text.h"
+
+namespace osmia::engine {
+namespace {
+
+/// MySQL cannot roll back CREATE TABLE, so a new table is filled under another name, and dropped unless it is renamed.
+class StagedTable {
+ public:
+  explicit StagedTable(const JdbcOptions& options) : options_(options) {
+    std::random_device random;
+    name_ = fmt::format("osmia_staging_{:08x}{:08x}", random(), random());
+  }
+  StagedTable(const StagedTable&) = delete;
+
+  ~StagedTable() {
+    if (name_.empty()) return;
+    try {
+      MysqlServer server = options_.server;
+      server.connectTimeout = server.replyTimeout = std::chrono::seconds(10);
+      MysqlConnection(server, nullptr).execute("DROP TABLE IF EXISTS " + options_.siblingSql(name_));
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the error that ended the write says more.
+    }
+  }
+
+  const std::string& name() const { return name_; }
+
+  void publish(MysqlConnection& connection) {
+    connection.execute(fmt::format("RENAME TABLE {} TO {}", options_.siblingSql(name_), options_.relationSql()));
+    name_.clear();
+  }
+
+ private:
+  const JdbcOptions& options_;
+  std::string name_;
+};
+
+class MysqlWriter : public TableWriter {
+ public:
+  MysqlWriter(const Table& table, const MysqlWriteOptions& how, const StatementContext& context)
+      : options_(table.format), schema_(table.schema()), context_(context), connection_(options_.server, &context) {
+    if (options_.table.empty()) throw SqlError("a jdbc table over a query cannot be written");
+    // Otherwise the server may cut a value to fit, and only warn. It also hangs up while a long query runs here.
+    connection_.execute("SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', wait_timeout = 604800");
+    if (how.createsTable) createStagedTable();
+    const std::string& target = staged_ ? staged_->name() : options_.table;
+    requireTransactions(target);
+    chooseColumns(how.columns, target);
+    connection_.execute("START TRANSACTION");
+    // TRUNCATE would commit at once.
+    if (how.overwrite) connection_.execute("DELETE FROM " + options_.relationSql());
+  }
+
+  Append encode(const Batch& rows) override {
+    // Well within the smallest max_allowed_packet that servers come with.
+    constexpr size_t kStatementBytes = size_t{512} << 10;
+    std::vector<std::string> statements;
+    for (size_t row = 0; row < rows.rowCount;) {
+      std::string& sql = statements.emplace_back(opening_);
+      do {
+        appendRow(sql, rows, row++);
+        sql += ',';
+      } while (row < rows.rowCount && sql.size() < kStatementBytes);
+      sql.pop_back();
+      sql += closing_;
+    }
+    return [this, statements = std::move(statements)] {
+      // After a deadlock the transaction is gone, and a further INSERT would commit by itself.
+      if (hasFailed_) return;
+      hasFailed_ = true;
+      for (const std::string& sql : statements) connection_.execute(sql);
+      hasFailed_ = false;
+    };
+  }
+
+  void finish() override {}
+
+  void publish() override {
+    // A cancelled statement must have changed nothing, which is not known once COMMIT is on its way.
+    connection_.ignoreCancellation();
+    try {
+      connection_.execute("COMMIT");
+    } catch (const SqlError& error) {
+      throw error.withHint("This happened during COMMIT, so the table has either all of the new rows or none.");
+    }
+    if (staged_) staged_->publish(connection_);
+  }
+
+ private:
+  struct Engine {
+    std::string name;
+    bool hasTransactions;
+  };
+
+  /// Nothing if the table does not exist.
+  std::optional<Engine> engineOf(const std::string& table) {
+    connection_.execute(fmt::format(
+        "SELECT t.engine, e.transactions FROM information_schema.tables t LEFT JOIN information_schema.engines e "
+        "ON e.engine = t.engine WHERE t.table_schema = {} AND t.table_name = {}",
+        mysqlString(options_.database), mysqlString(table)));
+    std::optional<Engine> engine;
+    while (connection_.nextRow()) engine = {std::string(connection_.cell(0).value_or("")), connection_.cell(1) == "YES"};
+    return engine;
+  }
+
+  void requireTransactions(const std::string& table) {
+    const std::optional<Engine> engine = engineOf(table);
+    if (!engine) throw SqlError("the MySQL table {} does not exist", options_.relationSql());
+    if (engine->name.empty()) throw SqlError("{} is a view in MySQL; write to its table", options_.relationSql());
+    if (engine->hasTransactions) return;
+    throw SqlError("the MySQL table {} uses the engine {}, which cannot undo a failed write", options_.relationSql(),
+                   engine->name)
+        .withHint("Convert it in MySQL with ALTER TABLE ... ENGINE=InnoDB.");
+  }
+
+  void createStagedTable() {
+    if (engineOf(options_.table)) {
+      throw SqlError("the MySQL table {} already exists", options_.relationSql())
+          .withHint("Create the table without AS, then use INSERT OVERWRITE.");
+    }
+    std::vector<std::string> columns;
+    for (const Field& column : schema_) columns.push_back(mysqlName(column.name) + " " + mysqlType(column));
+    connection_.execute(fmt::format(
+        "CREATE TABLE {} ({}) {}", options_.siblingSql(staged_.emplace(options_).name()), joinText(columns, ", "),
+        options_.createTableOptions.empty() ? "ENGINE=InnoDB CHARSET=utf8mb4" : options_.createTableOptions));
+  }
+
+  void chooseColumns(const std::vector<std::string>& wanted, const std::string& target) {
+    std::vector<std::string> names;
+    std::vector<std::string> updates;
+    for (size_t i = 0; i < schema_.size(); ++i) {
+      const auto isThis = [&](const std::string& name) { return equalsIgnoreCase(name, schema_[i].name); };
+      if (!wanted.empty() && std::ranges::none_of(wanted, isThis)) continue;
+      positions_.push_back(i);
+      updates.push_back(fmt::format("{0} = VALUES({0})", names.emplace_back(mysqlName(schema_[i].name))));
+    }
+    opening_ = fmt::format("INSERT INTO {} ({}) VALUES ", options_.siblingSql(target), joinText(names, ", "));
+    if (options_.updatesDuplicates) closing_ = " ON DUPLICATE KEY UPDATE " + joinText(updates, ", ");
+  }
+
+  void appendRow(std::string& sql, const Batch& rows, size_t row) const {
+    for (const size_t position : positions_) {
+      sql += position == positions_.front() ? '(' : ',';
+      try {
+        appendMysqlValue(sql, *rows.columns[position], row, context_.timeZone());
+      } catch (const SqlError& error) {
+        throw SqlError("in column `{}` of {}: {}", schema_[position].name, options_.relationSql(), error.what());
+      }
+    }
+    sql += ')';
+  }
+
+  JdbcOptions options_;
+  Schema schema_;
+  const StatementContext& context_;
+  /// Before the connection, whose transaction must end before the table can be dropped.
+  std::optional<StagedTable> staged_;
+  MysqlConnection connection_;
+  std::vector<size_t> positions_;
+  /// What stands before and after the rows of each INSERT.
+  std::string opening_;
+  std::string closing_;
+  bool hasFailed_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<TableWriter> writeMysqlTable(const Table& table, const MysqlWriteOptions& options,
+                                             const StatementContext& context) {
+  return std::make_unique<MysqlWriter>(table, options, context);
+}
+
+}  // namespace osmia::engine
