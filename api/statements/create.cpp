@@ -78,7 +78,8 @@ void warnOfStoredPassword(const Table& table, const Address& address, StatementS
   if (address.isTemporary || scope.session().shared->options.warehouse.empty() || !spellsOutPassword(table)) return;
   scope.context().warn(fmt::format(
       "the password of `{}` is stored in the warehouse as plain text; use a temporary view, or name an environment "
-      "variable with the option passwordVariable", address.name));
+      "variable with the option passwordVariable",
+      address.name));
 }
 
 /// The query's columns become the table's, unless the statement lists those. Returns where each goes.

@@ -77,7 +77,8 @@ uint64_t exportRows(const Transfer& transfer) {
   std::vector<std::string> values;
   for (size_t i = 0; i < targets.size(); ++i) {
     const Type& type = source.columns[i].type;
-    declared.push_back(quoteName(targets[i].name) + " " + (type.kind() < TypeKind::YearMonthInterval ? type.name() : "string"));
+    declared.push_back(quoteName(targets[i].name) + " " +
+                       (type.kind() < TypeKind::YearMonthInterval ? type.name() : "string"));
     values.push_back(valueSql(source.columns[i], targets[i], flags));
   }
   transfer.declare("(" + commaList(declared) + ")", options);

@@ -17,7 +17,8 @@ std::string inMysqlQuotes(std::string_view name) {
 std::string sourceOptionSql(const SqoopFlags& flags) {
   if (flags.has("table") == flags.has("query")) throw UsageError("sqoop import needs either --table or --query");
   if (flags.has("table") && !flags.has("where")) return "dbtable " + quoteString(inMysqlQuotes(flags.value("table")));
-  std::string query = flags.value("query", "SELECT * FROM " + inMysqlQuotes(flags.value("table")) + " WHERE $CONDITIONS");
+  std::string query =
+      flags.value("query", "SELECT * FROM " + inMysqlQuotes(flags.value("table")) + " WHERE $CONDITIONS");
   constexpr std::string_view kMark = "$CONDITIONS";
   const std::string condition = "(" + flags.value("where", "1 = 1") + "\n)";
   if (flags.has("where") && query.find(kMark) == std::string::npos)
@@ -34,7 +35,8 @@ std::string valueSql(const Field& column, const SqoopFlags& flags) {
 }
 
 HivePath hiveTarget(const SqoopFlags& flags) {
-  const std::string name = flags.has("table") ? flags.value("hive-table", flags.value("table")) : flags.required("hive-table");
+  const std::string name =
+      flags.has("table") ? flags.value("hive-table", flags.value("table")) : flags.required("hive-table");
   const size_t dot = name.find('.');
   const bool isQualified = dot != std::string::npos;
   HivePath target{quoteName(isQualified ? name.substr(0, dot) : flags.value("hive-database", "default")) + "." +

@@ -57,7 +57,8 @@ SqoopFlags::SqoopFlags(std::span<char*> arguments) {
       values_[flag] = "";
       continue;
     }
-    if (!isIn(kFlagsWithValues, flag)) throw UsageError("`" + argument.substr(0, end) + "` is not supported; `osmia sqoop help` lists the flags");
+    if (!isIn(kFlagsWithValues, flag))
+      throw UsageError("`" + argument.substr(0, end) + "` is not supported; `osmia sqoop help` lists the flags");
     if (end == argument.size() && ++i == arguments.size()) throw UsageError("`" + argument + "` needs a value");
     char* value = end == argument.size() ? arguments[i] : arguments[i] + end + (isJoined ? 0 : 1);
     values_[flag == "e" ? "query" : flag == "w" ? "warehouse" : flag] = value;

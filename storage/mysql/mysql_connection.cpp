@@ -135,7 +135,8 @@ void MysqlConnection::complete(int awaited, const std::function<int(int events)>
 
 int MysqlConnection::waitFor(int awaited) const {
   constexpr int kMillisecondsBetweenChecks = 50;
-  const int events = ((awaited & MYSQL_WAIT_READ) != 0 ? POLLIN : 0) | ((awaited & MYSQL_WAIT_WRITE) != 0 ? POLLOUT : 0);
+  const int events =
+      ((awaited & MYSQL_WAIT_READ) != 0 ? POLLIN : 0) | ((awaited & MYSQL_WAIT_WRITE) != 0 ? POLLOUT : 0);
   pollfd socket{client_.socket(handles_.session), static_cast<short>(events), 0};
   const auto deadline = std::chrono::steady_clock::now() + timeout_;
   while (poll(&socket, 1, kMillisecondsBetweenChecks) <= 0) {

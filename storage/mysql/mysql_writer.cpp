@@ -104,7 +104,8 @@ class MysqlWriter : public TableWriter {
         "ON e.engine = t.engine WHERE t.table_schema = {} AND t.table_name = {}",
         mysqlString(options_.database), mysqlString(table)));
     std::optional<Engine> engine;
-    while (connection_.nextRow()) engine = {std::string(connection_.cell(0).value_or("")), connection_.cell(1) == "YES"};
+    while (connection_.nextRow())
+      engine = {std::string(connection_.cell(0).value_or("")), connection_.cell(1) == "YES"};
     return engine;
   }
 
