@@ -27,6 +27,9 @@ set_tests_properties(tools PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DI
 add_test(NAME shell COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/shell)
 set_tests_properties(shell PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
 
+add_test(NAME mysql COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/mysql)
+set_tests_properties(mysql PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
+
 add_executable(embed ${PROJECT_SOURCE_DIR}/examples/embed.cpp)
 target_link_libraries(embed PRIVATE Osmia::osmia)
 add_test(NAME install COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/install)
