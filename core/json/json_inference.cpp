@@ -80,7 +80,8 @@ bool InferredJsonType::becomeNested(TypeKind kind) {
 }
 
 void InferredJsonType::addScalar(const Type& type) {
-  if (type.is(TypeKind::Null) || kind_ == TypeKind::String || (kind_ == type.kind() && kind_ != TypeKind::Decimal)) return;
+  if (type.is(TypeKind::Null) || kind_ == TypeKind::String || (kind_ == type.kind() && kind_ != TypeKind::Decimal))
+    return;
   scalar_ = kind_ == TypeKind::Null ? type : widerOf(scalar_, type);
   kind_ = scalar_.kind();
 }

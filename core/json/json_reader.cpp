@@ -31,7 +31,8 @@ bool appendFromBase64(std::string_view text, VectorBuilder& out) {
 }
 
 bool namesNonNumericNumber(std::string_view text) {
-  return text == "NaN" || text == "Infinity" || text == "+Infinity" || text == "-Infinity" || text == "+INF" || text == "-INF";
+  return text == "NaN" || text == "Infinity" || text == "+Infinity" || text == "-Infinity" || text == "+INF" ||
+         text == "-INF";
 }
 
 void appendStructOfNulls(VectorBuilder& out) {

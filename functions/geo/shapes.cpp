@@ -68,7 +68,9 @@ Multi readWkt(std::string_view text, std::string_view keyword, std::string_view 
 
 }  // namespace
 
-double distanceBetween(GeoPoint from, GeoPoint to) { return Haversine(kEarthRadius).apply(onSphere(from), onSphere(to)); }
+double distanceBetween(GeoPoint from, GeoPoint to) {
+  return Haversine(kEarthRadius).apply(onSphere(from), onSphere(to));
+}
 
 bool isInBox(GeoPoint point, GeoPoint corner, GeoPoint oppositeCorner) {
   Box box(corner, corner);

@@ -18,7 +18,8 @@ namespace {
 JsonOptions optionsAt(CallSite& site, size_t index) {
   std::map<std::string, std::string> named;
   if (index < site.size()) {
-    if (!site.type(index).is(TypeKind::Map)) site.failArgument(index, "a map of options, such as map('mode', 'FAILFAST')");
+    if (!site.type(index).is(TypeKind::Map))
+      site.failArgument(index, "a map of options, such as map('mode', 'FAILFAST')");
     site.replace(index, site.cast(site[index], Type::map(TypeKind::String, TypeKind::String)));
     const Value options = site.requireConstant(index, site.type(index));
     const Vector& map = *options.vector();
@@ -63,7 +64,8 @@ class FromJsonKernel final : public Kernel {
 
  private:
   [[noreturn]] void fail(std::string_view text) const {
-    if (reader_.misfits().empty()) throw SqlError("`from_json` in mode FAILFAST has a malformed record: {}", startOf(text));
+    if (reader_.misfits().empty())
+      throw SqlError("`from_json` in mode FAILFAST has a malformed record: {}", startOf(text));
     const JsonReader::Misfit& misfit = reader_.misfits().front();
     throw SqlError("`from_json` in mode FAILFAST has a malformed record: {} is not a valid {}",
                    startOf(misfit.value->source()), misfit.type->toString());
@@ -85,10 +87,12 @@ ExprPtr bindFromJson(CallSite& site) {
   const Value schema = site.requireConstant(1, TypeKind::String);
   if (schema.isNull()) throw SqlError("the schema of `from_json` cannot be NULL");
   const Type type = parseSchemaText(schema.asString());
-  if (!type.isNested()) throw SqlError("the schema of `from_json` must be a struct, array or map, not {}", type.toString());
+  if (!type.isNested())
+    throw SqlError("the schema of `from_json` must be a struct, array or map, not {}", type.toString());
   if (!hasOnlyStringKeys(type)) throw SqlError("the keys of a map in the schema of `from_json` must be strings");
   const JsonOptions options = optionsAt(site, 2);
-  if (options.mode == JsonMode::DropMalformed) throw SqlError("`from_json` cannot drop rows, so its mode cannot be DROPMALFORMED");
+  if (options.mode == JsonMode::DropMalformed)
+    throw SqlError("`from_json` cannot drop rows, so its mode cannot be DROPMALFORMED");
   return site.call(type, [type, options] { return std::make_unique<FromJsonKernel>(type, options); },
                    {.nulls = NullHandling::Propagated});
 }

@@ -160,16 +160,18 @@ void registerJsonDocumentFunctions(FunctionRegistry& registry) {
   registry.addScalar(
       {.name = "map_array",
        .parameters = "json, 'key,value'",
-       .summary = "A map from one field of each object in a JSON array to another; objects without the key are skipped, "
-                  "and a repeated key keeps its first place and last value. The Hive function of this name is known "
-                  "only by its calls, so this reading is Osmia's own.",
+       .summary =
+           "A map from one field of each object in a JSON array to another; objects without the key are skipped, "
+           "and a repeated key keeps its first place and last value. The Hive function of this name is known "
+           "only by its calls, so this reading is Osmia's own.",
        .examples = {{R"(map_array('[{"k":"a","v":1},{"k":"b","v":2}]', 'k,v'))", R"({"a":"1","b":"2"})"}}},
       {{TypeKind::String, TypeKind::String}}, bindMapArray);
   registry.addScalar(
       {.name = "get_product_status",
        .parameters = "json",
-       .summary = "`第三方` if `product_status` is a number other than 0, quoted or not, and else `自营`. It also reads a "
-                  "document that was cut short at a comma, as a comma-separated table leaves it.",
+       .summary =
+           "`第三方` if `product_status` is a number other than 0, quoted or not, and else `自营`. It also reads a "
+           "document that was cut short at a comma, as a comma-separated table leaves it.",
        .examples = {{R"(get_product_status('{"product_status":1}'))", "第三方"},
                     {R"(get_product_status('{"product_status":0'))", "自营"}}},
       oneText, bindWithParser<ProductStatus>);

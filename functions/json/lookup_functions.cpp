@@ -108,8 +108,9 @@ void registerJsonLookupFunctions(FunctionRegistry& registry) {
   registry.addScalar(
       {.name = std::string(kByPath),
        .parameters = "json, path",
-       .summary = "The value at a path such as `$.a.b`, `$['a'][0]` or `$.a[*].b`, as text; NULL if there is none or the "
-                  "document is malformed. All look-ups in one value share one pass over it.",
+       .summary =
+           "The value at a path such as `$.a.b`, `$['a'][0]` or `$.a[*].b`, as text; NULL if there is none or the "
+           "document is malformed. All look-ups in one value share one pass over it.",
        .examples = {{R"(get_json_object('{"a":{"b":[7,8]}}', '$.a.b[1]'))", "8"},
                     {R"(get_json_object('[{"a":"x"},{"a":"y"}]', '$[*].a'))", R"(["x","y"])"}}},
       {{TypeKind::String, TypeKind::String}}, [](CallSite& site) { return makeLookup(kByPath, site[0], site[1]); });

@@ -93,7 +93,8 @@ class SchemaParser {
     const std::string name = toLowerAscii(word());
     if (name.empty()) fail("a type");
     if (name != "array" && name != "map" && name != "struct") return scalarType(name);
-    if (++depth_ > JsonParser::kMaxDepth) throw SqlError("the schema is nested more than {} deep", JsonParser::kMaxDepth);
+    if (++depth_ > JsonParser::kMaxDepth)
+      throw SqlError("the schema is nested more than {} deep", JsonParser::kMaxDepth);
     expect('<');
     const Type result = nestedType(name);
     expect('>');
@@ -166,7 +167,8 @@ std::string quoteIfNeeded(const std::string& name) {
 Type parseSchemaText(std::string_view text) {
   JsonParser parser;
   const JsonNode* description = parser.parse(text);
-  return description != nullptr && description->is(JsonKind::Object) ? typeFromJson(*description) : SchemaParser(text).parse();
+  return description != nullptr && description->is(JsonKind::Object) ? typeFromJson(*description)
+                                                                     : SchemaParser(text).parse();
 }
 
 std::string formatSchemaText(const Type& type) {

@@ -90,7 +90,9 @@ void refuseNamesThatDifferInCase(const Schema& columns, std::string_view source)
     if (isNew) continue;
     throw SqlError("the keys `{}` and `{}` in {} differ only in letter case, so they cannot both be columns",
                    earlier->second, column.name, source)
-        .withHint("To read them as one, declare the columns with ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'.");
+        .withHint(
+            "To read them as one, declare the columns with ROW FORMAT SERDE "
+            "'org.apache.hive.hcatalog.data.JsonSerDe'.");
   }
 }
 
@@ -144,7 +146,8 @@ class JsonFormat final : public FileFormat {
     const JsonOptions options = jsonOptions(context.timeZone());
     const auto text = std::make_shared<TextFiles>(std::move(files), lines_, context, TextFiles::Purpose::Scan);
     const auto scan = std::make_shared<JsonScan>(std::move(wanted), options, isMultiLine_, text);
-    return makeTextSource(text, [scan](TextChunk chunk) { return std::make_unique<JsonMorsel>(std::move(chunk), *scan); });
+    return makeTextSource(text,
+                          [scan](TextChunk chunk) { return std::make_unique<JsonMorsel>(std::move(chunk), *scan); });
   }
 
   std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const override {

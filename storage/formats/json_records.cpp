@@ -66,8 +66,8 @@ Problem JsonRecords::explainMalformed(std::string_view line) const {
   }
   const std::string_view rest = line.substr(before.size());
   const bool mayBeTooDeep = before.size() >= JsonParser::kMaxDepth && (rest[0] == '[' || rest[0] == '{');
-  return {fmt::format("the JSON is malformed at character {}, {}", countCharacters(before) + 1, excerptOf(rest)), outcome_,
-          mayBeTooDeep ? fmt::format("Values can be nested at most {} deep.", JsonParser::kMaxDepth) : ""};
+  return {fmt::format("the JSON is malformed at character {}, {}", countCharacters(before) + 1, excerptOf(rest)),
+          outcome_, mayBeTooDeep ? fmt::format("Values can be nested at most {} deep.", JsonParser::kMaxDepth) : ""};
 }
 
 bool JsonRecords::skip(char symbol) {
@@ -82,7 +82,8 @@ std::optional<JsonRecords::Record> JsonRecords::nextInAnyLayout() {
   const auto failAt = [&](const char* position) {
     const std::string_view rest(position, end_);
     if (rest.empty()) problems_.fail(chunk_, end_ - 1, {.what = "the file ends in the middle of a JSON value"});
-    problems_.fail(chunk_, position, {.what = fmt::format("the JSON is malformed at {}", excerptOf(rest.substr(0, rest.find('\n'))))});
+    problems_.fail(chunk_, position,
+                   {.what = fmt::format("the JSON is malformed at {}", excerptOf(rest.substr(0, rest.find('\n'))))});
   };
   if (isInArray_ && !skip(',')) {
     if (!skip(']')) failAt(at_);

@@ -6,7 +6,8 @@
 
 namespace osmia::engine {
 
-inline constexpr const char* kMultiLineHint = "If records span several lines, read the file with USING json OPTIONS (multiLine 'true').";
+inline constexpr const char* kMultiLineHint =
+    "If records span several lines, read the file with USING json OPTIONS (multiLine 'true').";
 
 /// Walks over the records in one chunk of a JSON file: a value on each line, or with `isMultiLine` one value after
 /// another in any layout, for which the chunk is the whole file. Each element of an outermost array is a record.
