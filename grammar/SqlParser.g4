@@ -11,15 +11,18 @@ tokens {
   UNKNOWN_CHARACTER,
 
   ADD, AFTER, ALL, ALTER, ANALYZE, AND, ANTI, ANY, ARCHIVE, ARRAY, AS, ASC, AUTO_INCREMENT, BETWEEN, BOTH, BUCKET,
-  BUCKETS, BY, CACHE, CASCADE, CASE, CAST, CHANGE, CHARACTER, CHARSET, CHECK, CLEAR, CLUSTER, CLUSTERED, COLLATE,
-  COLLECTION, COLUMN, COLUMNS, COMMENT, COMMIT, COMPACT, CONCATENATE, CONSTRAINT, CREATE, CROSS, CUBE, CURRENT, DATA,
+  BUCKETS, BY, CACHE, CASCADE, CASE, CAST, CHANGE, CHARACTER, CHARSET, CHECK, CLEAR, CLUSTER, CLUSTERED, CODEGEN,
+  COLLATE,
+  COLLECTION, COLUMN, COLUMNS, COMMENT, COMMIT, COMPACT, CONCATENATE, CONSTRAINT, COST,
+  CREATE, CROSS, CUBE, CURRENT, DATA,
   DATABASE, DATABASES, DBPROPERTIES, DEFAULT, DEFINED, DELIMITED, DESC, DESCRIBE, DETERMINISTIC, DIRECTORIES,
   DIRECTORY, DISABLE, DISTINCT, DISTRIBUTE, DIV, DROP, ELSE, ENABLE, END, ESCAPE, ESCAPED, EXCEPT, EXCLUDE, EXISTS,
   EXPLAIN, EXTENDED, EXTERNAL, FALSE, FIELDS, FILE, FILEFORMAT, FILTER, FIRST, FOLLOWING, FOR, FOREIGN, FORMAT,
   FORMATTED, FROM, FULL, FULLTEXT, FUNCTION, FUNCTIONS, GLOBAL, GROUP, GROUPING, HAVING, IF, IGNORE, ILIKE, IN,
   INCLUDE, INDEX, INNER, INPATH, INPUTFORMAT, INSERT, INTERSECT, INTERVAL, INTO, IS, ITEMS, JAR, JOIN, KEY, KEYS, LAST,
   LATERAL, LAZY, LEADING, LEFT, LIBRARY, LIKE, LIMIT, LINES, LOAD, LOCAL, LOCATION, LOCK, MACRO, MAP, MINUS, MSCK,
-  NAME, NATURAL, NOT, NULL_, NULLS, OF, OFFSET, ON, OPTIONS, OR, ORDER, OUT, OUTER, OUTPUTFORMAT, OVER, OVERWRITE,
+  NAME, NAMESPACE, NAMESPACES,
+  NATURAL, NOT, NULL_, NULLS, OF, OFFSET, ON, OPTIONS, OR, ORDER, OUT, OUTER, OUTPUTFORMAT, OVER, OVERWRITE,
   PARTITION, PARTITIONED, PARTITIONS, PERCENT, PIVOT, PLACING, POSITION, PRECEDING, PRECISION, PRIMARY, PURGE, QUERY,
   RANGE, RECOVER, RECURSIVE, REFRESH, REGEXP, RENAME, REPAIR, REPEATABLE, REPLACE, RESET, RESPECT, RESTRICT, RETURN,
   RETURNS, RIGHT, RLIKE, ROLLUP, ROW, ROWS, SCHEMA, SCHEMAS, SELECT, SEMI, SERDE, SERDEPROPERTIES, SET, SETS, SHOW,
@@ -35,7 +38,7 @@ singleExpression : expression EOF ;
 statement
   : withClause? (queryBody | insertTarget query | fromClause (insertTarget selectBody)+)               # dataStatement
   | LOAD DATA LOCAL? INPATH STRING OVERWRITE? INTO TABLE qualifiedName partitionSpec?                  # loadData
-  | EXPLAIN (ANALYZE | EXTENDED | FORMATTED)? statement                                                # explain
+  | EXPLAIN (ANALYZE | EXTENDED | FORMATTED | COST | CODEGEN)? statement                               # explain
   | USE database? name                                                                                 # use
   | CREATE database ifNotExists? name createClause*                                                    # createDatabase
   | DROP database ifExists? name (RESTRICT | CASCADE)?                                                 # dropDatabase
@@ -54,7 +57,7 @@ statement
       LP (columnDefinition (COMMA columnDefinition)*)? RP (RETURNS dataType)?
       ((COMMENT STRING | NOT? DETERMINISTIC)* RETURN)? expression                                      # createSqlFunction
   | DROP temporary? (FUNCTION | MACRO) ifExists? qualifiedName                                         # dropFunction
-  | SHOW (DATABASES | SCHEMAS) showPattern?                                                            # showDatabases
+  | SHOW (DATABASES | SCHEMAS | NAMESPACES) showPattern?                                               # showDatabases
   | SHOW (TABLES | VIEWS) ((FROM | IN) name)? showPattern?                                             # showTables
   | SHOW (USER | SYSTEM | ALL)? FUNCTIONS showPattern?                                                 # showFunctions
   | SHOW COLUMNS (FROM | IN) qualifiedName ((FROM | IN) name)?                                         # showColumns
@@ -71,7 +74,7 @@ statement
 
 // ---- Definitions
 
-database : DATABASE | SCHEMA ;
+database : DATABASE | SCHEMA | NAMESPACE ;
 temporary : GLOBAL? (TEMPORARY | TEMP) ;
 ifExists : IF EXISTS ;
 ifNotExists : IF NOT EXISTS ;
@@ -80,12 +83,14 @@ resource : (JAR | FILE | ARCHIVE | LIBRARY) STRING ;
 
 tableElements : LP tableElement (COMMA tableElement)* RP ;
 tableElement
-  : (PRIMARY KEY | FOREIGN KEY | (UNIQUE | FULLTEXT) (KEY | INDEX)? | CONSTRAINT identifier? (PRIMARY | FOREIGN | UNIQUE | CHECK)
-      | CHECK) skipped+
+  : (PRIMARY KEY | FOREIGN KEY | (UNIQUE | FULLTEXT) (KEY | INDEX)) skipped+
+  | namedConstraint
+  | ((UNIQUE | FULLTEXT) identifier? LP name | CHECK LP) (skipped | COMMA)* RP skipped*
   | WORD? KEY QUOTED_NAME skipped+
   | (KEY | INDEX) name? LP name (LP NUMBER RP)? (COMMA name (LP NUMBER RP)?)* RP (USING name)?
   | columnDefinition
   ;
+namedConstraint : CONSTRAINT identifier? (PRIMARY | FOREIGN | UNIQUE | CHECK) skipped+ ;
 skipped : LP (skipped | COMMA)* RP | ~(LP | RP | COMMA) ;
 
 columnDefinitions : columnDefinition (COMMA columnDefinition)* ;
@@ -159,6 +164,8 @@ alteration
   | UNSET TBLPROPERTIES ifExists? properties                                                           # unsetProperties
   | AS? query                                                                                          # redefineView
   | ((DISABLE | ENABLE) KEYS | CONCATENATE | TOUCH | COMPACT STRING)                                   # tuneTable
+  | (CLUSTERED BY nameList (SORTED BY LP sortKeys RP)? INTO NUMBER BUCKETS | CLUSTER BY nameList)      # tuneTable
+  | (NOT (CLUSTERED | SORTED | SKEWED) | ADD namedConstraint | DROP CONSTRAINT name)                   # tuneTable
   ;
 newPartition : partitionSpec (LOCATION STRING)? ;
 

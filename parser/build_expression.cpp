@@ -200,9 +200,11 @@ ast::ExprPtr AstBuilder::atom(Grammar::AtomContext* tree) {
   if (auto* all = as<Grammar::AllColumnsContext>(tree))
     return makeExpr(ast::Star{nullptr, names(all->star()->nameList())}, span);
   if (auto* exists = as<Grammar::ExistsContext>(tree))
-    return makeExpr(ast::Subquery{ast::Subquery::Kind::Exists, query(exists->query())}, span);
+    return makeExpr(
+        ast::Subquery{ast::Subquery::Kind::Exists, query(exists->query()), nullptr, std::string(textOf(span))}, span);
   if (auto* scalar = as<Grammar::ScalarSubqueryContext>(tree))
-    return makeExpr(ast::Subquery{ast::Subquery::Kind::Scalar, query(scalar->query())}, span);
+    return makeExpr(
+        ast::Subquery{ast::Subquery::Kind::Scalar, query(scalar->query()), nullptr, std::string(textOf(span))}, span);
   if (auto* position = as<Grammar::PositionContext>(tree))
     return makeCall("locate", {value(position->value(0)), value(position->value(1))}, span);
   if (as<Grammar::IntervalContext>(tree) != nullptr) {

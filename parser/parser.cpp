@@ -66,36 +66,33 @@ std::vector<std::unique_ptr<antlr4::Token>> toAntlr(const std::vector<Token>& to
 
 /// Statements and clauses of Hive and Spark that Osmia does not have, by their first words.
 std::optional<std::string> unsupportedFeature(const std::vector<std::string>& words) {
-  constexpr std::string_view kStatements[] = {"UPDATE",
-                                              "DELETE",
-                                              "MERGE",
-                                              "GRANT",
-                                              "REVOKE",
-                                              "BEGIN",
-                                              "START TRANSACTION",
-                                              "ROLLBACK",
-                                              "EXPORT",
-                                              "IMPORT",
-                                              "DFS",
-                                              "DECLARE",
-                                              "EXECUTE",
-                                              "CALL",
-                                              "CREATE INDEX",
-                                              "CREATE MATERIALIZED",
-                                              "CREATE ROLE",
-                                              "CREATE PROCEDURE",
-                                              "CREATE TRIGGER",
-                                              "DROP INDEX",
-                                              "DELIMITER"};
+  constexpr std::string_view kStatements =
+      "UPDATE,DELETE JAR,DELETE FILE,DELETE,MERGE,GRANT,REVOKE,BEGIN,START TRANSACTION,ROLLBACK,EXPORT,IMPORT,DFS,"
+      "DECLARE,EXECUTE,CALL,CREATE INDEX,CREATE MATERIALIZED,CREATE ROLE,CREATE PROCEDURE,CREATE TRIGGER,DROP INDEX,"
+      "DELIMITER,COMMENT ON,REPLACE TABLE,LIST,RELOAD,SHOW TABLE EXTENDED,SHOW CURRENT,SHOW CATALOGS,SHOW LOCKS,"
+      "SHOW INDEX,SHOW GRANT,SHOW ROLES,SHOW TRANSACTIONS,SHOW COMPACTIONS,SHOW CONF,SHOW FUNCTIONS IN,"
+      "EXPLAIN DEPENDENCY,EXPLAIN AUTHORIZATION";
+  constexpr std::string_view kClauses =
+      "QUALIFY,UNIONTYPE,EXCHANGE PARTITION,ARCHIVE PARTITION,SET OWNER,SET DEFAULT,DROP DEFAULT,SET NOT NULL,"
+      "DROP NOT NULL,GENERATED ALWAYS,REPLACE WHERE,FETCH FIRST,VERSION AS OF,TIMESTAMP AS OF,WITH SCHEMA,CONNECT BY";
   const std::string text = joinText(words, " ") + " ";
-  for (const std::string_view statement : kStatements) {
+  for (const std::string_view statement : splitText(kStatements, ',')) {
     if (text.starts_with(std::string(statement) + " ")) return std::string(statement);
   }
   const size_t transform = text.find("SELECT TRANSFORM (");
   if (transform != std::string::npos && text.find(") USING ", transform) != std::string::npos)
     return "SELECT TRANSFORM";
-  if (text.find(" QUALIFY ") != std::string::npos) return "QUALIFY";
-  if (text.find(" UNIONTYPE <") != std::string::npos) return "UNIONTYPE";
+  const auto holds = [&](std::string_view part) { return text.find(fmt::format(" {} ", part)) != std::string::npos; };
+  for (const std::string_view clause : splitText(kClauses, ',')) {
+    if (holds(clause)) return std::string(clause);
+  }
+  if (holds("ANY ( SELECT") || holds("SOME ( SELECT")) return "a comparison with ANY of a subquery";
+  if (holds("= ALL ( SELECT") || holds("< ALL ( SELECT") || holds("> ALL ( SELECT") || holds("<= ALL ( SELECT") ||
+      holds(">= ALL ( SELECT") || holds("<> ALL ( SELECT"))
+    return "a comparison with ALL of a subquery";
+  if (holds("| >")) return "the pipe operator |>";
+  if (holds("= >")) return "naming an argument with =>";
+  if (holds("COLLATE") && !text.starts_with("CREATE ")) return "COLLATE";
   return std::nullopt;
 }
 

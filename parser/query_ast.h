@@ -139,7 +139,8 @@ struct Subquery {
   enum class Kind : uint8_t { Scalar, Exists, In };
   Kind kind;
   QueryPtr query;
-  ExprPtr value;  ///< What IN looks for.
+  ExprPtr value;     ///< What IN looks for.
+  std::string text;  ///< As written, to know it again in GROUP BY. Empty for IN.
 };
 
 struct Expr {

@@ -12,6 +12,13 @@ bool isBareStar(const ast::Exprs& arguments) {
   return star != nullptr && !star->qualifier;
 }
 
+/// Spark names the field of struct(m['k']) after the key.
+std::string keyLookedUp(const ast::Expr& expr) {
+  const auto* call = expr.as<ast::Call>();
+  const auto* key = call != nullptr && call->name.name == "[]" ? call->arguments[1]->as<ast::Literal>() : nullptr;
+  return key != nullptr && key->kind == ast::Literal::Kind::String ? key->text : "";
+}
+
 bool isSameAggregate(const PendingAggregate& left, const PendingAggregate& right) {
   return left.distinct == right.distinct && left.call.function.name == right.call.function.name &&
          *left.call.filter == *right.call.filter && left.call.column.type == right.call.column.type &&
@@ -56,7 +63,8 @@ std::vector<CallArgument> ExpressionBinder::bindArguments(const ast::Call& call)
       continue;
     }
     for (NamedValue& value : bindNamed(argument))
-      arguments.push_back({.value = std::move(value.value), .name = std::move(value.name)});
+      arguments.push_back(
+          {.value = std::move(value.value), .name = value.name.empty() ? keyLookedUp(*argument) : value.name});
   }
   return arguments;
 }
@@ -120,11 +128,18 @@ BoundAggregate ExpressionBinder::bindAggregateFunction(const ast::Call& call, co
 }
 
 ExprPtr ExpressionBinder::bindAggregate(const ast::Call& call, const Function& function) {
-  if (!clause_.allowsAggregates) throw SqlError("the aggregate `{}` cannot stand in {}", call.name.name, clause_.name);
   ExpressionBinder inner(binder_, clause_.aggregateScope != nullptr ? *clause_.aggregateScope : scope_, pending_,
                          {.name = "another aggregate"});
   PendingAggregate pending{
       .call = {.function = inner.bindAggregateFunction(call, function), .filter = inner.bindCondition(call.filter)}};
+  if (!clause_.allowsAggregates) {
+    // An aggregate of nothing but outer columns belongs to the outer query.
+    ColumnSet read = columnsOf(pending.call.filter);
+    for (const ExprPtr& argument : pending.call.function.arguments) collectColumns(argument, read);
+    ExpressionBinder* owner = read.empty() ? nullptr : scope_.enclosingOwnerOf(read);
+    if (owner != nullptr) return owner->bindAggregate(call, function);
+    throw SqlError("the aggregate `{}` cannot stand in {}", call.name.name, clause_.name);
+  }
   if (clause_.aggregateFilter) pending.call.filter = Expr::conjunction({clause_.aggregateFilter, pending.call.filter});
   pending.distinct = call.distinct && !pending.call.function.ignoresDuplicates;
   pending.call.column = context_.newColumn(pending.call.function.resultType, function.description.name);

@@ -75,6 +75,9 @@ ExprPtr ExpressionBinder::bind(const ast::Path& path) {
   if (ExprPtr column = scope_.find(path.parts)) return column;
   const std::string word = path.parts.size() == 1 ? toLowerAscii(path.parts[0].text) : "";
   if (word == "current_date" || word == "current_timestamp" || word == "current_user") return context_.call(word, {});
+  if (word == "session_user") return context_.call("current_user", {});
+  if (word == "default")
+    throw SqlError("DEFAULT is not supported as a value").withHint("Leave the column out of the INSERT's column list.");
   if (word == "grouping__id") return bindGrouping({.name = {"", "grouping_id", path.parts[0].span}});
   return scope_.resolve(path.parts);
 }
@@ -135,9 +138,13 @@ ExprPtr ExpressionBinder::bind(const ast::Alias& alias) {
 }
 
 ExprPtr ExpressionBinder::bind(const ast::Subquery& subquery) {
-  const BoundRelation rows = binder_.bindQuery(*subquery.query, &scope_);
-  PendingSubquery pending{
-      .result = context_.newColumn(TypeKind::Boolean, "subquery"), .plan = rows.plan, .test = booleanLiteral(true)};
+  const NamedValues none;
+  const Scope border(none, &scope_, this);
+  const BoundRelation rows = binder_.bindQuery(*subquery.query, &border);
+  PendingSubquery pending{.result = context_.newColumn(TypeKind::Boolean, "subquery"),
+                          .plan = rows.plan,
+                          .test = booleanLiteral(true),
+                          .text = subquery.text};
   if (subquery.kind == ast::Subquery::Kind::Scalar) {
     if (rows.columns.size() != 1) throw SqlError("a scalar subquery must have one column, not {}", rows.columns.size());
     pending.result.type = rows.columns[0].value->type();

@@ -25,7 +25,10 @@ Grouping::Grouping(const Plan& input, const Exprs& keys, const std::vector<std::
     inputValues.push_back(aggregate.call.filter);
     std::ranges::copy(aggregate.call.function.arguments, std::back_inserter(inputValues));
   }
+  const ColumnSet repeated = matchRepeatedSubqueries(pending.subqueries);
   plan_ = joinSubqueries(input, inputValues, pending.subqueries, context);
+  std::erase_if(pending.subqueries, [&](const PendingSubquery& each) { return repeated.contains(each.result.id); });
+  ungrouped_.insert(repeated.begin(), repeated.end());
   if (!sets.empty()) {
     std::vector<std::vector<bool>> members(sets.size(), std::vector<bool>(keys_.size()));
     for (size_t set = 0; set < sets.size(); ++set) {
@@ -34,6 +37,23 @@ Grouping::Grouping(const Plan& input, const Exprs& keys, const std::vector<std::
     plan_ = expandSets(plan_, members, pending.groupings);
   }
   plan_ = aggregateWithDistinct(plan_, keys_, pending.aggregates, context);
+}
+
+/// A correlated subquery that is written both in a key and elsewhere is bound twice. This makes the key known in its
+/// other spellings, and returns the results that only those read.
+ColumnSet Grouping::matchRepeatedSubqueries(const std::vector<PendingSubquery>& subqueries) {
+  ColumnSet repeated;
+  for (const Assignment& key : keys_) {
+    for (const PendingSubquery& inKey : subqueries) {
+      if (inKey.text.empty() || !readsAny(key.value, {inKey.result.id}) || inKey.outerColumns().empty()) continue;
+      for (const PendingSubquery& other : subqueries) {
+        if (&other == &inKey || other.text != inKey.text || other.outerColumns() != inKey.outerColumns()) continue;
+        columnOfKey_.emplace(substituteColumns(key.value, {{inKey.result.id, other.result.ref()}}), key.column.ref());
+        repeated.insert(other.result.id);
+      }
+    }
+  }
+  return repeated;
 }
 
 /// Each row comes once for each set, with the keys that the set has, the set's number, and its grouping() values.
@@ -65,13 +85,29 @@ Plan Grouping::expandSets(const Plan& input, const std::vector<std::vector<bool>
   return expand;
 }
 
-ExprPtr Grouping::rewrite(const ExprPtr& expr) const {
-  ExprPtr rewritten = rewriteExpr(expr, [&](const ExprPtr& part) {
+ExprPtr Grouping::readingKeys(const ExprPtr& expr) const {
+  return rewriteExpr(expr, [&](const ExprPtr& part) {
     const auto key = columnOfKey_.find(part);
     return key != columnOfKey_.end() ? key->second : nullptr;
   });
+}
+
+Plan Grouping::readingKeys(const Plan& plan) const {
+  return plan.mapInputs([&](const Plan& input) { return readingKeys(input); }).mapExpressions([&](const ExprPtr& expr) {
+    return readingKeys(expr);
+  });
+}
+
+ExprPtr Grouping::rewrite(const ExprPtr& expr) const {
+  ExprPtr rewritten = readingKeys(expr);
   checkGrouped(columnsOf(rewritten));
   return rewritten;
+}
+
+void Grouping::rewrite(PendingSubquery& subquery) const {
+  if (subquery.test) subquery.test = readingKeys(subquery.test);
+  subquery.plan = readingKeys(subquery.plan);
+  checkGrouped(subquery.outerColumns());
 }
 
 void Grouping::checkGrouped(const ColumnSet& columns) const {

@@ -16,9 +16,14 @@ class Grouping {
 
   /// An expression over the input's rows as one over the groups. Throws if it reads a column that is not grouped.
   ExprPtr rewrite(const ExprPtr& expr) const;
-  void checkGrouped(const ColumnSet& columns) const;
+  /// The same for the outer columns that a subquery reads.
+  void rewrite(PendingSubquery& subquery) const;
 
  private:
+  ExprPtr readingKeys(const ExprPtr& expr) const;
+  Plan readingKeys(const Plan& plan) const;
+  void checkGrouped(const ColumnSet& columns) const;
+  ColumnSet matchRepeatedSubqueries(const std::vector<PendingSubquery>& subqueries);
   Plan expandSets(const Plan& input, const std::vector<std::vector<bool>>& sets,
                   const std::vector<PendingGrouping>& groupings);
 

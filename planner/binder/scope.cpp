@@ -73,6 +73,12 @@ NamedValues Scope::expandStar(const ast::Names& qualifier) const {
   return values;
 }
 
+ExpressionBinder* Scope::enclosingOwnerOf(const ColumnSet& columns) const {
+  if (enclosing_ != nullptr) return enclosing_;
+  const auto isRead = [&](const NamedValue& value) { return readsAny(value.value, columns); };
+  return parent_ == nullptr || std::ranges::any_of(values_, isRead) ? nullptr : parent_->enclosingOwnerOf(columns);
+}
+
 ExprPtr accessField(const ExprPtr& value, const ast::Name& field) {
   const Type& type = value->type().is(TypeKind::Array) ? value->type().element() : value->type();
   const std::optional<size_t> position =

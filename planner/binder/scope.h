@@ -18,10 +18,14 @@ using NamedValues = std::vector<NamedValue>;
 
 NamedValues namedValuesOf(const Columns& columns, const std::string& table = "", const std::string& database = "");
 
+class ExpressionBinder;
+
 /// The names that an expression can use, and through the parent those that it can use if these do not have them.
 class Scope {
  public:
-  Scope(const NamedValues& values, const Scope* parent) : values_(values), parent_(parent) {}
+  /// `enclosing` marks the border of a subquery, and binds the clause in which that stands.
+  Scope(const NamedValues& values, const Scope* parent, ExpressionBinder* enclosing = nullptr)
+      : values_(values), parent_(parent), enclosing_(enclosing) {}
 
   /// A column with any of its qualifiers and fields. Null if no name fits; throws if several do.
   ExprPtr find(const ast::Names& path) const;
@@ -31,9 +35,13 @@ class Scope {
   /// What `*`, or with a qualifier `t.*`, stands for in this scope itself. Empty if the qualifier is no table's.
   NamedValues expandStar(const ast::Names& qualifier) const;
 
+  /// The binder of the clause around this subquery, if all of `columns` come from outside it. Else null.
+  ExpressionBinder* enclosingOwnerOf(const ColumnSet& columns) const;
+
  private:
   const NamedValues& values_;
   const Scope* parent_;
+  ExpressionBinder* enclosing_;
 };
 
 /// The field of a STRUCT or of each STRUCT in an array.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/ascii.h"
 #include "core/text/parse_value.h"
 #include "planner/binder/grouping.h"
 
@@ -27,6 +28,7 @@ class SelectBinder {
   BoundRelation bind(const ast::Query& query) {
     plan_ = filterWithSubqueries(plan_, binderFor(inputScope_, {.name = "WHERE"}).bindCondition(select_.where),
                                  pending_.subqueries, context_);
+    pending_.subqueries.clear();  // Any that are left were folded away, as in `TRUE OR EXISTS (...)`.
     for (const ast::ExprPtr& item : select_.items) bindItem(item);
     const Exprs keys = bindGroupKeys();
     ExprPtr having = bindHaving(keys);
@@ -120,12 +122,25 @@ class SelectBinder {
     for (const ast::ExprPtr& key : query.distributeBy)
       expressions.bind(key);  // Checked, but the result is one partition.
     for (const ast::SortKey& key : query.orderBy) {
-      const ExprPtr item = itemAtPosition(key.value, "ORDER BY");
-      sortKeys_.push_back({item ? item : expressions.bind(key.value), key.ascending, key.nullsFirst});
-      sortSpans_.push_back(key.value->span);
-      if (const Type& type = sortKeys_.back().value->type(); !type.isOrderable())
-        throw SqlError(key.value->span, "{} has no order", type.toString());
+      if (query.orderBy.size() == 1 && meansAllItems(*key.value)) {
+        for (const NamedValue& item : items_) addSortKey(item.value, key);
+      } else {
+        const ExprPtr item = itemAtPosition(key.value, "ORDER BY");
+        addSortKey(item ? item : expressions.bind(key.value), key);
+      }
     }
+  }
+
+  bool meansAllItems(const ast::Expr& key) const {
+    const auto* path = key.as<ast::Path>();
+    return path != nullptr && path->parts.size() == 1 && equalsIgnoreCase(path->parts[0].text, "all") &&
+           !aliasesThenInput_.find(path->parts);
+  }
+
+  void addSortKey(const ExprPtr& value, const ast::SortKey& written) {
+    if (!value->type().isOrderable()) throw SqlError(written.value->span, "{} has no order", value->type().toString());
+    sortKeys_.push_back({value, written.ascending, written.nullsFirst});
+    sortSpans_.push_back(written.value->span);
   }
 
   void group(const Exprs& keys, ExprPtr& having) {
@@ -135,6 +150,11 @@ class SelectBinder {
     const auto rewrite = [&](ExprPtr& expr) { expr = expr ? grouping.rewrite(expr) : nullptr; };
     for (size_t i = 0; i < items_.size(); ++i) locatingErrorsAt(itemSpans_[i], [&] { rewrite(items_[i].value); });
     for (size_t i = 0; i < sortKeys_.size(); ++i) locatingErrorsAt(sortSpans_[i], [&] { rewrite(sortKeys_[i].value); });
+    if (having && std::ranges::any_of(pending_.windows, [&](const PendingWindow& window) {
+          return readsAny(having, {window.call.column.id});
+        }))
+      throw SqlError(select_.having->span, "a window function cannot stand in HAVING")
+          .withHint("Filter on it in an outer query.");
     if (select_.having) locatingErrorsAt(select_.having->span, [&] { rewrite(having); });
     for (auto& generator : generators_) rewrite(generator.first.rows);
     for (PendingWindow& window : pending_.windows) {
@@ -143,10 +163,7 @@ class SelectBinder {
           *alone.mapExpressions([&](const ExprPtr& expr) { return grouping.rewrite(expr); }).as<Window>();
       window = {regrouped.partitionBy, regrouped.orderBy, regrouped.calls[0]};
     }
-    for (PendingSubquery& subquery : pending_.subqueries) {
-      rewrite(subquery.test);
-      grouping.checkGrouped(subquery.outerColumns());
-    }
+    for (PendingSubquery& subquery : pending_.subqueries) grouping.rewrite(subquery);
   }
 
   /// Calls with the same window share an operator, unless one reads another through an alias.

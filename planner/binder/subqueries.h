@@ -12,6 +12,8 @@ struct PendingSubquery {
   /// What some row must satisfy: TRUE for EXISTS, the equalities for IN. Null for a scalar subquery, whose plan gives
   /// the result.
   ExprPtr test;
+  /// As in ast::Subquery.
+  std::string text;
 
   /// The columns from outside that it reads.
   ColumnSet outerColumns() const;
