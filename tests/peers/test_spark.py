@@ -47,6 +47,11 @@ CREATE TABLE days (id STRING, name STRING, area STRING) PARTITIONED BY (day INT)
 ROW FORMAT DELIMITED FIELDS TERMINATED BY ',';
 LOAD DATA LOCAL INPATH 'examples/data/cities.csv' INTO TABLE days PARTITION (day=7);
 SELECT day, min(id), count(*) FROM days GROUP BY day;
+# A plugin's function, aggregate and generator.
+CREATE TEMPORARY FUNCTION masked AS 'com.example.MaskPhone' USING LIBRARY 'build/tests/example_plugin.so';
+SELECT masked(phone), round(geomean(number), 3), max(day)
+FROM VALUES ('13812345678', DATE '2020-01-03'), ('1', DATE '2019-01-01') AS t(phone, until)
+LATERAL VIEW OUTER each_day(DATE '2020-01-01', until) d AS number, day GROUP BY masked(phone) ORDER BY 1;
 """
 
 
