@@ -50,7 +50,7 @@ TEST_F(UserFunctions, BadLibrariesAreRefusedAndAddNothing) {
 
 TEST_F(UserFunctions, APermanentFunctionLoadsItsLibraryAfterARestartUnlessForbidden) {
   const engine::ScratchFolder scratch;
-  const std::string folder = scratch.path();
+  const std::string& folder = scratch.path();
   connection = Database({.warehouse = folder}).connect();
   connection.execute("CREATE FUNCTION hide AS 'com.example.MaskPhone' USING LIBRARY " + library("example_plugin"));
   connection = Database({.warehouse = folder}).connect();

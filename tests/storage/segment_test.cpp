@@ -131,12 +131,15 @@ TEST_F(SegmentTest, CachesChunksUntilOperatorsWantTheMemory) {
 
 TEST_F(SegmentTest, CacheDropsTheBlockFoundLongestAgo) {
   struct Block : CachedBlock {
-    size_t memoryBytes() const override { return MemoryBudget::kSmallestLimit / 5; }
+    explicit Block(size_t bytes) : bytes(bytes) {}
+    size_t memoryBytes() const override { return bytes; }
+    size_t bytes;
   };
-  cache.insert("a", 0, std::make_shared<Block>());
-  cache.insert("a", 1, std::make_shared<Block>());
+  const size_t twoFit = MemoryBudget(MemoryBudget::kSmallestLimit).cacheAllowance() * 2 / 5;
+  cache.insert("a", 0, std::make_shared<Block>(twoFit));
+  cache.insert("a", 1, std::make_shared<Block>(twoFit));
   cache.find("a", 0);
-  cache.insert("b", 1, std::make_shared<Block>());
+  cache.insert("b", 1, std::make_shared<Block>(twoFit));
   EXPECT_TRUE(cache.find("a", 0) && cache.find("b", 1));
   EXPECT_FALSE(cache.find("a", 1));
 }

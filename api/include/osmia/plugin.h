@@ -179,15 +179,20 @@ inline void check(const char* failure) {
   if (failure != nullptr) throw std::runtime_error(failure);
 }
 
+/// One buffer for all functions, since every thread of the process pays for it out of its stack.
+inline const char* keepMessage(std::string_view text) noexcept {
+  thread_local char message[1024];
+  message[text.copy(message, sizeof(message) - 1)] = '\0';
+  return message;
+}
+
 template <typename Action>
 const char* catching(const Action& action) noexcept {
-  thread_local char message[1024];
   try {
     action();
     return nullptr;
   } catch (const std::exception& error) {
-    message[std::string_view(error.what()).copy(message, sizeof(message) - 1)] = '\0';
-    return message;
+    return keepMessage(error.what());
   } catch (...) {
     return "it threw something that is no std::exception";
   }
