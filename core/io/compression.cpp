@@ -249,4 +249,10 @@ Codec codecOfFile(std::string_view path) {
 
 std::string_view fileEndingOf(Codec codec) { return codec == Codec::Gzip ? ".gz" : codec == Codec::Zstd ? ".zst" : ""; }
 
+std::optional<size_t> decompressLz4Block(std::string_view block, char* out, size_t capacity) {
+  if (block.size() > INT32_MAX || capacity > INT32_MAX) return std::nullopt;
+  const int size = LZ4_decompress_safe(block.data(), out, static_cast<int>(block.size()), static_cast<int>(capacity));
+  return size < 0 ? std::nullopt : std::optional<size_t>(size);
+}
+
 }  // namespace osmia::engine

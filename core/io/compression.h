@@ -42,4 +42,7 @@ Codec codecOfFile(std::string_view path);
 /// `.gz`, `.zst`, or nothing.
 std::string_view fileEndingOf(Codec codec);
 
+/// For an LZ4 block whose plain size is not known: returns that size, or nothing if it is damaged or does not fit.
+std::optional<size_t> decompressLz4Block(std::string_view block, char* out, size_t capacity);
+
 }  // namespace osmia::engine

@@ -12,18 +12,29 @@ constexpr size_t kLargestHeader = size_t{64} << 20;
 constexpr size_t kReadAhead = 8192;
 constexpr size_t kMostValuesInPage = size_t{1} << 27;
 
-/// Hadoop puts the two sizes of each block before it, big-endian.
+/// Hadoop frames LZ4 as runs: a plain size, then as many blocks as fill it, each after its stored size.
 bool decompressHadoopLz4(std::string_view blocks, char* out, size_t size) {
-  while (blocks.size() >= 8) {
-    const size_t plainSize = __builtin_bswap32(loadUnaligned<uint32_t>(blocks.data()));
-    const size_t storedSize = __builtin_bswap32(loadUnaligned<uint32_t>(blocks.data() + 4));
-    if (plainSize > size || storedSize > blocks.size() - 8) return false;
-    if (!decompressBlock(Codec::Lz4, blocks.substr(8, storedSize), out, plainSize)) return false;
-    blocks.remove_prefix(8 + storedSize);
-    out += plainSize;
-    size -= plainSize;
+  const auto takeSize = [&]() -> size_t {
+    if (blocks.size() < 4) return SIZE_MAX;
+    const uint32_t bigEndian = loadUnaligned<uint32_t>(blocks.data());
+    blocks.remove_prefix(4);
+    return __builtin_bswap32(bigEndian);
+  };
+  while (!blocks.empty()) {
+    size_t leftInRun = takeSize();
+    if (leftInRun > size) return false;
+    size -= leftInRun;
+    while (leftInRun > 0) {
+      const size_t storedSize = takeSize();
+      if (storedSize > blocks.size()) return false;
+      const std::optional<size_t> plainSize = decompressLz4Block(blocks.substr(0, storedSize), out, leftInRun);
+      if (!plainSize) return false;
+      blocks.remove_prefix(storedSize);
+      out += *plainSize;
+      leftInRun -= *plainSize;
+    }
   }
-  return blocks.empty() && size == 0;
+  return size == 0;
 }
 
 }  // namespace
