@@ -1,5 +1,5 @@
 find_package(benchmark REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(osmia_benchmarks ${sources})
+add_executable(osmia_benchmarks)
+osmia_sources(osmia_benchmarks ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(osmia_benchmarks PRIVATE benchmark::benchmark_main osmia_api)

@@ -9,9 +9,9 @@ add_custom_command(
   COMMENT "Generating the parser")
 add_custom_target(osmia_grammar DEPENDS ${generated}/SqlParser.h)
 
-osmia_floor(parser SETUP_CODE)
+osmia_floor(parser SETUP_CODE PRECOMPILE parser/ast_builder.h)
 target_sources(osmia_parser PRIVATE ${generated}/SqlParser.cpp)
-set_source_files_properties(${generated}/SqlParser.cpp PROPERTIES COMPILE_OPTIONS -w)
+osmia_file_options(${generated}/SqlParser.cpp -w)
 add_dependencies(osmia_parser osmia_grammar)
 target_include_directories(osmia_parser SYSTEM PRIVATE ${generated} ${ANTLR4_INCLUDE_DIR})
 

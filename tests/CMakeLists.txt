@@ -1,11 +1,14 @@
 find_package(GTest REQUIRED)
+add_custom_target(gtests)
 
 # osmia_tests(FOLDER LIBRARY...) makes the program FOLDER_tests from every source file in FOLDER.
 function(osmia_tests folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(${folder}_tests ${sources})
+  add_executable(${folder}_tests)
+  osmia_sources(${folder}_tests ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  target_precompile_headers(${folder}_tests PRIVATE <gtest/gtest.h> <fmt/format.h> <random>)
   target_link_libraries(${folder}_tests PRIVATE GTest::gtest_main ${ARGN})
   target_compile_options(${folder}_tests PRIVATE -O0)
+  add_dependencies(gtests ${folder}_tests)
   add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT TZ=UTC WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} LABELS gtest)
 endfunction()

@@ -54,6 +54,13 @@ def passes(*command: str) -> bool:
     return done.returncode == 0
 
 
+def translation_units(compiled: list[str], paths: list[str]) -> list[str]:
+    """The build's unity files, and the sources that none of them includes."""
+    unities = [path for path in compiled if "/Unity/" in path]
+    included = {source for path in unities for source in re.findall(r'#include "(.+)"', Path(path).read_text())}
+    return unities + [path for path in paths if os.path.abspath(path) not in included]
+
+
 def check_with_clang_tidy(build: Path, paths: list[str]) -> bool:
     # clang stops at the options that only g++ has.
     commands = json.loads((build / "compile_commands.json").read_text())
@@ -62,8 +69,9 @@ def check_with_clang_tidy(build: Path, paths: list[str]) -> bool:
     (build / "lint").mkdir(exist_ok=True)
     (build / "lint/compile_commands.json").write_text(json.dumps(commands))
     tidy = ["clang-tidy-19", "--quiet", "-p", str(build / "lint"), "--extra-arg=-Wno-unknown-warning-option"]
+    units = translation_units([entry["file"] for entry in commands], paths)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return all(list(pool.map(lambda path: passes(*tidy, path), paths)))
+        return all(list(pool.map(lambda unit: passes(*tidy, unit), units)))
 
 
 def main() -> int:

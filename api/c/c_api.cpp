@@ -86,7 +86,7 @@ class ResultStream {
     const std::optional<osmia::Batch> rows = shared_->result.next();
     if (!rows) return {};
     Batch batch{.rowCount = rows->rowCount};
-    for (const Column& column : rows->columns) batch.columns.push_back(PublicAccess::unwrap(column));
+    for (const osmia::Column& column : rows->columns) batch.columns.push_back(PublicAccess::unwrap(column));
     return exportBatch(batch);
   }
 

@@ -148,7 +148,7 @@ class LambdaSort {
   std::vector<Merge> merges_;
 };
 
-VectorPtr sortArrays(const Arguments& arguments, const Type& type) {
+VectorPtr sortByComparator(const Arguments& arguments, const Type& type) {
   const VectorPtr arrays = compactLists(arguments.vectors[0]);
   return replaceChildren(arrays, type, {LambdaSort(*arrays, *arguments.lambdas[0]).run()});
 }
@@ -157,7 +157,7 @@ ExprPtr bindSort(CallSite& site) {
   const Type array = requireArray(site, 0);
   site.bindLambda(1, {array.element(), array.element()}, 2);
   site.coerceLambda(1, TypeKind::Double);
-  return callWithType(site, array, NullHandling::Propagated, sortArrays);
+  return callWithType(site, array, NullHandling::Propagated, sortByComparator);
 }
 
 }  // namespace

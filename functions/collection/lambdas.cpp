@@ -88,7 +88,7 @@ ExprPtr bindQuantifier(CallSite& site) {
   return callWithType(site, TypeKind::Boolean, NullHandling::Propagated, combineTruths<kDecisive>);
 }
 
-VectorPtr zipArrays(const Arguments& arguments, const Type& type) {
+VectorPtr zipWithLambda(const Arguments& arguments, const Type& type) {
   const std::vector<VectorPtr> aligned = alignArrays(arguments.vectors.first(2));
   const std::array parameters{aligned[0]->child(0), aligned[1]->child(0)};
   return replaceChildren(aligned[0], type, {arguments.lambdas[0]->evaluate(parameters, parentRowsOf(*aligned[0]))});
@@ -96,7 +96,7 @@ VectorPtr zipArrays(const Arguments& arguments, const Type& type) {
 
 ExprPtr bindZipWith(CallSite& site) {
   const Type element = site.bindLambda(2, {requireArray(site, 0).element(), requireArray(site, 1).element()}, 2);
-  return callWithType(site, Type::array(element), NullHandling::Skipped, zipArrays);
+  return callWithType(site, Type::array(element), NullHandling::Skipped, zipWithLambda);
 }
 
 VectorPtr zipMaps(const Arguments& arguments, const Type& type) {

@@ -108,7 +108,7 @@ ExprPtr bindContainsKey(CallSite& site) {
   return site.invoke("array_contains", {site.invoke("map_keys", {site[0]}), site[1]});
 }
 
-void registerConstructors(FunctionRegistry& registry) {
+void registerMapConstructors(FunctionRegistry& registry) {
   registry.addScalar({.name = "map",
                       .parameters = "key, value, ...",
                       .summary = "A map of the keys and values. A repeated key takes its last value.",
@@ -142,7 +142,7 @@ void registerConstructors(FunctionRegistry& registry) {
 }  // namespace
 
 void registerMapFunctions(FunctionRegistry& registry) {
-  registerConstructors(registry);
+  registerMapConstructors(registry);
   registry.addScalar({.name = "map_keys",
                       .parameters = "map",
                       .summary = "An array of the keys.",

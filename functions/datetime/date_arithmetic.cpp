@@ -9,7 +9,6 @@
 namespace osmia::engine {
 namespace {
 
-bool isPointInTime(const Type& type) { return type.is(TypeKind::Date) || type.is(TypeKind::Timestamp); }
 bool isTemporal(const Type& type) { return isPointInTime(type) || type.isInterval(); }
 /// Text and NULL take whichever type suits the other operand.
 bool isOpen(const Type& type) { return type.is(TypeKind::String) || type.is(TypeKind::Null); }

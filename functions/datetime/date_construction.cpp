@@ -30,7 +30,7 @@ std::optional<Timestamp> makeTimestamp(std::optional<Date> date, int32_t hour, i
 }
 
 /// Seconds whose unscaled value is in microseconds.
-Type secondsType() { return Type::decimal(Type::kMaxShortDecimalPrecision, 6); }
+Type secondsArgumentType() { return Type::decimal(Type::kMaxShortDecimalPrecision, 6); }
 
 /// Calls the function again with `fallback` after its arguments.
 ExprPtr bindWithDefault(CallSite& site, const Value& fallback) {
@@ -126,7 +126,7 @@ void registerMakers(FunctionRegistry& registry) {
        .parameters = "year, month, day, hour, minute, second[, zone]",
        .summary = "The timestamp with these fields, in the zone or the session's; NULL if there is none.",
        .examples = {{"make_timestamp(2024, 3, 5, 14, 7, 9.5, '+08:00')", "2024-03-05 06:07:09.5"}}},
-      {{whole, whole, whole, whole, whole, secondsType(), TypeKind::String}, 6}, bindMakeTimestamp);
+      {{whole, whole, whole, whole, whole, secondsArgumentType(), TypeKind::String}, 6}, bindMakeTimestamp);
   registry.addScalar({.name = "make_ym_interval",
                       .parameters = "[years[, months]]",
                       .summary = "An INTERVAL YEAR TO MONTH.",
@@ -136,7 +136,7 @@ void registerMakers(FunctionRegistry& registry) {
                       .parameters = "[days[, hours[, minutes[, seconds]]]]",
                       .summary = "An INTERVAL DAY TO SECOND.",
                       .examples = {{"make_dt_interval(1, 12, 30, 1.5)", "1 12:30:01.500000000"}}},
-                     {{whole, whole, whole, secondsType()}, 0}, bindMakeDayTimeInterval);
+                     {{whole, whole, whole, secondsArgumentType()}, 0}, bindMakeDayTimeInterval);
 }
 
 void registerEpochCounts(FunctionRegistry& registry) {

@@ -1,4 +1,5 @@
 #include "core/time/calendar.h"
+#include "functions/datetime/date_arithmetic.h"
 #include "functions/datetime/day_texts.h"
 #include "functions/datetime/interpreted_text.h"
 #include "functions/registry/plain_scalar.h"
@@ -20,8 +21,6 @@ std::optional<DatePattern> constantPattern(const CallSite& site) {
   if (pattern == nullptr || pattern->isNull()) return std::nullopt;
   return DatePattern(pattern->asString());
 }
-
-bool isPointInTime(const Type& type) { return type.is(TypeKind::Date) || type.is(TypeKind::Timestamp); }
 
 ExprPtr bindDateFormat(CallSite& site) {
   std::optional<DatePattern> constant = constantPattern(site);

@@ -7,8 +7,6 @@
 namespace osmia::engine {
 namespace {
 
-constexpr int kMostDigits = Type::kMaxDecimalPrecision;
-
 struct UInt256 {
   UInt128 high = 0;
   UInt128 low = 0;
@@ -76,12 +74,14 @@ UInt256 roundedQuotient(const UInt256& dividend, UInt128 divisor) {
 UInt256 dropDigits(UInt256 value, int digits) {
   if (digits == 0) return value;
   // Only the first dropped digit decides the rounding, so the last ones may simply be cut.
-  if (digits > kMostDigits) value = divide(value, kPowersOfTen[digits - kMostDigits]).quotient;
-  return roundedQuotient(value, kPowersOfTen[std::min(digits, kMostDigits)]);
+  if (digits > Type::kMaxDecimalPrecision)
+    value = divide(value, kPowersOfTen[digits - Type::kMaxDecimalPrecision]).quotient;
+  return roundedQuotient(value, kPowersOfTen[std::min(digits, Type::kMaxDecimalPrecision)]);
 }
 
 std::optional<Int128> withSign(const UInt256& magnitude, bool isNegative) {
-  if (magnitude.high != 0 || magnitude.low >= static_cast<UInt128>(kPowersOfTen[kMostDigits])) return std::nullopt;
+  if (magnitude.high != 0 || magnitude.low >= static_cast<UInt128>(kPowersOfTen[Type::kMaxDecimalPrecision]))
+    return std::nullopt;
   return static_cast<Int128>(isNegative ? -magnitude.low : magnitude.low);
 }
 
@@ -103,13 +103,13 @@ std::optional<Int128> multiplyRounded(Int128 left, Int128 right, int droppedDigi
 std::optional<Int128> divideRounded(Int128 dividend, int dividendShift, Int128 divisor) {
   if (divisor == 0) return std::nullopt;
   UInt128 magnitude = magnitudeOf(dividend);
-  if (dividendShift > kMostDigits) {
+  if (dividendShift > Type::kMaxDecimalPrecision) {
     // If this overflows, the shifted dividend is past 10^76 and so the quotient past 10^38.
-    const UInt256 partly = shifted(dividend, dividendShift - kMostDigits);
+    const UInt256 partly = shifted(dividend, dividendShift - Type::kMaxDecimalPrecision);
     if (partly.high != 0) return std::nullopt;
     magnitude = partly.low;
   }
-  const UInt256 scaled = multiply(magnitude, kPowersOfTen[std::min(dividendShift, kMostDigits)]);
+  const UInt256 scaled = multiply(magnitude, kPowersOfTen[std::min(dividendShift, Type::kMaxDecimalPrecision)]);
   return withSign(roundedQuotient(scaled, magnitudeOf(divisor)), (dividend < 0) != (divisor < 0));
 }
 

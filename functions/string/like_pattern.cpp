@@ -8,8 +8,6 @@
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 /// Compares the first 8 bytes of a padded text at once, which settles most rows.
 class Affix {
  public:
@@ -58,21 +56,21 @@ LikePattern::LikePattern(std::string_view pattern, std::string_view escape) {
 size_t LikePattern::Segment::matchAt(std::string_view text, size_t at) const {
   for (const std::string& piece : pieces) {
     if (&piece != pieces.data()) {
-      if (at == text.size()) return kNone;
+      if (at == text.size()) return std::string_view::npos;
       at += characterSize(text, at);
     }
-    if (!text.substr(at).starts_with(piece)) return kNone;
+    if (!text.substr(at).starts_with(piece)) return std::string_view::npos;
     at += piece.size();
   }
   return at;
 }
 
 size_t LikePattern::Segment::findFrom(std::string_view text, size_t from) const {
-  for (; (from = findText(text, pieces[0], from)) != kNone; from += characterSize(text, from)) {
+  for (; (from = findText(text, pieces[0], from)) != std::string_view::npos; from += characterSize(text, from)) {
     const size_t end = isPlain() ? from + pieces[0].size() : matchAt(text, from);
-    if (end != kNone || from == text.size()) return end;
+    if (end != std::string_view::npos || from == text.size()) return end;
   }
-  return kNone;
+  return std::string_view::npos;
 }
 
 bool LikePattern::Segment::matchesEnd(std::string_view text) const {
@@ -88,8 +86,9 @@ bool LikePattern::Segment::matchesEnd(std::string_view text) const {
 bool LikePattern::matches(std::string_view text) const {
   size_t at = segments_[0].matchAt(text, 0);
   if (segments_.size() == 1) return at == text.size();
-  for (size_t i = 1; i + 1 < segments_.size() && at != kNone; ++i) at = segments_[i].findFrom(text, at);
-  return at != kNone && segments_.back().matchesEnd(text.substr(at));
+  for (size_t i = 1; i + 1 < segments_.size() && at != std::string_view::npos; ++i)
+    at = segments_[i].findFrom(text, at);
+  return at != std::string_view::npos && segments_.back().matchesEnd(text.substr(at));
 }
 
 Selection LikePattern::select(const Vector& texts) const {

@@ -8,8 +8,6 @@
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 ExprPtr callWithPattern(const CallSite& site, const LikePattern& pattern) {
   return callSelecting(site, [pattern](const Vector& texts) { return pattern.select(texts); });
 }
@@ -53,8 +51,9 @@ ExprPtr bindContains(CallSite& site) {
     return callSelecting(
         site, [needle = *needle](const Vector& texts) { return selectContaining(texts, needle.asString()); });
   }
-  return bindPlain(site,
-                   [](std::string_view text, std::string_view needle) { return findText(text, needle) != kNone; });
+  return bindPlain(site, [](std::string_view text, std::string_view needle) {
+    return findText(text, needle) != std::string_view::npos;
+  });
 }
 
 bool startsWith(std::string_view text, std::string_view prefix) { return text.starts_with(prefix); }
@@ -64,7 +63,7 @@ int32_t locate(std::string_view needle, std::string_view text, int32_t start) {
   if (start < 1) return 0;
   if (needle.empty()) return 1;  // Spark's answer, wherever the search starts.
   const size_t at = findText(text, needle, skipCharacters(text, start - 1));
-  return at == kNone ? 0 : static_cast<int32_t>(countCharacters(text.substr(0, at))) + 1;
+  return at == std::string_view::npos ? 0 : static_cast<int32_t>(countCharacters(text.substr(0, at))) + 1;
 }
 
 ExprPtr bindLocate(CallSite& site) {
@@ -79,7 +78,7 @@ int32_t findInSet(std::string_view item, std::string_view list) {
   for (int32_t position = 1;; ++position) {
     const size_t comma = list.find(',');
     if (list.substr(0, comma) == item) return position;
-    if (comma == kNone) return 0;
+    if (comma == std::string_view::npos) return 0;
     list.remove_prefix(comma + 1);
   }
 }

@@ -6,8 +6,6 @@
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 int32_t length(std::string_view text) { return static_cast<int32_t>(countCharacters(text)); }
 int32_t octetLength(BinaryView value) { return static_cast<int32_t>(value.bytes.size()); }
 int32_t octetLengthOfText(std::string_view text) { return static_cast<int32_t>(text.size()); }
@@ -45,24 +43,27 @@ Substring substringIndex(std::string_view text, std::string_view delimiter, int3
   if (delimiter.empty() || count == 0) return {};
   // As in Spark, occurrences of the delimiter may overlap.
   size_t at = count > 0 ? findText(text, delimiter) : text.rfind(delimiter);
-  for (int32_t seen = 1; seen < count && at != kNone; ++seen) at = findText(text, delimiter, at + 1);
-  for (int32_t seen = -1; seen > count && at != kNone; --seen) at = at == 0 ? kNone : text.rfind(delimiter, at - 1);
-  if (at == kNone) return {text};
+  for (int32_t seen = 1; seen < count && at != std::string_view::npos; ++seen) at = findText(text, delimiter, at + 1);
+  for (int32_t seen = -1; seen > count && at != std::string_view::npos; --seen)
+    at = at == 0 ? std::string_view::npos : text.rfind(delimiter, at - 1);
+  if (at == std::string_view::npos) return {text};
   return {count > 0 ? text.substr(0, at) : text.substr(at + delimiter.size())};
 }
 
 Substring splitPart(std::string_view text, std::string_view delimiter, int32_t part) {
   if (part == 0) throw SqlError("`split_part` has no index 0: the first part is 1, and the last is -1");
-  const auto findFrom = [&](size_t from) { return delimiter.empty() ? kNone : findText(text, delimiter, from); };
+  const auto findFrom = [&](size_t from) {
+    return delimiter.empty() ? std::string_view::npos : findText(text, delimiter, from);
+  };
   if (part < 0) {
     part += 2;
-    for (size_t at = findFrom(0); at != kNone; at = findFrom(at + delimiter.size())) ++part;
+    for (size_t at = findFrom(0); at != std::string_view::npos; at = findFrom(at + delimiter.size())) ++part;
     if (part <= 0) return {};
   }
   size_t begin = 0;
   for (; part > 1; --part) {
     const size_t at = findFrom(begin);
-    if (at == kNone) return {};
+    if (at == std::string_view::npos) return {};
     begin = at + delimiter.size();
   }
   return {text.substr(begin, findFrom(begin) - begin)};
@@ -75,7 +76,8 @@ Substring trimTrailingSpaces(std::string_view text) { return {text.substr(0, tex
 Substring trimBothSpaces(std::string_view text) { return trimLeadingSpaces(trimTrailingSpaces(text).text); }
 
 Substring trimLeading(std::string_view characters, std::string_view text) {
-  while (!text.empty() && characters.find(characterAt(text, 0)) != kNone) text.remove_prefix(characterSize(text, 0));
+  while (!text.empty() && characters.find(characterAt(text, 0)) != std::string_view::npos)
+    text.remove_prefix(characterSize(text, 0));
   return {text};
 }
 
@@ -83,7 +85,7 @@ Substring trimTrailing(std::string_view characters, std::string_view text) {
   while (!text.empty()) {
     size_t last = text.size() - 1;
     while (last > 0 && isContinuationByte(text[last])) --last;
-    if (characters.find(text.substr(last)) == kNone) break;
+    if (characters.find(text.substr(last)) == std::string_view::npos) break;
     text = text.substr(0, last);
   }
   return {text};

@@ -11,7 +11,7 @@
 namespace osmia::engine {
 namespace {
 
-using Kind = ast::Literal::Kind;
+using LiteralKind = ast::Literal::Kind;
 
 struct TypedText {
   Type type;
@@ -55,12 +55,12 @@ TypedText classifyNumber(std::string_view text) {
 
 TypedText classify(const ast::Literal& literal) {
   switch (literal.kind) {
-    case Kind::Boolean: return {TypeKind::Boolean, literal.text};
-    case Kind::Number: return classifyNumber(literal.text);
-    case Kind::String: return {TypeKind::String, literal.text};
-    case Kind::Binary: return {TypeKind::Binary, literal.text};
-    case Kind::Date: return {TypeKind::Date, literal.text};
-    case Kind::Timestamp: return {TypeKind::Timestamp, literal.text};
+    case LiteralKind::Boolean: return {TypeKind::Boolean, literal.text};
+    case LiteralKind::Number: return classifyNumber(literal.text);
+    case LiteralKind::String: return {TypeKind::String, literal.text};
+    case LiteralKind::Binary: return {TypeKind::Binary, literal.text};
+    case LiteralKind::Date: return {TypeKind::Date, literal.text};
+    case LiteralKind::Timestamp: return {TypeKind::Timestamp, literal.text};
     default: return {};
   }
 }
@@ -106,7 +106,7 @@ VectorPtr literalColumn(const ast::LiteralRows& rows, size_t position, const Sta
 }  // namespace
 
 Value literalValue(const ast::Literal& literal, const StatementContext& context) {
-  if (literal.kind == Kind::Interval) return parseInterval(literal.text);
+  if (literal.kind == LiteralKind::Interval) return parseInterval(literal.text);
   const TypedText typed = classify(literal);
   VectorBuilder builder(typed.type, 1);
   appendLiteral(builder, typed, context);

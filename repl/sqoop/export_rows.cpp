@@ -53,7 +53,7 @@ Source fileSource(const Transfer& transfer, const std::vector<Field>& targets) {
 }
 
 /// Text stays text on its way to the server, which refuses a value that does not fit where a cast would give NULL.
-std::string valueSql(const Field& source, const Field& target, const SqoopFlags& flags) {
+std::string exportedValueSql(const Field& source, const Field& target, const SqoopFlags& flags) {
   std::string name = quoteName(source.name);
   if (source.type.kind() != TypeKind::String || target.type.kind() == TypeKind::String) return name;
   const bool isInteger = target.type.kind() >= TypeKind::Boolean && target.type.kind() <= TypeKind::BigInt;
@@ -79,7 +79,7 @@ uint64_t exportRows(const Transfer& transfer) {
     const Type& type = source.columns[i].type;
     declared.push_back(quoteName(targets[i].name) + " " +
                        (type.kind() < TypeKind::YearMonthInterval ? type.name() : "string"));
-    values.push_back(valueSql(source.columns[i], targets[i], flags));
+    values.push_back(exportedValueSql(source.columns[i], targets[i], flags));
   }
   transfer.declare("(" + commaList(declared) + ")", options);
   return transfer.run(fmt::format("INSERT INTO mysql_table SELECT {} FROM {}", commaList(values), source.relationSql))

@@ -28,7 +28,7 @@ std::string sourceOptionSql(const SqoopFlags& flags) {
   return "query " + quoteString(query);
 }
 
-std::string valueSql(const Field& column, const SqoopFlags& flags) {
+std::string importedValueSql(const Field& column, const SqoopFlags& flags) {
   const bool dropsDelimiters = flags.has("hive-drop-import-delims") && column.type.kind() == TypeKind::String;
   return dropsDelimiters ? fmt::format(R"(translate({}, '\n\r\001', ''))", quoteName(column.name))
                          : quoteName(column.name);
@@ -59,7 +59,7 @@ uint64_t importIntoTable(const Transfer& transfer, const std::vector<Field>& col
   std::vector<std::string> keys;
   values.reserve(columns.size() + target.partition.size());
   for (const Field& column : columns)
-    values.push_back(valueSql(column, transfer.flags) + " AS " + quoteName(column.name));
+    values.push_back(importedValueSql(column, transfer.flags) + " AS " + quoteName(column.name));
   std::vector<std::string> partitionValues;
   std::vector<std::string> partitionTerms;
   for (const auto& [key, value] : target.partition) {
@@ -88,7 +88,7 @@ uint64_t importIntoFolder(const Transfer& transfer, const std::vector<Field>& co
   const std::string nullOther = quoteString(flags.unescaped("null-non-string", "null"));
   std::vector<std::string> values;
   for (const Field& column : columns) {
-    std::string value = valueSql(column, flags);
+    std::string value = importedValueSql(column, flags);
     if (column.type.kind() != TypeKind::String && column.type.kind() != TypeKind::Binary)
       value = fmt::format("coalesce(CAST({} AS STRING), {})", value, nullOther);
     values.push_back(value + " AS " + quoteName(column.name));

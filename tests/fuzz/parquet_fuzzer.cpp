@@ -1,4 +1,4 @@
-// Any bytes either read as a Parquet file or give a SqlError. The files in tests/storage/data make good seeds.
+// Any bytes either read as a Parquet file or give a SqlError.
 
 #include "tests/support/parquet_probe.h"
 #include "tests/support/test_context.h"

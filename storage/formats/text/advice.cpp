@@ -11,7 +11,6 @@
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kQuotedCellAdvice =
     "Quotes are plain text in a delimited table. If the file quotes its cells, read it USING csv or with OpenCSVSerde.";
 
@@ -35,7 +34,7 @@ std::vector<std::string> findNumberOptions(std::string_view text) {
   std::vector<std::string> options;
   if (isNumberWith(text, ',', "")) options.emplace_back("decimalComma 'true'");
   for (const Spelling& separator : kThousandsSeparators) {
-    if (text.find(separator.text) == kNone) continue;
+    if (text.find(separator.text) == std::string_view::npos) continue;
     if (separator.text != "." && isNumberWith(text, '.', separator.text)) {
       options.push_back(fmt::format("thousandsSep '{}'", separator.inSql));
     } else if (separator.text != "," && isNumberWith(text, ',', separator.text)) {
@@ -117,7 +116,8 @@ std::string adviseOnShape(std::string_view line, size_t cellCount, size_t column
                ? "A cell that holds the separator must be quoted; else check the options sep, escape and skipRows."
                : "A cell that holds the separator must be quoted.";
   }
-  if (line.starts_with('"') || line.find(dialect.separator + '"') != kNone) return std::string(kQuotedCellAdvice);
+  if (line.starts_with('"') || line.find(dialect.separator + '"') != std::string_view::npos)
+    return std::string(kQuotedCellAdvice);
   return "To keep them in the last column, set TBLPROPERTIES ('serialization.last.column.takes.rest' = 'true').";
 }
 

@@ -10,8 +10,6 @@
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 size_t countDigits(std::string_view text) { return std::ranges::find_if_not(text, isDigit) - text.begin(); }
 
 /// Calls `parse` with the number as CAST spells it.
@@ -42,14 +40,15 @@ auto parseYearFirst(std::string_view text, Parse parse) -> decltype(parse(text))
 std::optional<bool> CellRules::readBoolean(std::string_view text) const {
   if (equalsIgnoreCase(text, "true")) return true;
   if (equalsIgnoreCase(text, "false")) return false;
-  return hasShortBooleans && text.size() == 1 && std::string_view("01tTfF").find(text[0]) != kNone ? parseBoolean(text)
-                                                                                                   : std::nullopt;
+  return hasShortBooleans && text.size() == 1 && std::string_view("01tTfF").find(text[0]) != std::string_view::npos
+             ? parseBoolean(text)
+             : std::nullopt;
 }
 
 std::optional<int64_t> CellRules::readInteger(std::string_view text) const {
   return parseNumber(text, *this, [&](std::string_view plain) -> std::optional<int64_t> {
     // Hive drops a fraction, and Spark's CSV reader refuses one.
-    const bool isRefused = family == TextFamily::SparkSource && plain.find('.') != kNone;
+    const bool isRefused = family == TextFamily::SparkSource && plain.find('.') != std::string_view::npos;
     return isRefused || std::ranges::none_of(plain, isDigit) ? std::nullopt : parseInteger(plain);
   });
 }
@@ -69,7 +68,7 @@ std::optional<Int128> CellRules::readDecimal(std::string_view text, const Type& 
   const std::optional<Int128> value = parseNumber(text, *this, parse);
   if (value || family != TextFamily::SparkSource || decimalMark != '.') return value;
   // Spark drops every comma from a DECIMAL. That is safe unless the comma could be a decimal mark.
-  if (text.find('.') == kNone && text.find(',') == text.rfind(',')) return std::nullopt;
+  if (text.find('.') == std::string_view::npos && text.find(',') == text.rfind(',')) return std::nullopt;
   const std::optional<std::string> plain = ungroupNumber(text, '.', ",");
   return plain ? parse(*plain) : std::nullopt;
 }
@@ -101,7 +100,7 @@ std::optional<std::string> ungroupNumber(std::string_view text, char decimalMark
     plain += '.';
     text.remove_prefix(1);
   }
-  if (text.find('.') != kNone) return std::nullopt;
+  if (text.find('.') != std::string_view::npos) return std::nullopt;
   return plain.append(text);
 }
 

@@ -6,15 +6,13 @@
 #include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/text/encoding.h"
+#include "storage/formats/text/dialect.h"
 
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 /// The least that a ByteStream can be asked for.
 constexpr size_t kSmallestRead = 16;
-
-bool isLineEnd(char c) { return c == '\n' || c == '\r'; }
 
 /// The size of the first line with its end, or 0 if it does not end. A CR in the last byte may yet be half of a CRLF.
 size_t measureFirstLine(std::string_view text) {
@@ -225,7 +223,7 @@ std::optional<TextChunk> ChunkReader::next() {
 void normalizeLineEnds(Buffer& text) {
   const std::string_view original = text.view();
   size_t from = original.find('\r');
-  size_t size = from == kNone ? original.size() : from;
+  size_t size = from == std::string_view::npos ? original.size() : from;
   while (from < original.size()) {
     const size_t begin = from + 1;
     if (begin == original.size() || original[begin] != '\n') text.data()[size++] = '\n';

@@ -9,8 +9,6 @@
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 Problem explainQuoteFault(std::string_view text, const Shelter& shelter) {
   if (shelter.fault == Shelter::Fault::Unclosed) {
     return {.what = "a quote opens here and is never closed",
@@ -31,7 +29,7 @@ DelimitedRows::DelimitedRows(const TextChunk& chunk, const Dialect& dialect, siz
     : text_(chunk.text.view()),
       dialect_(dialect),
       columnCount_(columnCount),
-      hasQuotes_(dialect.quote && text_.find(*dialect.quote) != kNone) {
+      hasQuotes_(dialect.quote && text_.find(*dialect.quote) != std::string_view::npos) {
   findCellEnds();
   if (hasQuotes_ || (dialect.escape && !dialect.quote) || dialect.separator.size() > 1) dropFalseEnds(chunk, problems);
   findRows();
@@ -151,7 +149,8 @@ Cell DelimitedRows::unquote(Cell cell, Arena& arena) const {
   const char escape = dialect_.escape.value_or(quote);
   const std::string_view inner = trimmed.substr(1, trimmed.size() - 2);
   if (inner.empty()) return cell.with(dialect_.emptyValue.empty() ? inner : arena.copy(dialect_.emptyValue));
-  if (inner.find(quote) == kNone && (escape == quote || inner.find(escape) == kNone)) return cell.with(inner);
+  if (inner.find(quote) == std::string_view::npos && (escape == quote || inner.find(escape) == std::string_view::npos))
+    return cell.with(inner);
 
   char* out = arena.allocate(inner.size());
   size_t size = 0;

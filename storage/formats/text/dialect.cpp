@@ -9,15 +9,13 @@
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kLineEnds = "\r\n";
 
-bool isLineEnd(char c) { return c == '\n' || c == '\r'; }
 bool isPadding(char c) { return c == ' ' || c == '\t'; }
 
 size_t findLast(std::string_view text, char wanted) {
   const void* found = memrchr(text.data(), wanted, text.size());
-  return found == nullptr ? kNone : static_cast<const char*>(found) - text.data();
+  return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - text.data();
 }
 
 /// A late position that is outside quotes whatever came before it, or 0. A lone quote after an ordinary character
@@ -26,7 +24,8 @@ size_t findLast(std::string_view text, char wanted) {
 size_t findUnquotedPosition(std::string_view text, const Dialect& dialect) {
   if (dialect.comment) return 0;
   const char quote = *dialect.quote;
-  for (size_t at = findLast(text, quote); at != kNone && at > 0; at = findLast(text.substr(0, at), quote)) {
+  for (size_t at = findLast(text, quote); at != std::string_view::npos && at > 0;
+       at = findLast(text.substr(0, at), quote)) {
     const char before = text[at - 1];
     const bool followsText =
         before != quote && before != dialect.escape && before != dialect.separator.back() && !isSpace(before);
@@ -37,7 +36,7 @@ size_t findUnquotedPosition(std::string_view text, const Dialect& dialect) {
 
 bool endsInsideQuotes(std::string_view lines, const Dialect& dialect) {
   ShelterFinder finder(lines, dialect, findUnquotedPosition(lines, dialect));
-  for (Shelter shelter = finder.next(); shelter.begin != kNone; shelter = finder.next()) {
+  for (Shelter shelter = finder.next(); shelter.begin != std::string_view::npos; shelter = finder.next()) {
     if (shelter.fault == Shelter::Fault::Unclosed) return true;
   }
   return false;
@@ -48,9 +47,9 @@ std::string_view withoutOpenRecord(std::string_view lines, const Dialect& dialec
   size_t size = 0;
   size_t unquoted = 0;
   ShelterFinder finder(lines, dialect);
-  for (Shelter shelter = finder.next(); shelter.begin != kNone; shelter = finder.next()) {
+  for (Shelter shelter = finder.next(); shelter.begin != std::string_view::npos; shelter = finder.next()) {
     const size_t end = lines.substr(unquoted, shelter.begin - unquoted).find_last_of(kLineEnds);
-    if (end != kNone) size = unquoted + end + 1;
+    if (end != std::string_view::npos) size = unquoted + end + 1;
     unquoted = shelter.end;
   }
   return lines.substr(0, size);
@@ -70,7 +69,7 @@ bool hasRow(std::string_view lines, const Dialect& dialect) {
 void settleQuoting(Dialect& dialect) {
   if (!dialect.quote || dialect.escape == dialect.quote) dialect.escape.reset();
   for (const std::optional<char> special : {dialect.quote, dialect.escape}) {
-    if (special && (isSpace(*special) || dialect.separator.find(*special) != kNone)) {
+    if (special && (isSpace(*special) || dialect.separator.find(*special) != std::string_view::npos)) {
       throw SqlError("the quote or escape character `{}` cannot be a space or a part of the separator", *special);
     }
   }
@@ -83,9 +82,10 @@ Shelter ShelterFinder::next() {
   if (!dialect_.quote && dialect_.escape) return nextEscape();
   while (true) {
     if (nextComment_ < position_) nextComment_ = findComment(position_);
-    const size_t open = dialect_.quote ? text_.substr(0, nextComment_).find(*dialect_.quote, position_) : kNone;
-    if (open == kNone) {
-      if (nextComment_ == kNone) return {};
+    const size_t open =
+        dialect_.quote ? text_.substr(0, nextComment_).find(*dialect_.quote, position_) : std::string_view::npos;
+    if (open == std::string_view::npos) {
+      if (nextComment_ == std::string_view::npos) return {};
       position_ = text_.find_first_of(kLineEnds, nextComment_);
       return {.begin = nextComment_, .end = position_};
     }
@@ -93,13 +93,13 @@ Shelter ShelterFinder::next() {
     if (!startsCell(open)) continue;
 
     const size_t close = findClosingQuote(open);
-    position_ = close == kNone ? text_.size() : close + 1;
-    if (close == kNone) return {.begin = open, .end = position_, .fault = Shelter::Fault::Unclosed};
+    position_ = close == std::string_view::npos ? text_.size() : close + 1;
+    if (close == std::string_view::npos) return {.begin = open, .end = position_, .fault = Shelter::Fault::Unclosed};
     if (endsCell(position_)) return {.begin = open, .end = position_};
     // A cell such as `"Best" offer` is plain text, unless its quotes would change where a cell ends.
     const std::string_view quoted = text_.substr(open, close - open);
-    if (quoted.ends_with('\\') || quoted.find_first_of(kLineEnds) != kNone ||
-        quoted.find(dialect_.separator) != kNone) {
+    if (quoted.ends_with('\\') || quoted.find_first_of(kLineEnds) != std::string_view::npos ||
+        quoted.find(dialect_.separator) != std::string_view::npos) {
       return {.begin = open, .end = position_, .fault = Shelter::Fault::TextAfterQuote};
     }
   }
@@ -107,7 +107,7 @@ Shelter ShelterFinder::next() {
 
 Shelter ShelterFinder::nextEscape() {
   const size_t escape = text_.find(*dialect_.escape, position_);
-  if (escape == kNone) return {};
+  if (escape == std::string_view::npos) return {};
   // Hive cuts lines before it looks at escapes.
   position_ = escape + (isLineEnd(text_[escape + 1]) ? 1 : 2);
   return {.begin = escape, .end = position_};
@@ -139,7 +139,7 @@ size_t ShelterFinder::findClosingQuote(size_t open) const {
   const char quote = *dialect_.quote;
   for (size_t from = open + 1;;) {
     const size_t at = text_.find(quote, from);
-    if (at == kNone) return kNone;
+    if (at == std::string_view::npos) return std::string_view::npos;
     size_t escapes = 0;
     while (at - escapes > from && text_[at - escapes - 1] == dialect_.escape) ++escapes;
     const bool isEscaped = escapes % 2 == 1;
@@ -149,9 +149,10 @@ size_t ShelterFinder::findClosingQuote(size_t open) const {
 }
 
 size_t ShelterFinder::findComment(size_t from) const {
-  if (!dialect_.comment) return kNone;
+  if (!dialect_.comment) return std::string_view::npos;
   size_t at = text_.find(*dialect_.comment, from);
-  while (at != kNone && at > 0 && !isLineEnd(text_[at - 1])) at = text_.find(*dialect_.comment, at + 1);
+  while (at != std::string_view::npos && at > 0 && !isLineEnd(text_[at - 1]))
+    at = text_.find(*dialect_.comment, at + 1);
   return at;
 }
 
@@ -163,11 +164,13 @@ size_t measureQuotedRecords(std::string_view lines, bool startsFile, const Diale
 
 bool isBlankOrComment(std::string_view line, const Dialect& dialect) {
   if (!line.empty() && line.front() == dialect.comment) return true;
-  return trimSpaces(line).empty() && (dialect.separator.empty() || line.find(dialect.separator) == kNone);
+  return trimSpaces(line).empty() &&
+         (dialect.separator.empty() || line.find(dialect.separator) == std::string_view::npos);
 }
 
 bool isEmptyRow(std::string_view line, const Dialect& dialect) {
-  return std::ranges::all_of(line, [&](char c) { return c == ' ' || dialect.separator.find(c) != kNone; });
+  return std::ranges::all_of(line,
+                             [&](char c) { return c == ' ' || dialect.separator.find(c) != std::string_view::npos; });
 }
 
 }  // namespace osmia::engine

@@ -68,6 +68,8 @@ class ShelterFinder {
   size_t nextComment_;
 };
 
+inline bool isLineEnd(char c) { return c == '\n' || c == '\r'; }
+
 /// LineOptions::measureRecords for a dialect with quotes.
 size_t measureQuotedRecords(std::string_view lines, bool startsFile, const Dialect& dialect);
 
