@@ -47,11 +47,21 @@ class ScanFilter {
   std::vector<Condition> conditions_;
 };
 
+/// Which fields of a STRUCT a query reads. A scan may give NULL for the others.
+struct FieldUse {
+  bool isRead = true;
+  std::vector<FieldUse> fields;  ///< One for each field; none if the value is read whole.
+};
+
 /// What a query asks of a table.
 struct ScanRequest {
   /// Positions in the table's schema, without repeats, in the order of the scan's output. May be empty.
   std::vector<size_t> columns;
   std::shared_ptr<const ScanFilter> filter = std::make_shared<ScanFilter>();
+  /// For the first so many of `columns`.
+  std::vector<FieldUse> fieldUses = {};
+
+  FieldUse fieldUse(size_t index) const { return index < fieldUses.size() ? fieldUses[index] : FieldUse(); }
 };
 
 }  // namespace osmia::engine

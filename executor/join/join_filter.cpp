@@ -6,6 +6,7 @@
 
 #include "core/vector/reshape.h"
 #include "executor/join/join_index.h"
+#include "planner/optimizer/rules.h"
 
 namespace osmia::engine {
 namespace {
@@ -83,8 +84,9 @@ class BloomKernel final : public Kernel {
 ExprPtr bloomCondition(const ExprPtr& key, const VectorPtr& values, PlanContext& plans) {
   const auto filter = std::make_shared<const BloomFilter>(KeyWords({{values}, values->size()}, {false}));
   const KernelFactory makeKernel = [filter] { return std::make_unique<BloomKernel>(filter); };
-  return Expr::call({fmt::format("join_filter_{}", plans.newId()), {.nulls = NullHandling::Custom}, makeKernel},
-                    TypeKind::Boolean, {key});
+  return Expr::call(
+      {fmt::format("{}{}", kJoinFilterPrefix, plans.newId()), {.nulls = NullHandling::Custom}, makeKernel},
+      TypeKind::Boolean, {key});
 }
 
 Exprs rangeConditions(const ExprPtr& key, const Vector& values, const PlanContext& plans) {

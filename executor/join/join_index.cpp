@@ -94,6 +94,7 @@ void JoinIndex::buildHashed(const KeyWords& keys, const StatementContext* contex
     const char* matchesNothing = keys.matchesNothing.data();
     std::pair<uint32_t, uint32_t> mine[kBatchSize];
     for (uint32_t row = end_; row > 0;) {
+      if (context != nullptr) context->checkCancelled();
       size_t count = 0;
       for (const uint32_t last = row - std::min<uint32_t>(row, kBatchSize); row > last;) {
         const size_t slot = homeSlot(keys.words[--row]);

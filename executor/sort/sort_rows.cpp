@@ -39,31 +39,43 @@ class RadixSorter {
   Selection sort() {
     const bool inParallel = context_ != nullptr;
     Selection rows(entries_.size());
-    forSlices(0, rows.size(), inParallel, [&](size_t begin, size_t end) {
+    forEach(slice(0, rows.size(), inParallel), [&](size_t, size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) entries_[i].row = static_cast<uint32_t>(i);
     });
     sortAtDepth(0, rows.size(), {}, inParallel);
-    forSlices(0, rows.size(), inParallel, [&](size_t begin, size_t end) {
+    forEach(slice(0, rows.size(), inParallel), [&](size_t, size_t begin, size_t end) {
       for (size_t i = begin; i < end; ++i) rows[i] = entries_[i].row;
     });
     return rows;
   }
 
  private:
+  /// Some entries, in as many parts as are worth a thread each.
+  struct Slices {
+    size_t begin;
+    size_t end;
+    size_t count;
+
+    size_t startOf(size_t slice) const { return begin + (end - begin) * slice / count; }
+  };
+
+  Slices slice(size_t begin, size_t end, bool inParallel) const {
+    const size_t most = inParallel ? 4 * context_->threadCount() : 1;
+    return {begin, end, std::clamp<size_t>((end - begin) / kRowsWorthThreads, 1, most)};
+  }
+
   template <typename Work>
-  void forSlices(size_t begin, size_t end, bool inParallel, const Work& work) const {
-    const size_t slices = inParallel ? (end - begin) / kRowsWorthThreads : 0;
-    if (slices < 2) return work(begin, end);
-    context_->parallelFor(slices, [&](size_t slice) {
-      work(begin + (end - begin) * slice / slices, begin + (end - begin) * (slice + 1) / slices);
-    });
+  void forEach(const Slices& slices, const Work& work) const {
+    if (slices.count == 1) return work(0, slices.begin, slices.end);
+    context_->parallelFor(slices.count, [&](size_t at) { work(at, slices.startOf(at), slices.startOf(at + 1)); });
   }
 
   void sortAtDepth(size_t begin, size_t end, Depth depth, bool inParallel) {
     while (end - begin > 1 && depth.level < order_.levels().size()) {
       const RowOrder::Level& level = order_.levels()[depth.level];
       if (level.values && level.values->type().isNested()) return sortByComparing(begin, end);
-      forSlices(begin, end, inParallel, [&](size_t from, size_t to) { loadWords(from, to, level, depth.offset); });
+      forEach(slice(begin, end, inParallel),
+              [&](size_t, size_t from, size_t to) { loadWords(from, to, level, depth.offset); });
       // A word that all rows share is passed in this loop, so that a long common prefix does not deepen the stack.
       const uint64_t first = entries_[begin].word;
       if (std::any_of(&entries_[begin], &entries_[end], [first](const Entry& entry) { return entry.word != first; }))
@@ -124,16 +136,12 @@ class RadixSorter {
     constexpr unsigned kMostBits = 11;
     if (end - begin <= kFew) return sortFewByWords(begin, end, depth);
     if (context_ != nullptr) context_->checkCancelled();
-    uint64_t least = UINT64_MAX;
-    uint64_t greatest = 0;
-    for (const Entry& entry : std::span(&entries_[begin], end - begin)) {
-      least = std::min<uint64_t>(least, entry.word);
-      greatest = std::max<uint64_t>(greatest, entry.word);
-    }
+    const auto [least, greatest] = boundsOfWords(begin, end);
     if (least == greatest) return sortAtDepth(begin, end, nextDepth(depth, least), inParallel);
     const unsigned bits = std::min<unsigned>(kMostBits, std::bit_width(end - begin));
     const unsigned shift = std::max<unsigned>(std::bit_width(greatest - least), bits) - bits;
-    const std::vector<uint32_t> ends = distribute(begin, end, least, shift, ((greatest - least) >> shift) + 1);
+    const std::vector<uint32_t> ends =
+        distribute(slice(begin, end, inParallel), least, shift, ((greatest - least) >> shift) + 1);
 
     // Neighbouring small buckets are sorted together, which costs less than a call for each.
     std::vector<std::pair<size_t, size_t>> parts;
@@ -149,16 +157,36 @@ class RadixSorter {
     for (size_t part = 0; part < parts.size(); ++part) sortPart(part);
   }
 
-  /// Returns where each bucket ends.
-  std::vector<uint32_t> distribute(size_t begin, size_t end, uint64_t least, unsigned shift, size_t bucketCount) const {
-    std::vector<uint32_t> next(bucketCount);
-    Entry* __restrict entries = entries_.data();
-    Entry* __restrict spare = spare_.data();
-    uint32_t* __restrict places = next.data();
-    for (size_t i = begin; i < end; ++i) ++places[((spare[i] = entries[i]).word - least) >> shift];
-    auto start = static_cast<uint32_t>(begin);
-    for (uint32_t& place : next) start += std::exchange(place, start);
-    for (size_t i = begin; i < end; ++i) entries[places[(spare[i].word - least) >> shift]++] = spare[i];
+  std::pair<uint64_t, uint64_t> boundsOfWords(size_t begin, size_t end) const {
+    uint64_t least = UINT64_MAX;
+    uint64_t greatest = 0;
+    for (const Entry& entry : std::span(&entries_[begin], end - begin)) {
+      least = std::min<uint64_t>(least, entry.word);
+      greatest = std::max<uint64_t>(greatest, entry.word);
+    }
+    return {least, greatest};
+  }
+
+  /// Returns where each bucket ends. Each slice of the rows has its own stretch of every bucket.
+  std::vector<uint32_t> distribute(const Slices& slices, uint64_t least, unsigned shift, size_t bucketCount) const {
+    std::vector<uint32_t> next(slices.count * bucketCount);
+    forEach(slices, [&, least, shift](size_t slice, size_t begin, size_t end) {
+      const Entry* __restrict entries = entries_.data();
+      Entry* __restrict spare = spare_.data();
+      uint32_t* __restrict sizes = &next[slice * bucketCount];
+      for (size_t i = begin; i < end; ++i) ++sizes[((spare[i] = entries[i]).word - least) >> shift];
+    });
+    auto start = static_cast<uint32_t>(slices.begin);
+    for (size_t bucket = 0; bucket < bucketCount; ++bucket) {
+      for (size_t at = bucket; at < next.size(); at += bucketCount) start += std::exchange(next[at], start);
+    }
+    forEach(slices, [&, least, shift](size_t slice, size_t begin, size_t end) {
+      Entry* __restrict entries = entries_.data();
+      const Entry* __restrict spare = spare_.data();
+      uint32_t* __restrict places = &next[slice * bucketCount];
+      for (size_t i = begin; i < end; ++i) entries[places[(spare[i].word - least) >> shift]++] = spare[i];
+    });
+    next.erase(next.begin(), next.end() - static_cast<ptrdiff_t>(bucketCount));
     return next;
   }
 

@@ -78,7 +78,7 @@ Stream openOperator(const Scan& scan, const ColumnSet& /*needed*/, Execution& ex
       bound->second->alsoNarrow(filter, positionOf(each->operand(0)->id()));
   }
   const Selection chosen = choosePartitions(scan, dataColumns, conditions, execution.context());
-  const std::shared_ptr<MorselSource> morsels = scan.table->scan({scan.positions, filter}, chosen);
+  const std::shared_ptr<MorselSource> morsels = scan.table->scan({scan.positions, filter, scan.fieldUses}, chosen);
   return Stream::from(scan.columns, [table = scan.table, morsels, columnCount = scan.columns.size()]() -> Task {
     const std::shared_ptr<Morsel> morsel = morsels->next();
     if (!morsel) return nullptr;

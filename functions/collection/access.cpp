@@ -57,13 +57,15 @@ ExprPtr bindElementFromZero(CallSite& site) {
   return bindElementByIndex(site, [](int64_t index, int64_t) { return index; });
 }
 
+VectorPtr valuesByKey(const Arguments& arguments) {
+  return takeOrNull(arguments[0].child(1), findInLists(arguments[0], arguments[1]));
+}
+
 ExprPtr bindValueByKey(CallSite& site) {
   const Type key = site.type(0).child(0);
   if (!commonType(key, site.type(1), false)) site.coerce(1, key);
   const Type map = unifyListWithValue(site, 0, 1);
-  return site.call(map.child(1), kernelOf([](const Arguments& arguments) {
-                     return takeOrNull(arguments[0].child(1), findInLists(arguments[0], arguments[1]));
-                   }));
+  return site.call(map.child(1), kernelOf(valuesByKey));
 }
 
 ExprPtr bindSubscript(CallSite& site) {
@@ -103,6 +105,10 @@ ExprPtr makeFieldAccess(const ExprPtr& value, size_t field) {
   };
   return Expr::call({".", {.nulls = NullHandling::Propagated}, kernelOf(access)}, type,
                     {value, Expr::literal(Value::integer(field))});
+}
+
+ExprPtr makeKeyAccess(const ExprPtr& map, std::string_view key) {
+  return Expr::call({"[]", {}, kernelOf(valuesByKey)}, map->type().child(1), {map, Expr::literal(Value::string(key))});
 }
 
 ExprPtr makeStruct(const std::vector<std::string>& names, const Exprs& values) {

@@ -8,6 +8,9 @@ namespace osmia::engine {
 /// field's position as an INT literal.
 ExprPtr makeFieldAccess(const ExprPtr& value, size_t field);
 
+/// The value under a key of a MAP whose keys are strings.
+ExprPtr makeKeyAccess(const ExprPtr& map, std::string_view key);
+
 /// A STRUCT of the values, never NULL itself: a Call named `struct`.
 ExprPtr makeStruct(const std::vector<std::string>& names, const Exprs& values);
 

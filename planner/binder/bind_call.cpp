@@ -3,6 +3,7 @@
 #include "core/base/ascii.h"
 #include "parser/parser.h"
 #include "planner/binder/expression_binder.h"
+#include "planner/binder/located_call.h"
 
 namespace osmia::engine {
 namespace {
@@ -43,16 +44,22 @@ ExprPtr ExpressionBinder::bind(const ast::Call& call) {
           "`{}` is not an aggregate or window function, so it takes no OVER, DISTINCT, FILTER or IGNORE NULLS",
           call.name.name);
     }
-    if (!found.function) return inlineFunction(call, *found.inSql);
-    std::vector<CallArgument> arguments = bindArguments(call);
-    const bool isComparison = call.name.name == "in" || call.name.name.find_first_of("<=>") == 0;
-    if (call.isBuiltIn && isComparison) binder_.padForComparison(arguments);
-    return bindScalar(*found.function, std::move(arguments), context_.statement());
+    return found.function ? bindScalarCall(call, *found.function) : inlineFunction(call, *found.inSql);
   }
   if (found.function->description.name.starts_with("grouping")) return bindGrouping(call);
   if (call.window) return bindWindow(call, *found.function);
   if (kind == FunctionKind::Syntax) throw SqlError("the window function `{}` needs an OVER clause", call.name.name);
   return bindAggregate(call, *found.function);
+}
+
+ExprPtr ExpressionBinder::bindScalarCall(const ast::Call& call, const Function& function) {
+  std::vector<CallArgument> arguments = bindArguments(call);
+  const bool isComparison = call.name.name == "in" || call.name.name.find_first_of("<=>") == 0;
+  if (call.isBuiltIn && isComparison) binder_.padForComparison(arguments);
+  const ExprPtr bound = bindScalar(function, arguments, context_.statement());
+  const bool isNewCall =
+      bound->is(ExprKind::Call) && std::ranges::find(arguments, bound, &CallArgument::value) == arguments.end();
+  return isNewCall && !call.isBuiltIn && !binder_.isInStoredSql() ? locateCall(*bound, call.name.span) : bound;
 }
 
 std::vector<CallArgument> ExpressionBinder::bindArguments(const ast::Call& call) {

@@ -41,6 +41,7 @@ class Binder {
 
   /// Runs `bind` on stored SQL, a view's or a function's, and places its errors at the name that led there.
   void expandDefinition(const std::string& description, Span span, const std::function<void()>& bind);
+  bool isInStoredSql() const { return !expanding_.empty(); }
 
  private:
   struct CommonTable {

@@ -71,7 +71,7 @@ class Decorrelator {
     } else {
       const Unnested unnested = unnest(join_.right);
       join_.right = unnested.plan;
-      conditions.push_back(allEqual(outer_, unnested.copies));
+      conditions.push_back(allEqual(outer_, unnested.copies, copiesMayBeNull_ ? "<=>" : "="));
     }
     join_.condition = Expr::conjunction(conditions);
     if (!domainId_) return join_;
@@ -118,10 +118,10 @@ class Decorrelator {
     return result;
   }
 
-  ExprPtr allEqual(const Columns& left, const Columns& right) const {
+  ExprPtr allEqual(const Columns& left, const Columns& right, std::string_view equality = "<=>") const {
     Exprs equalities;
     for (size_t i = 0; i < left.size(); ++i)
-      equalities.push_back(context_.call("<=>", {left[i].ref(), right[i].ref()}));
+      equalities.push_back(context_.call(equality, {left[i].ref(), right[i].ref()}));
     return Expr::conjunction(equalities);
   }
 
@@ -133,6 +133,7 @@ class Decorrelator {
 
   Unnested domain() {
     if (!domainId_) domainId_ = context_.newId();
+    copiesMayBeNull_ = true;
     const Columns copies = newCopies();
     return {Aggregate{SharedScan{*domainId_, copies, outer_, Estimator().rowsOf(join_.left)}, passThrough(copies)},
             copies};
@@ -175,7 +176,7 @@ class Decorrelator {
     return {over(filter, *input), input->copies};
   }
 
-  std::optional<Unnested> copiesFromEqualities(const Filter& filter) const {
+  std::optional<Unnested> copiesFromEqualities(const Filter& filter) {
     const JoinKeys keys = findJoinKeys(filter.condition, outerIds_, filter.input.columnIds());
     const Columns copies = newCopies();
     Assignments assignments;
@@ -184,6 +185,7 @@ class Decorrelator {
           std::ranges::find_if(keys.left, [&](const ExprPtr& value) { return *value == *outer_[i].ref(); });
       if (key == keys.left.end()) return std::nullopt;
       assignments.push_back({copies[i], keys.right[key - keys.left.begin()]});
+      copiesMayBeNull_ |= keys.nullsAreEqual[key - keys.left.begin()];
     }
     return Unnested{extended(filter.input, assignments), copies};
   }
@@ -292,6 +294,7 @@ class Decorrelator {
   Columns outer_;
   ColumnSet outerIds_;
   std::optional<uint32_t> domainId_;
+  bool copiesMayBeNull_ = false;
   std::unordered_map<uint32_t, Columns> sharedCopies_;
   /// Whether the topmost aggregate gives NULL for no rows, just as a missing row does.
   bool mayOmitEmptyGroups_ = false;

@@ -77,6 +77,7 @@ class ExpressionBinder {
 
   // bind_call.cpp
   ExprPtr bind(const ast::Call& call);
+  ExprPtr bindScalarCall(const ast::Call& call, const Function& function);
   std::vector<CallArgument> bindArguments(const ast::Call& call);
   CallArgument lambdaArgument(const ast::Lambda& lambda);
   ExprPtr inlineFunction(const ast::Call& call, const DeclaredFunction& function);

@@ -80,6 +80,8 @@ ExpressionBinder* Scope::enclosingOwnerOf(const ColumnSet& columns) const {
 }
 
 ExprPtr accessField(const ExprPtr& value, const ast::Name& field) {
+  if (value->type().is(TypeKind::Map) && value->type().child(0).is(TypeKind::String))
+    return makeKeyAccess(value, field.text);
   const Type& type = value->type().is(TypeKind::Array) ? value->type().element() : value->type();
   const std::optional<size_t> position =
       type.is(TypeKind::Struct) ? findField(type.fields(), field.text) : std::nullopt;

@@ -44,7 +44,7 @@ class Scope {
   ExpressionBinder* enclosing_;
 };
 
-/// The field of a STRUCT or of each STRUCT in an array.
+/// The field of a STRUCT or of each STRUCT in an array, or a MAP's value under that name.
 ExprPtr accessField(const ExprPtr& value, const ast::Name& field);
 
 }  // namespace osmia::engine

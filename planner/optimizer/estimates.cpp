@@ -36,26 +36,53 @@ double Estimator::estimate(const Scan& scan) {
   const double rows = scan.table->estimateRows();
   const Batch partitions = scan.table->partitions();
   for (size_t i = 0; i < scan.columns.size(); ++i) {
-    if (const ColumnSummary* summary = scan.table->summary(scan.positions[i])) {
-      columns_[scan.columns[i].id] = {std::clamp(summary->distinct.estimate(), 1.0, std::max(rows, 1.0)),
-                                      asNumber(summary->bounds.least), asNumber(summary->bounds.greatest)};
-    } else if (scan.positions[i] + partitions.columns.size() >= scan.table->schema().size()) {
-      columns_[scan.columns[i].id] = {std::max(1.0, static_cast<double>(partitions.rowCount))};
+    ColumnEstimate known = scan.table->estimateColumn(scan.positions[i]);
+    if (!known.distinct && scan.positions[i] + partitions.columns.size() >= scan.table->schema().size())
+      known = {static_cast<double>(partitions.rowCount), true};
+    columns_[scan.columns[i].id] = {std::clamp(known.distinct.value_or(rows), 1.0, std::max(rows, 1.0)),
+                                    known.isCounted, asNumber(known.bounds.least), asNumber(known.bounds.greatest)};
+  }
+  return rows;
+}
+
+Estimator::ColumnFacts Estimator::factsOf(const ExprPtr& value, double rows) const {
+  const ColumnSet read = columnsOf(value);
+  if (read.size() != 1 || !columns_.contains(*read.begin())) return {distinctOf({value}, rows), read.empty()};
+  const ColumnFacts& source = columns_.at(*read.begin());
+  return value->is(ExprKind::Column) ? source : ColumnFacts{source.distinct, source.isCounted && value->isCall("cast")};
+}
+
+double Estimator::estimate(const Project& project) {
+  const double rows = rowsOf(project.input);
+  for (const Assignment& assignment : project.assignments)
+    columns_[assignment.column.id] = factsOf(assignment.value, rows);
+  return rows;
+}
+
+/// The inputs are taken to draw on the same values.
+double Estimator::estimate(const UnionAll& all) {
+  double rows = 0;
+  for (size_t input = 0; input < all.inputs.size(); ++input) {
+    const double inputRows = rowsOf(all.inputs[input]);
+    rows += inputRows;
+    for (size_t i = 0; i < all.columns.size(); ++i) {
+      const ColumnFacts source = factsOf(all.sources[input][i].ref(), inputRows);
+      ColumnFacts& facts = columns_[all.columns[i].id];
+      if (input == 0 || source.distinct > facts.distinct) facts = {source.distinct, source.isCounted};
     }
   }
   return rows;
 }
 
-double Estimator::estimate(const Project& project) {
-  const double rows = rowsOf(project.input);
-  for (const Assignment& assignment : project.assignments) {
-    if (assignment.passesThrough()) continue;
-    const bool isKnownColumn = assignment.value->is(ExprKind::Column) && columns_.contains(assignment.value->id());
-    const ColumnFacts facts =
-        isKnownColumn ? columns_.at(assignment.value->id()) : ColumnFacts{distinctOf({assignment.value}, rows)};
-    columns_[assignment.column.id] = facts;
-  }
-  return rows;
+double Estimator::estimate(const Share& share) {
+  rowsOf(share.left);
+  return rowsOf(share.right);
+}
+
+double Estimator::estimate(const SharedScan& scan) {
+  for (size_t i = 0; i < scan.columns.size(); ++i)
+    columns_[scan.columns[i].id] = factsOf(scan.sources[i].ref(), scan.estimatedRows);
+  return scan.estimatedRows;
 }
 
 double Estimator::estimate(const Aggregate& aggregate) {
@@ -87,8 +114,6 @@ double Estimator::estimateOther(const Plan& plan) {
   for (const Plan& input : plan.inputs()) rows += rowsOf(input);
   if (const auto* values = plan.as<Values>()) return static_cast<double>(values->rows.rowCount);
   if (const auto* range = plan.as<Range>()) return static_cast<double>(range->count);
-  if (const auto* scan = plan.as<SharedScan>()) return scan->estimatedRows;
-  if (const auto* share = plan.as<Share>()) return rowsOf(share->right);
   if (const auto* filter = plan.as<Filter>()) return rows * selectivity(filter->condition, rows);
   if (const auto* expand = plan.as<Expand>()) return rows * static_cast<double>(expand->valueLists.size());
   if (const auto* limit = plan.as<Limit>()) return std::min(rows, static_cast<double>(limit->count));
@@ -110,17 +135,20 @@ double Estimator::distinctOf(const Exprs& values, double rows) const {
 double Estimator::joinSelectivity(const JoinKeys& keys, double leftRows, double rightRows) const {
   const double residual = keys.residual.empty() ? 1 : kUnknownSelectivity;
   if (keys.left.empty()) return residual;
-  // A filtered side still draws its keys from the whole column, so the column's count stands where it is known.
-  const auto domainOf = [&](const Exprs& values, double rows) {
-    double largest = 0;
-    for (const ExprPtr& value : values) {
-      for (const ColumnId id : columnsOf(value))
-        largest = std::max(largest, columns_.contains(id) ? columns_.at(id).distinct : 0);
-    }
-    return std::max(largest,
-                    values.size() > 1 || largest == 0 ? distinctOf(values, std::min({rows, leftRows, rightRows})) : 0);
-  };
-  return residual / std::max({1.0, domainOf(keys.left, leftRows), domainOf(keys.right, rightRows)});
+  // A filtered side still draws its keys from the whole column, so the column's count stands. Where neither side's
+  // is known, the one with fewer values is taken for a table's key.
+  double domain = 1;
+  for (size_t i = 0; i < keys.left.size(); ++i) {
+    const ColumnFacts left = factsOf(keys.left[i], leftRows);
+    const ColumnFacts right = factsOf(keys.right[i], rightRows);
+    domain = std::max({domain, std::min(left.distinct, right.distinct), left.isCounted ? left.distinct : 0,
+                       right.isCounted ? right.distinct : 0});
+  }
+  if (keys.left.size() > 1) {
+    const double fewerRows = std::min(leftRows, rightRows);
+    domain = std::max({domain, distinctOf(keys.left, fewerRows), distinctOf(keys.right, fewerRows)});
+  }
+  return residual / domain;
 }
 
 double Estimator::selectivity(const ExprPtr& condition, double rows) const {
@@ -134,11 +162,15 @@ double Estimator::selectivity(const ExprPtr& condition, double rows) const {
   if (!condition->is(ExprKind::Call)) return kUnknownSelectivity;
   if (condition->isCall("not")) return 1 - selectivity(condition->operand(0), rows);
   if (condition->isCall("isnotnull") || condition->isCall("<>")) return 0.9;
+  if (condition->isCall("isnull") || condition->isCall("like")) return 0.1;
   if (condition->isCall("=") || condition->isCall("<=>") || condition->isCall("in")) {
     constexpr double kUnknownDistinct = 20;
-    const bool isKnown = std::ranges::all_of(columnsOf(condition), [&](ColumnId id) { return columns_.contains(id); });
-    return std::min(1.0, static_cast<double>(condition->operands().size() - 1) /
-                             (isKnown ? distinctOf(condition->operands(), rows) : kUnknownDistinct));
+    double distinct = 1;
+    for (const ExprPtr& operand : std::span(condition->operands()).first(2)) {
+      const ColumnFacts facts = factsOf(operand, rows);
+      distinct = std::max(distinct, facts.isCounted ? facts.distinct : std::min(facts.distinct, kUnknownDistinct));
+    }
+    return std::min(1.0, static_cast<double>(condition->operands().size() - 1) / distinct);
   }
   return rangeSelectivity(*condition);
 }

@@ -21,6 +21,7 @@ class Estimator {
  private:
   struct ColumnFacts {
     double distinct;
+    bool isCounted = false;  ///< If not, `distinct` is only the most that there can be.
     std::optional<double> least;
     std::optional<double> greatest;
   };
@@ -29,7 +30,12 @@ class Estimator {
   double estimate(const Join& join);
   double estimate(const Project& project);
   double estimate(const Aggregate& aggregate);
+  double estimate(const UnionAll& all);
+  double estimate(const Share& share);
+  double estimate(const SharedScan& scan);
   double estimateOther(const Plan& plan);
+  /// The facts of a value among `rows` rows, or in the table that it comes from.
+  ColumnFacts factsOf(const ExprPtr& value, double rows) const;
   double selectivity(const ExprPtr& condition, double rows) const;
   double rangeSelectivity(const Expr& comparison) const;
 

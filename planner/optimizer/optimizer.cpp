@@ -29,9 +29,11 @@ struct Rule {
 constexpr Rule kRules[] = {
     {"simplify_expressions", simplifyExpressions},
     {"push_down_filters", pushDownFilters},
+    {"filter_shared_rows", everywhere<filterSharedRows>},
     {"prune_columns", pruneColumns},
     {"merge_projects", everywhere<mergeProjects>},
     {"order_joins", orderJoins},
+    {"lower_semi_joins", everywhere<lowerSemiJoin>},
     {"choose_build_side", everywhere<chooseBuildSide>},
     {"top_per_group", everywhere<keepTopPerGroup>},
     {"top_n", everywhere<fuseLimitWithSort>},
@@ -39,6 +41,7 @@ constexpr Rule kRules[] = {
     {"order_conditions", everywhere<orderConditions>},
     {"share_json_passes", shareJsonPasses},
     {"prune_columns", pruneColumns},
+    {"prune_fields", pruneFields},
 };
 
 }  // namespace

@@ -103,6 +103,7 @@ class GreedyOrder {
 }  // namespace
 
 Plan orderJoins(const Plan& plan, RuleContext& context) {
+  if (const auto* share = plan.as<Share>()) context.estimator.rowsOf(share->left);  // So its scans know their columns.
   if (plan.as<Join>() == nullptr || asInnerJoin(plan) == nullptr)
     return plan.mapInputs([&](const Plan& input) { return orderJoins(input, context); });
   Cluster cluster;

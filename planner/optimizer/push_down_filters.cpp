@@ -39,15 +39,14 @@ bool rejectsNulls(const ExprPtr& condition, const ColumnSet& columns) {
   return isNullWith(condition->isCall("isnotnull") ? condition->operand(0) : condition, columns);
 }
 
-/// What an OR across both sides of a join implies for one: (a1 AND b1) OR (a2 AND b2) implies a1 OR a2.
-ExprPtr impliedFor(const ExprPtr& condition, const ColumnSet& side) {
-  if (!condition->is(ExprKind::Or) || !condition->isDeterministic()) return booleanLiteral(true);
-  Exprs alternatives;
-  for (const ExprPtr& alternative : condition->operands()) {
-    Exprs conjuncts = conjunctsOf(alternative);
-    alternatives.push_back(Expr::conjunction(extractOver(conjuncts, side)));
-  }
-  return Expr::disjunction(alternatives);
+/// The column of a test that cannot fail and gives equal values the same answer; otherwise null.
+ExprPtr testedColumn(const ExprPtr& condition) {
+  if (const std::optional<ColumnComparison> comparison = asColumnComparison(condition)) return comparison->column;
+  if (!condition->isCall("in") && !condition->isCall("between_constants") && !isJoinFilter(*condition)) return nullptr;
+  const auto isLiteral = [](const ExprPtr& operand) { return operand->is(ExprKind::Literal); };
+  const bool testsColumn = condition->operand(0)->is(ExprKind::Column) &&
+                           std::ranges::all_of(std::span(condition->operands()).subspan(1), isLiteral);
+  return testsColumn ? condition->operand(0) : nullptr;
 }
 
 class Pusher {
@@ -107,9 +106,9 @@ class Pusher {
   static Exprs carriedOver(const Exprs& conditions, const Exprs& from, const Exprs& to) {
     Exprs carried;
     for (const ExprPtr& condition : conditions) {
-      const std::optional<ColumnComparison> comparison = asColumnComparison(condition);
-      for (size_t i = 0; comparison && i < from.size(); ++i) {
-        if (*from[i] == *comparison->column && to[i]->is(ExprKind::Column))
+      const ExprPtr column = testedColumn(condition);
+      for (size_t i = 0; column && i < from.size(); ++i) {
+        if (*from[i] == *column && to[i]->is(ExprKind::Column))
           carried.push_back(substituteColumns(condition, {{from[i]->id(), to[i]}}));
       }
     }
@@ -122,8 +121,12 @@ class Pusher {
     };
     Exprs below = extract(
         conditions, [&](const ExprPtr& condition) { return std::ranges::all_of(columnsOf(condition), isDefined); });
-    for (ExprPtr& condition : below)
+    for (ExprPtr& condition : below) {
       condition = foldIfConstant(substituteColumns(condition, definitions), context_.statement());
+      // The equality that gave a subquery its copy of an outer column comes to this.
+      if (condition->isCall("=") && *condition->operand(0) == *condition->operand(1))
+        condition = context_.call("isnotnull", {condition->operand(0)});
+    }
     return below;
   }
 
@@ -186,6 +189,16 @@ class Pusher {
 };
 
 }  // namespace
+
+ExprPtr impliedFor(const ExprPtr& condition, const ColumnSet& columns) {
+  if (!condition->isDeterministic()) return booleanLiteral(true);
+  Exprs alternatives;
+  for (const ExprPtr& alternative : condition->is(ExprKind::Or) ? condition->operands() : Exprs{condition}) {
+    Exprs conjuncts = conjunctsOf(alternative);
+    alternatives.push_back(Expr::conjunction(extractOver(conjuncts, columns)));
+  }
+  return Expr::disjunction(alternatives);
+}
 
 Plan pushConditions(const Plan& plan, const Exprs& conditions, PlanContext& context) {
   return Pusher(context).push(plan, conditions);

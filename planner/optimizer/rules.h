@@ -16,10 +16,13 @@ struct RuleContext {
 Plan simplifyExpressions(const Plan& plan, RuleContext& context);
 Plan pushDownFilters(const Plan& plan, RuleContext& context);
 Plan orderJoins(const Plan& plan, RuleContext& context);
+std::optional<Plan> filterSharedRows(const Share& share, RuleContext& context);
+std::optional<Plan> lowerSemiJoin(const Join& join, RuleContext& context);
 std::optional<Plan> chooseBuildSide(const Join& join, RuleContext& context);
 std::optional<Plan> keepTopPerGroup(const Filter& filter, RuleContext& context);
 std::optional<Plan> fuseLimitWithSort(const Limit& limit, RuleContext& context);
 Plan pruneColumns(const Plan& plan, RuleContext& context);
+Plan pruneFields(const Plan& plan, RuleContext& context);
 std::optional<Plan> mergeProjects(const Project& project, RuleContext& context);
 std::optional<Plan> aggregateBelowJoin(const Aggregate& aggregate, RuleContext& context);
 std::optional<Plan> orderConditions(const Filter& filter, RuleContext& context);
@@ -27,6 +30,15 @@ Plan shareJsonPasses(const Plan& plan, RuleContext& context);
 
 /// Puts conditions on a plan's rows as far down as they can go.
 Plan pushConditions(const Plan& plan, const Exprs& conditions, PlanContext& context);
+
+/// The executor's conditions that test a column against the keys of a join's other side are calls with such a name.
+inline constexpr std::string_view kJoinFilterPrefix = "join_filter_";
+inline bool isJoinFilter(const Expr& condition) {
+  return condition.is(ExprKind::Call) && condition.function().name.starts_with(kJoinFilterPrefix);
+}
+
+/// What a condition implies for some of its columns: (a1 AND b1) OR (a2 AND b2) implies a1 OR a2. TRUE if nothing.
+ExprPtr impliedFor(const ExprPtr& condition, const ColumnSet& columns);
 
 /// A comparison of a column with a constant that is not NULL, with the column on the left.
 struct ColumnComparison {

@@ -10,6 +10,12 @@ namespace {
 
 constexpr size_t kLongestList = 24;
 
+void listUsedFields(const std::string& name, const Type& type, const FieldUse& use, std::vector<std::string>& names) {
+  if (use.isRead && use.fields.empty()) names.push_back(name);
+  for (size_t i = 0; i < use.fields.size(); ++i)
+    listUsedFields(name + "." + type.fields()[i].name, type.child(i), use.fields[i], names);
+}
+
 /// Describes operators from the leaves up, learning the names of columns on the way.
 class Explainer {
  public:
@@ -94,7 +100,15 @@ class Explainer {
     return fmt::format("{}({})", call.function.name, list(call.function.arguments));
   }
 
-  std::string describe(const Scan& scan) { return fmt::format("{} [{}]", scan.tableName, list(scan.columns)); }
+  static std::string describe(const std::string& text) { return text; }
+  std::string describe(const Scan& scan) {
+    std::vector<std::string> parts;
+    for (size_t i = 0; i < scan.columns.size(); ++i) {
+      listUsedFields(describe(scan.columns[i]), scan.columns[i].type,
+                     scan.fieldUses.empty() ? FieldUse() : scan.fieldUses[i], parts);
+    }
+    return fmt::format("{} [{}]", scan.tableName, list(parts));
+  }
   std::string describe(const Values& values) {
     return fmt::format("{} row(s) [{}]", values.rows.rowCount, list(values.columns));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/scan/scan_filter.h"
 #include "planner/plan/plan.h"
 
 // The logical operators. One with inputs calls them `input`, `left` and `right`, or `inputs`.
@@ -11,7 +12,8 @@ struct Scan {
   std::shared_ptr<const TableReader> table;
   std::string tableName;
   Columns columns;
-  std::vector<size_t> positions;  ///< Of the columns in the table's schema, ascending.
+  std::vector<size_t> positions;    ///< Of the columns in the table's schema, ascending.
+  std::vector<FieldUse> fieldUses;  ///< For each column, once the columns are final; until then empty.
 };
 
 struct Values {

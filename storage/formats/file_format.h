@@ -23,6 +23,19 @@ struct FormatSpec {
   std::map<std::string, std::string> options;
 };
 
+/// What the planner may guess about a column.
+struct ColumnEstimate {
+  std::optional<double> distinct;
+  /// Whether `distinct` was counted, rather than being the most that the bounds leave room for.
+  bool isCounted = false;
+  ColumnBounds bounds;
+};
+
+struct FileEstimate {
+  double rows = 0;
+  std::vector<ColumnEstimate> columns;
+};
+
 /// Takes rows in chunks of up to about 128,000, each of which is encoded on whatever thread has it.
 class RowWriter {
  public:
@@ -46,6 +59,11 @@ class FileFormat {
 
   /// The columns, for a table that declares none. Throws if the format has no way to know.
   virtual Schema inferSchema(const std::vector<FileInfo>& files, const StatementContext& context) const = 0;
+
+  /// What a file's own metadata tells the planner, if the format has any.
+  virtual std::optional<FileEstimate> estimate(const FileInfo&, const Schema&, const StatementContext&) const {
+    return std::nullopt;
+  }
 
   /// Reads the files, in order, as rows of `schema`. It has few files open at a time, reports its progress in bytes
   /// through finishWork (the caller has expected them), and gives its warnings by the time that it is destroyed.

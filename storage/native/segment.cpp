@@ -85,7 +85,8 @@ class FileSegment final : public Segment, public std::enable_shared_from_this<Fi
     return blamingFile(path_, [&] { return readChunkBounds(in, types_[column]); });
   }
 
-  std::unique_ptr<Morsel> read(size_t rowGroup, std::vector<uint32_t> columnIds) const override;
+  std::unique_ptr<Morsel> read(size_t rowGroup, std::vector<uint32_t> columnIds,
+                               std::vector<FieldUse> fieldUses) const override;
 
   /// Opens `file` if the chunk is not in the cache and it is not open yet.
   std::shared_ptr<const StoredValues> chunk(size_t rowGroup, uint32_t columnId, std::unique_ptr<File>& file) const {
@@ -150,11 +151,15 @@ class FileSegment final : public Segment, public std::enable_shared_from_this<Fi
 
 class RowGroupMorsel final : public Morsel {
  public:
-  RowGroupMorsel(std::shared_ptr<const FileSegment> segment, size_t rowGroup, std::vector<uint32_t> columnIds)
+  RowGroupMorsel(std::shared_ptr<const FileSegment> segment, size_t rowGroup, std::vector<uint32_t> columnIds,
+                 std::vector<FieldUse> fieldUses)
       : segment_(std::move(segment)),
         rowGroup_(rowGroup),
         columnIds_(std::move(columnIds)),
-        chunks_(columnIds_.size()) {}
+        fieldUses_(std::move(fieldUses)),
+        chunks_(columnIds_.size()) {
+    fieldUses_.resize(columnIds_.size());
+  }
 
   size_t nextBatch() override {
     begin_ += count_;
@@ -163,21 +168,23 @@ class RowGroupMorsel final : public Morsel {
 
   VectorPtr column(size_t index) override {
     if (!chunks_[index]) chunks_[index] = segment_->chunk(rowGroup_, columnIds_[index], file_);
-    return chunks_[index]->read(begin_, count_);
+    return chunks_[index]->readFields(begin_, count_, fieldUses_[index]);
   }
 
  private:
   std::shared_ptr<const FileSegment> segment_;
   size_t rowGroup_;
   std::vector<uint32_t> columnIds_;
+  std::vector<FieldUse> fieldUses_;
   std::vector<std::shared_ptr<const StoredValues>> chunks_;
   std::unique_ptr<File> file_;
   size_t begin_ = 0;
   size_t count_ = 0;
 };
 
-std::unique_ptr<Morsel> FileSegment::read(size_t rowGroup, std::vector<uint32_t> columnIds) const {
-  return std::make_unique<RowGroupMorsel>(shared_from_this(), rowGroup, std::move(columnIds));
+std::unique_ptr<Morsel> FileSegment::read(size_t rowGroup, std::vector<uint32_t> columnIds,
+                                          std::vector<FieldUse> fieldUses) const {
+  return std::make_unique<RowGroupMorsel>(shared_from_this(), rowGroup, std::move(columnIds), std::move(fieldUses));
 }
 
 }  // namespace

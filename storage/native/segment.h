@@ -51,7 +51,9 @@ class Segment {
 
   /// Reads columns that exist. No I/O happens before a column is asked for, and a batch costs nothing for the columns
   /// that are not. Strings that were stored as a dictionary come as one, with the same base for every batch.
-  virtual std::unique_ptr<Morsel> read(size_t rowGroup, std::vector<uint32_t> columnIds) const = 0;
+  /// `fieldUses` are for the first so many columns.
+  virtual std::unique_ptr<Morsel> read(size_t rowGroup, std::vector<uint32_t> columnIds,
+                                       std::vector<FieldUse> fieldUses = {}) const = 0;
 };
 
 }  // namespace osmia::engine

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "storage/formats/file_listing.h"
 #include "storage/table/partitioned_reader.h"
 #include "storage/table/partitions.h"
@@ -9,6 +11,18 @@ uint64_t bytesOf(const std::vector<FileInfo>& files) {
   uint64_t bytes = 0;
   for (const FileInfo& file : files) bytes += file.size;
   return bytes;
+}
+
+/// Other files may have other ranges, and other values too unless this one repeats its own many times.
+FileEstimate scaledUp(FileEstimate file, double factor) {
+  constexpr double kManyRepeats = 100;
+  if (factor == 1) return file;
+  for (ColumnEstimate& column : file.columns) {
+    column.bounds = {};
+    if (column.distinct && *column.distinct * kManyRepeats > file.rows) *column.distinct *= factor;
+  }
+  file.rows *= factor;
+  return file;
 }
 
 std::shared_ptr<const Table> withPresentPartitions(std::shared_ptr<const Table> declared,
@@ -28,16 +42,29 @@ class FileTableReader final : public PartitionedReader {
   FileTableReader(std::shared_ptr<const Table> declared, const StatementContext& context)
       : PartitionedReader(withPresentPartitions(std::move(declared), context)), context_(context) {}
 
-  /// From the size of one partition's files.
-  double estimateRows() const override {
-    constexpr double kBytesPerCell = 8;
-    if (table().partitions.empty()) return 0;
-    if (!bytesOfPartition_) bytesOfPartition_ = bytesOf(filesOf(*table().partitions.rbegin(), false));
-    return static_cast<double>(*bytesOfPartition_ * table().partitions.size()) /
-           (kBytesPerCell * static_cast<double>(schema().size()));
+  double estimateRows() const override { return estimate().rows; }
+  ColumnEstimate estimateColumn(size_t column) const override {
+    return column < estimate().columns.size() ? estimate().columns[column] : ColumnEstimate();
   }
 
  private:
+  const FileEstimate& estimate() const {
+    if (!estimate_) estimate_ = table().partitions.empty() ? FileEstimate() : estimateFromLastPartition();
+    return *estimate_;
+  }
+
+  /// Its largest file stands for all of the table's.
+  FileEstimate estimateFromLastPartition() const {
+    constexpr double kBytesPerCell = 8;
+    const std::vector<FileInfo> files = filesOf(*table().partitions.rbegin(), false);
+    const auto bytes = static_cast<double>(bytesOf(files) * table().partitions.size());
+    if (bytes == 0) return {};
+    const FileInfo& largest = *std::ranges::max_element(files, {}, &FileInfo::size);
+    const auto sample = makeFileFormat(table().format)->estimate(largest, table().dataSchema(), context_);
+    return sample ? scaledUp(*sample, bytes / static_cast<double>(largest.size))
+                  : FileEstimate{bytes / (kBytesPerCell * static_cast<double>(schema().size()))};
+  }
+
   /// A folder that does not exist yet holds no rows, as in Hive.
   std::vector<FileInfo> filesOf(const NamedPartition& partition, bool warnIfMissing) const {
     const std::string folder = partitionFolder(table(), partition.first, partition.second);
@@ -56,7 +83,7 @@ class FileTableReader final : public PartitionedReader {
   }
 
   const StatementContext& context_;
-  mutable std::optional<uint64_t> bytesOfPartition_;
+  mutable std::optional<FileEstimate> estimate_;
 };
 
 }  // namespace

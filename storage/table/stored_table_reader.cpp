@@ -9,15 +9,18 @@ namespace {
 class RowGroupMorsel final : public Morsel {
  public:
   RowGroupMorsel(std::shared_ptr<const Segment> segment, size_t rowGroup, const std::vector<StoredColumn>& columns,
-                 const ConvertColumn& convert)
+                 const ScanRequest& request, const ConvertColumn& convert)
       : segment_(std::move(segment)), columns_(columns), convert_(convert) {
     std::vector<uint32_t> ids;
-    for (const StoredColumn& column : columns) {
-      const bool isStored = segment_->typeOf(column.id).has_value();
-      storedIndex_.push_back(isStored ? std::optional(ids.size()) : std::nullopt);
-      if (isStored) ids.push_back(column.id);
+    std::vector<FieldUse> fieldUses;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const std::optional<Type> storedType = segment_->typeOf(columns[i].id);
+      storedIndex_.push_back(storedType ? std::optional(ids.size()) : std::nullopt);
+      if (!storedType) continue;
+      ids.push_back(columns[i].id);
+      fieldUses.push_back(storedType == columns[i].type ? request.fieldUse(i) : FieldUse());
     }
-    stored_ = segment_->read(rowGroup, std::move(ids));
+    stored_ = segment_->read(rowGroup, std::move(ids), std::move(fieldUses));
   }
 
   size_t nextBatch() override { return rowCount_ = stored_->nextBatch(); }
@@ -48,16 +51,16 @@ class StoredTableReader final : public PartitionedReader {
 
   double estimateRows() const override { return static_cast<double>(rowCount_); }
 
-  const ColumnSummary* summary(size_t column) const override {
+  ColumnEstimate estimateColumn(size_t column) const override {
     const std::optional<ColumnSummary>& known = table().columns[column].summary;
-    return known ? &*known : nullptr;
+    return known ? ColumnEstimate{known->distinct.estimate(), true, known->bounds} : ColumnEstimate();
   }
 
  private:
   class RowGroups final : public MorselSource {
    public:
     RowGroups(const StoredTableReader& reader, std::span<const Piece> pieces, const ScanRequest& request)
-        : reader_(reader), pieces_(pieces), filter_(request.filter) {
+        : reader_(reader), pieces_(pieces), request_(request) {
       for (const size_t column : request.columns)
         columns_.push_back({reader.table().columns[column].id, reader.table().columns[column].type});
     }
@@ -73,7 +76,7 @@ class StoredTableReader final : public PartitionedReader {
           const size_t rowGroup = piece.firstRowGroup + nextInPiece_++;
           reader_.context_.finishWork(segment->rowCount(rowGroup) * kWorkPerRow);
           if (mayMatch(*segment, rowGroup))
-            return std::make_unique<RowGroupMorsel>(segment, rowGroup, columns_, reader_.convert_);
+            return std::make_unique<RowGroupMorsel>(segment, rowGroup, columns_, request_, reader_.convert_);
         }
       }
       return nullptr;
@@ -81,7 +84,7 @@ class StoredTableReader final : public PartitionedReader {
 
    private:
     bool mayMatch(const Segment& segment, size_t rowGroup) const {
-      return std::ranges::all_of(filter_->conditions(), [&](const ScanFilter::Condition& condition) {
+      return std::ranges::all_of(request_.filter->conditions(), [&](const ScanFilter::Condition& condition) {
         const StoredColumn& column = columns_[condition.column];
         return segment.typeOf(column.id) != column.type ||
                condition.range.overlaps(segment.bounds(rowGroup, column.id));
@@ -90,7 +93,7 @@ class StoredTableReader final : public PartitionedReader {
 
     const StoredTableReader& reader_;
     std::span<const Piece> pieces_;
-    std::shared_ptr<const ScanFilter> filter_;
+    ScanRequest request_;
     std::vector<StoredColumn> columns_;
     size_t nextInPiece_ = 0;
   };

@@ -16,7 +16,7 @@ class TableReader {
 
   // Estimates, for the planner.
   virtual double estimateRows() const = 0;
-  virtual const ColumnSummary* summary(size_t /*column*/) const { return nullptr; }
+  virtual ColumnEstimate estimateColumn(size_t /*column*/) const { return {}; }
 
   /// Reads the given rows of partitions(). The request's columns are in ascending order, and its filter is not about
   /// partition columns. The reader outlives the source.

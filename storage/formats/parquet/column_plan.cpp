@@ -87,6 +87,16 @@ std::vector<ColumnPlan> planColumns(const FileSchema& schema, const Schema& colu
   return planFields(schema.root, columns, zone, "");
 }
 
+void leaveOutUnusedFields(ColumnPlan& plan, const FieldUse& use) {
+  for (size_t i = 0; plan.source != nullptr && i < use.fields.size(); ++i) {
+    ColumnPlan& field = plan.children[i];
+    leaveOutUnusedFields(field, use.fields[i]);
+    // One field must be read for the struct's own NULLs.
+    if (!use.fields[i].isRead && std::ranges::count_if(plan.children, &ColumnPlan::source) > 1)
+      field = ColumnPlan{field.type};
+  }
+}
+
 ColumnBounds boundsOf(const FileMetadata& metadata, const RowGroup& group, const ColumnPlan& plan) {
   if (plan.source == nullptr) return {.mayHaveValues = false};
   if (!plan.conversion) return {};

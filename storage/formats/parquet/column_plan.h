@@ -20,6 +20,9 @@ struct ColumnPlan {
 /// Finds columns, and the fields of structs, by name and ignoring case. Throws if one cannot be read as its type.
 std::vector<ColumnPlan> planColumns(const FileSchema& schema, const Schema& columns, const TimeZone& zone);
 
+/// Has the fields that a query does not use read as NULL.
+void leaveOutUnusedFields(ColumnPlan& plan, const FieldUse& use);
+
 /// What a row group's statistics say about a column of the table.
 ColumnBounds boundsOf(const FileMetadata& metadata, const RowGroup& group, const ColumnPlan& plan);
 

@@ -4,6 +4,7 @@
 
 #include "core/base/ascii.h"
 #include "core/types/coercion.h"
+#include "storage/formats/parquet/column_plan.h"
 #include "storage/formats/parquet/parquet_file.h"
 #include "storage/formats/parquet/parquet_scan.h"
 #include "storage/formats/parquet/parquet_writer.h"
@@ -65,6 +66,22 @@ std::optional<Type> mergeTypes(const Type& left, const Type& right) {
   return left.withChildren(children);
 }
 
+ColumnEstimate estimateColumn(const FileMetadata& metadata, const ColumnPlan& plan) {
+  if (!plan.type.isHeldAsInteger()) return {};
+  int64_t least = INT64_MAX;
+  int64_t greatest = INT64_MIN;
+  for (const RowGroup& group : metadata.rowGroups) {
+    const ColumnBounds bounds = boundsOf(metadata, group, plan);
+    if (!bounds.mayHaveValues) continue;
+    if (!bounds.least || !bounds.greatest) return {};
+    least = std::min(least, bounds.least->asInt64());
+    greatest = std::max(greatest, bounds.greatest->asInt64());
+  }
+  if (least > greatest) return {};
+  return {.distinct = static_cast<double>(greatest) - static_cast<double>(least) + 1,
+          .bounds = {Value::integer(least, plan.type), Value::integer(greatest, plan.type)}};
+}
+
 class ParquetFormat final : public FileFormat {
  public:
   explicit ParquetFormat(const FormatSpec& spec)
@@ -85,6 +102,20 @@ class ParquetFormat final : public FileFormat {
     }
     if (!schema) throw SqlError("there is no Parquet file to take the columns from").withHint("Declare the columns.");
     return *schema;
+  }
+
+  std::optional<FileEstimate> estimate(const FileInfo& info, const Schema& schema,
+                                       const StatementContext& context) const override {
+    try {
+      const auto file = ParquetFile::open(context.files(), info.path);
+      FileEstimate result;
+      for (const RowGroup& group : file->metadata.rowGroups) result.rows += static_cast<double>(group.rowCount);
+      for (const ColumnPlan& plan : planColumns(file->schema, schema, context.timeZone()))
+        result.columns.push_back(estimateColumn(file->metadata, plan));
+      return result;
+    } catch (const SqlError&) {
+      return std::nullopt;  // The scan reports it, if the query reads what is at fault.
+    }
   }
 
   std::unique_ptr<MorselSource> read(std::vector<FileInfo> files, const Schema& schema, const ScanRequest& request,

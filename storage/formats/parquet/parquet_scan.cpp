@@ -54,9 +54,8 @@ class RowGroupMorsel final : public Morsel {
 
 class ParquetSource final : public MorselSource {
  public:
-  ParquetSource(std::vector<FileInfo> files, Schema columns, std::shared_ptr<const ScanFilter> filter,
-                const StatementContext& context)
-      : files_(std::move(files)), columns_(std::move(columns)), filter_(std::move(filter)), context_(context) {}
+  ParquetSource(std::vector<FileInfo> files, Schema columns, ScanRequest request, const StatementContext& context)
+      : files_(std::move(files)), columns_(std::move(columns)), request_(std::move(request)), context_(context) {}
 
   std::unique_ptr<Morsel> next() override {
     while (current_ || nextFile_ < files_.size()) {
@@ -85,6 +84,7 @@ class ParquetSource final : public MorselSource {
     if (info.size == 0) return;  // Hive leaves an empty file for a task without rows.
     auto contents = ParquetFile::open(context_.files(), info.path);
     auto plans = namingFile(info.path, [&] { return planColumns(contents->schema, columns_, context_.timeZone()); });
+    for (size_t i = 0; i < plans.size(); ++i) leaveOutUnusedFields(plans[i], request_.fieldUse(i));
     current_ = std::make_shared<PlannedFile>(PlannedFile{std::move(contents), std::move(plans)});
     nextGroup_ = 0;
     unfinishedBytes_ = info.size;
@@ -92,7 +92,7 @@ class ParquetSource final : public MorselSource {
 
   bool mayMatch(const RowGroup& group) const {
     return group.rowCount > 0 &&
-           std::ranges::all_of(filter_->conditions(), [&](const ScanFilter::Condition& condition) {
+           std::ranges::all_of(request_.filter->conditions(), [&](const ScanFilter::Condition& condition) {
              return condition.range.overlaps(
                  boundsOf(current_->contents->metadata, group, current_->columns[condition.column]));
            });
@@ -100,7 +100,7 @@ class ParquetSource final : public MorselSource {
 
   std::vector<FileInfo> files_;
   Schema columns_;
-  std::shared_ptr<const ScanFilter> filter_;
+  ScanRequest request_;
   const StatementContext& context_;
   size_t nextFile_ = 0;
   std::shared_ptr<const PlannedFile> current_;
@@ -114,7 +114,7 @@ std::unique_ptr<MorselSource> scanFiles(std::vector<FileInfo> files, const Schem
                                         const StatementContext& context) {
   Schema columns;
   for (const size_t position : request.columns) columns.push_back(schema[position]);
-  return std::make_unique<ParquetSource>(std::move(files), std::move(columns), request.filter, context);
+  return std::make_unique<ParquetSource>(std::move(files), std::move(columns), request, context);
 }
 
 }  // namespace osmia::engine::parquet

@@ -22,6 +22,8 @@ class Children {
     return vectors;
   }
 
+  const StoredValues& operator[](size_t index) const { return *children_[index]; }
+
   size_t memoryBytes() const {
     size_t bytes = 0;
     for (const StoredValuesPtr& child : children_) bytes += child->memoryBytes();
@@ -79,6 +81,16 @@ class StructValues final : public StoredValues {
 
   VectorPtr read(size_t begin, size_t count) const override {
     return Vector::flat(type_, count, {}, nulls_.read(begin, count), children_.read(begin, count));
+  }
+
+  VectorPtr readFields(size_t begin, size_t count, const FieldUse& use) const override {
+    if (use.fields.empty()) return read(begin, count);
+    std::vector<VectorPtr> fields;
+    for (const FieldUse& field : use.fields) {
+      fields.push_back(field.isRead ? children_[fields.size()].readFields(begin, count, field)
+                                    : Vector::allNull(type_.child(fields.size()), count));
+    }
+    return Vector::flat(type_, count, {}, nulls_.read(begin, count), std::move(fields));
   }
 
   size_t memoryBytes() const override { return nulls_.memoryBytes() + children_.memoryBytes(); }

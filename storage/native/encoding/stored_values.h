@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/bytes.h"
+#include "core/scan/scan_filter.h"
 #include "core/vector/vector.h"
 #include "storage/native/block_cache.h"
 
@@ -31,6 +32,8 @@ class StoredValues : public CachedBlock {
   static std::unique_ptr<const StoredValues> parse(ByteReader& in, const Type& type, size_t count);
 
   virtual VectorPtr read(size_t begin, size_t count) const = 0;
+  /// The same, but a struct spares itself the fields that are not read.
+  virtual VectorPtr readFields(size_t begin, size_t count, const FieldUse& /*use*/) const { return read(begin, count); }
 };
 
 using StoredValuesPtr = std::unique_ptr<const StoredValues>;
