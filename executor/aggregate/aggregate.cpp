@@ -1,15 +1,16 @@
 // Each thread aggregates into a table of its own. A table that outgrows the cache is emptied into partitions as saved
 // states; and if it did not even halve the rows, the thread sends its further input to the partitions as it is. Each
-// partition is then aggregated by one thread. Few groups never meet the partitions at all.
+// partition is then aggregated by one thread. Tables that never outgrow the cache are merged without partitions:
+// small ones by one thread, and others by all, each for a share of the keys.
 
-#include "executor/aggregate/grouped_states.h"
+#include "executor/aggregate/state_exchange.h"
 #include "executor/spill/partitioned_rows.h"
 
 namespace osmia::engine {
 namespace {
 
 constexpr size_t kMostLocalGroups = 200'000;
-constexpr size_t kMostGroupsMergedAlone = 32'000;
+constexpr size_t kMostGroupsMergedAlone = 16'000;
 
 class Aggregation {
  public:
@@ -38,17 +39,33 @@ class Aggregation {
   size_t finish() {
     size_t groups = 0;
     size_t tables = 0;
+    size_t bytes = 0;
     for (const Worker& worker : workers_) {
-      groups += worker.states ? worker.states->size() : 0;
-      tables += worker.states ? 1 : 0;
+      if (!worker.states) continue;
+      groups += worker.states->size();
+      bytes = std::max(bytes, worker.states->memoryBytes());
+      ++tables;
     }
     if (!isPartitioned_ && (groups <= kMostGroupsMergedAlone || tables == 1)) return 1;
-    context_.parallelFor(workers_.size(), [&](size_t worker) { emptyIntoPartitions(worker); });
-    return saved_.partitionCount();
+    if (isPartitioned_ || 2 * bytes > workingMemory(context_)) {
+      context_.parallelFor(workers_.size(), [&](size_t worker) { emptyIntoPartitions(worker); });
+      return saved_.partitionCount();
+    }
+    exchange_.emplace(shape_.keyTypes.size(), context_);
+    context_.parallelFor(workers_.size(), [&](size_t worker) {
+      if (workers_[worker].states) exchange_->give(worker, *workers_[worker].states);
+      workers_[worker].states.reset();
+    });
+    return exchange_->shareCount();
   }
 
   void pushResults(size_t task, Consumer& out) {
     if (isPartitioned_) return pushPartition(saved_, unaggregated_, task, out);
+    if (exchange_) {
+      GroupedStates share(shape_, context_, exchange_->leastGroupsOf(task));
+      exchange_->mergeShare(task, share);
+      return share.pushResults(out);
+    }
     std::optional<GroupedStates>* total = nullptr;
     for (Worker& worker : workers_) {
       if (!worker.states) continue;
@@ -100,6 +117,7 @@ class Aggregation {
   std::vector<Worker> workers_;
   std::atomic<bool> isPartitioned_ = false;
   mutable std::atomic<size_t> groupsInLastPartition_ = 0;
+  std::optional<StateExchange> exchange_;
   PartitionedRows saved_;
   PartitionedRows unaggregated_;
 };

@@ -32,8 +32,10 @@ class JoinProbe final : public Consumer {
     if (!test_ && needsOnlyOneMatch) {
       std::ranges::transform(firsts, outcomes_.begin(),
                              [end = end_](uint32_t first) { return first != end ? kMatch : kNoMatch; });
+    } else if (needsOnlyOneMatch) {
+      findOneMatchEach(left, firsts);
     } else {
-      joinChains(left, firsts, needsOnlyOneMatch);
+      outputsPairs() ? joinAllPairs(left, firsts) : matchRightRows(left, firsts);
     }
     if (shape_.kind == JoinKind::Mark) return pushMarked(left, keys);
     if (shape_.kind == JoinKind::Semi || shape_.kind == JoinKind::Anti || shape_.padsRight)
@@ -73,19 +75,55 @@ class JoinProbe final : public Consumer {
     if (count > 0) pushPairs(take(kept, {leftRows, count}), {rightRows, count});
   }
 
-  void joinChains(const Batch& left, const Selection& firsts, bool needsOnlyOneMatch) {
+  void joinAllPairs(const Batch& left, const Selection& firsts) {
     const JoinIndex& index = table_.index();
-    size_t count = 0;
     for (uint32_t row = 0; row < left.rowCount; ++row) {
-      for (uint32_t right = firsts[row]; right != end_; right = index.next(right)) {
-        lefts_[count] = row;
-        rights_[count] = right;
-        if (++count < kBatchSize) continue;
-        joinPairs(left, std::exchange(count, 0));
-        if (needsOnlyOneMatch && outcomes_[row] == kMatch) break;
-      }
+      for (uint32_t right = firsts[row]; right != end_; right = index.next(right)) addPair(left, row, right);
     }
-    if (count > 0) joinPairs(left, count);
+    flushPairs(left);
+  }
+
+  /// Each left row needs only one match, so its chain is tried in rounds of growing length.
+  void findOneMatchEach(const Batch& left, const Selection& cursors) {
+    const JoinIndex& index = table_.index();
+    Selection open = consecutiveRows(0, left.rowCount);
+    for (size_t length = 1; !open.empty(); length = std::min(4 * length, kBatchSize)) {
+      size_t stillOpen = 0;
+      for (const uint32_t row : open) {
+        uint32_t& right = cursors[row];
+        if (outcomes_[row] == kMatch) continue;
+        for (size_t i = 0; i < length && right != end_; ++i, right = index.next(right)) addPair(left, row, right);
+        if (right != end_) open[stillOpen++] = row;
+      }
+      open.resize(stillOpen);
+      flushPairs(left);
+    }
+  }
+
+  /// Each right row needs only one match, so those that have it are passed over, and in the end their whole chain.
+  void matchRightRows(const Batch& left, const Selection& firsts) {
+    const JoinIndex& index = table_.index();
+    for (uint32_t row = 0; row < left.rowCount; ++row) {
+      if (firsts[row] == end_ || table_.isChainMatched(firsts[row])) continue;
+      bool isAllMatched = true;
+      for (uint32_t right = firsts[row]; right != end_; right = index.next(right)) {
+        if (table_.isMatched(right)) continue;
+        isAllMatched = false;
+        addPair(left, row, right);
+      }
+      if (isAllMatched) table_.markChainMatched(firsts[row]);
+    }
+    flushPairs(left);
+  }
+
+  void addPair(const Batch& left, uint32_t leftRow, uint32_t rightRow) {
+    lefts_[pairCount_] = leftRow;
+    rights_[pairCount_] = rightRow;
+    if (++pairCount_ == kBatchSize) flushPairs(left);
+  }
+
+  void flushPairs(const Batch& left) {
+    if (pairCount_ > 0) joinPairs(left, std::exchange(pairCount_, 0));
   }
 
   void joinPairs(const Batch& left, size_t count) {
@@ -160,6 +198,7 @@ class JoinProbe final : public Consumer {
   Consumer& next_;
   std::optional<Evaluator> test_;
   PodArray<uint8_t> outcomes_;
+  size_t pairCount_ = 0;
   Selection lefts_{kBatchSize};
   Selection rights_{kBatchSize};
 };

@@ -22,7 +22,7 @@ JoinTable::JoinTable(std::shared_ptr<const JoinShape> shape, Batch rows, const S
       index_(KeyWords(rows, shape_->nullsAreEqual), inParallel ? &context : nullptr),
       rows_(std::move(rows)),
       memory_(context) {
-  if (outputsRightRowsAtEnd(shape_->kind)) isMatched_.assign(rows_.rowCount, 0);
+  if (outputsRightRowsAtEnd(shape_->kind)) marks_.assign(rows_.rowCount, Mark::None);
   for (VectorPtr& column : shape_->padsRight ? std::span(rows_.columns) : std::span<VectorPtr>()) {
     column = concatenate(column->type(), std::array{column, Vector::allNull(column->type(), 1)});
   }
@@ -41,21 +41,19 @@ VectorPtr JoinTable::gather(size_t column, Rows rows) const {
 }
 
 void JoinTable::markMatched(Rows rows) {
-  if (isMatched_.empty()) return;
+  if (marks_.empty()) return;
   for (const uint32_t row : rows) {
-    const std::atomic_ref flag(isMatched_[row]);
-    if (flag.load(std::memory_order_relaxed) == 0) flag.store(1, std::memory_order_relaxed);
+    if (!isMatched(row)) markOf(row).store(Mark::Row, std::memory_order_relaxed);
   }
 }
 
-size_t JoinTable::finalTaskCount() const { return (isMatched_.size() + kRowsPerFinalTask - 1) / kRowsPerFinalTask; }
+size_t JoinTable::finalTaskCount() const { return (marks_.size() + kRowsPerFinalTask - 1) / kRowsPerFinalTask; }
 
 void JoinTable::pushFinalRows(size_t task, Consumer& out) const {
-  const uint8_t wanted = shape_->kind == JoinKind::RightSemi ? 1 : 0;
+  const bool wantsMatched = shape_->kind == JoinKind::RightSemi;
   Selection rows;
-  for (size_t row = task * kRowsPerFinalTask; row < std::min((task + 1) * kRowsPerFinalTask, isMatched_.size());
-       ++row) {
-    if (isMatched_[row] == wanted) rows.push_back(static_cast<uint32_t>(row));
+  for (size_t row = task * kRowsPerFinalTask; row < std::min((task + 1) * kRowsPerFinalTask, marks_.size()); ++row) {
+    if ((marks_[row] != Mark::None) == wantsMatched) rows.push_back(static_cast<uint32_t>(row));
   }
   Batch output{.rowCount = rows.size()};
   for (const Type& type : shape_->leftOutputTypes) output.columns.push_back(Vector::allNull(type, rows.size()));

@@ -40,15 +40,23 @@ class JoinTable {
 
   /// Thread-safe. Does nothing unless the join has right rows to output at the end.
   void markMatched(Rows rows);
+  // For a join that has. A chain is known by its first row.
+  bool isMatched(uint32_t row) const { return markOf(row).load(std::memory_order_relaxed) != Mark::None; }
+  bool isChainMatched(uint32_t first) const { return markOf(first).load(std::memory_order_relaxed) == Mark::Chain; }
+  void markChainMatched(uint32_t first) { markOf(first).store(Mark::Chain, std::memory_order_relaxed); }
+
   /// Once all left rows have been joined: the right rows without a match or, for RightSemi, with one.
   size_t finalTaskCount() const;
   void pushFinalRows(size_t task, Consumer& out) const;
 
  private:
+  enum class Mark : uint8_t { None, Row, Chain };
+  std::atomic_ref<Mark> markOf(uint32_t row) const { return std::atomic_ref(marks_[row]); }
+
   std::shared_ptr<const JoinShape> shape_;
   JoinIndex index_;
   Batch rows_;
-  PodArray<uint8_t> isMatched_;
+  PodArray<Mark> marks_;
   OperatorMemory memory_;
 };
 

@@ -1,6 +1,7 @@
 #include "functions/expression/evaluator.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/vector/reshape.h"
 #include "functions/expression/frame.h"
@@ -266,11 +267,18 @@ class Evaluator::Program {
   }
 
   Selection selectAll(EvalNode& node, Frame& frame) {
-    Selection rows = select(*node.operands[0], frame);
-    for (size_t i = 1; i < node.operands.size() && !rows.empty(); ++i) {
-      Selection positions = selectAmong(*node.operands[i], frame, rows);
-      if (rows.size() < frame.rowCount()) translateRows(positions, rows);
+    if (!node.testOrder) node.testOrder.emplace(*node.expr);
+    Selection rows;
+    size_t rowsLeft = frame.rowCount();
+    for (TestOrder::Test& test : node.testOrder->next()) {
+      EvalNode& operand = *node.operands[test.operand];
+      const bool hasAllRows = rowsLeft == frame.rowCount();
+      Selection positions = hasAllRows ? select(operand, frame) : selectAmong(operand, frame, rows);
+      if (!hasAllRows) translateRows(positions, rows);
       rows = std::move(positions);
+      test.rowsTested += static_cast<double>(std::exchange(rowsLeft, rows.size()));
+      test.rowsPassed += static_cast<double>(rowsLeft);
+      if (rows.empty()) break;
     }
     return rows;
   }

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "functions/expression/evaluator.h"
+#include "functions/expression/test_order.h"
 
 // The evaluator's own view of expressions and rows.
 
@@ -28,6 +29,7 @@ struct EvalNode {
   bool failsOnDictionary = false;
 
   VectorPtr repeatedLiteral;
+  std::optional<TestOrder> testOrder;  ///< Of an AND that selects rows.
 };
 
 /// The rows that are being evaluated, with the values known for them: a whole batch, or rows taken from a parent.

@@ -64,6 +64,11 @@ class Decorrelator {
       mayOmitEmptyGroups_ =
           std::ranges::all_of(*valuesForNothing, [&](const auto& value) { return isNullConstant(value.second); });
     }
+    if (outer_.empty() && join_.kind == JoinKind::Single) {
+      // Once it has been made one row, it can be joined anywhere.
+      join_.right = Join{JoinKind::Single, singleRow(), join_.right, booleanLiteral(true)};
+      join_.kind = JoinKind::Left;
+    }
     if (outer_.empty()) return join_;
     Exprs conditions{join_.condition};
     if (std::optional<Plan> plain = pullUpConditions(join_.right, conditions)) {

@@ -23,8 +23,10 @@ std::optional<Plan> chooseBuildSide(const Join& original, RuleContext& context) 
   constexpr double kFewRows = 1000;  // Below this it makes no difference, and the rows keep the order as written.
   Join join = original;
   Estimator& estimator = context.estimator;
-  const double rightRows = estimator.rowsOf(join.right);
-  if (const auto kind = mirrored(join.kind); kind && rightRows > kFewRows && estimator.rowsOf(join.left) < rightRows) {
+  // A side that is cut down from many rows has the less certain estimate, and the more to gain from being filtered.
+  const auto weightOf = [&](const Plan& side) { return estimator.rowsOf(side) + estimator.rowsReadBy(side) / 100; };
+  const double rightWeight = weightOf(join.right);
+  if (const auto kind = mirrored(join.kind); kind && rightWeight > kFewRows && weightOf(join.left) < rightWeight) {
     join.kind = *kind;
     std::swap(join.left, join.right);
   }

@@ -32,6 +32,12 @@ double Estimator::rowsOf(const Plan& plan) {
   return rows;
 }
 
+double Estimator::rowsReadBy(const Plan& plan) {
+  double rows = plan.inputs().empty() ? rowsOf(plan) : 0;
+  for (const Plan& input : plan.inputs()) rows += rowsReadBy(input);
+  return rows;
+}
+
 double Estimator::estimate(const Scan& scan) {
   const double rows = scan.table->estimateRows();
   const Batch partitions = scan.table->partitions();
@@ -135,14 +141,15 @@ double Estimator::distinctOf(const Exprs& values, double rows) const {
 double Estimator::joinSelectivity(const JoinKeys& keys, double leftRows, double rightRows) const {
   const double residual = keys.residual.empty() ? 1 : kUnknownSelectivity;
   if (keys.left.empty()) return residual;
-  // A filtered side still draws its keys from the whole column, so the column's count stands. Where neither side's
-  // is known, the one with fewer values is taken for a table's key.
+  // Filtered sides still draw their keys from the whole columns. But if one column has far more values, as a calendar
+  // has more days than the sales do, its filter is taken to have kept those that the other has too.
   double domain = 1;
   for (size_t i = 0; i < keys.left.size(); ++i) {
     const ColumnFacts left = factsOf(keys.left[i], leftRows);
     const ColumnFacts right = factsOf(keys.right[i], rightRows);
-    domain = std::max({domain, std::min(left.distinct, right.distinct), left.isCounted ? left.distinct : 0,
-                       right.isCounted ? right.distinct : 0});
+    domain = std::max({domain, std::min(left.distinct, right.distinct),
+                       left.isCounted ? std::min(left.distinct, leftRows) : 0,
+                       right.isCounted ? std::min(right.distinct, rightRows) : 0});
   }
   if (keys.left.size() > 1) {
     const double fewerRows = std::min(leftRows, rightRows);

@@ -9,6 +9,8 @@ namespace osmia::engine {
 class Estimator {
  public:
   double rowsOf(const Plan& plan);
+  /// The rows of all its scans together.
+  double rowsReadBy(const Plan& plan);
 
   /// How many distinct combinations of values there are in a plan's rows.
   double distinctOf(const Exprs& values, const Plan& plan);

@@ -44,7 +44,7 @@ class GreedyOrder {
       for (size_t left = 0; left < parts_.size(); ++left) {
         for (size_t right = left + 1; right < parts_.size(); ++right) {
           Candidate other = consider(left, right);
-          if (std::pair(!other.hasKeys, other.rows) < std::pair(!best.hasKeys, best.rows)) best = std::move(other);
+          if (std::pair(!other.isCheap, other.rows) < std::pair(!best.isCheap, best.rows)) best = std::move(other);
         }
       }
       join(best);
@@ -66,7 +66,7 @@ class GreedyOrder {
     size_t left;
     size_t right;
     Exprs conditions;
-    bool hasKeys;
+    bool isCheap;  ///< Whether it need not try every pair of rows.
     double rows;
   };
 
@@ -81,7 +81,8 @@ class GreedyOrder {
     const JoinKeys keys =
         conditions.empty() ? JoinKeys() : findJoinKeys(Expr::conjunction(conditions), left.columns, right.columns);
     const double rows = left.rows * right.rows * estimator_.joinSelectivity(keys, left.rows, right.rows);
-    return {leftAt, rightAt, std::move(conditions), !keys.left.empty(), std::max(rows, 1.0)};
+    const bool isCheap = !keys.left.empty() || (!conditions.empty() && std::min(left.rows, right.rows) <= 1);
+    return {leftAt, rightAt, std::move(conditions), isCheap, std::max(rows, 1.0)};
   }
 
   void join(const Candidate& pair) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "functions/expression/evaluator.h"
+#include "functions/expression/test_order.h"
 #include "planner/optimizer/rules.h"
 
 namespace osmia::engine {
@@ -39,14 +40,10 @@ bool rejectsNulls(const ExprPtr& condition, const ColumnSet& columns) {
   return isNullWith(condition->isCall("isnotnull") ? condition->operand(0) : condition, columns);
 }
 
-/// The column of a test that cannot fail and gives equal values the same answer; otherwise null.
+/// The column of a plain test that reads just one; otherwise null.
 ExprPtr testedColumn(const ExprPtr& condition) {
-  if (const std::optional<ColumnComparison> comparison = asColumnComparison(condition)) return comparison->column;
-  if (!condition->isCall("in") && !condition->isCall("between_constants") && !isJoinFilter(*condition)) return nullptr;
-  const auto isLiteral = [](const ExprPtr& operand) { return operand->is(ExprKind::Literal); };
-  const bool testsColumn = condition->operand(0)->is(ExprKind::Column) &&
-                           std::ranges::all_of(std::span(condition->operands()).subspan(1), isLiteral);
-  return testsColumn ? condition->operand(0) : nullptr;
+  if (!isPlainTest(*condition) || columnsOf(condition).size() != 1) return nullptr;
+  return *std::ranges::find(condition->operands(), ExprKind::Column, &Expr::kind);
 }
 
 class Pusher {

@@ -24,18 +24,13 @@ std::optional<Plan> fuseLimitWithSort(const Limit& limit, RuleContext& context);
 Plan pruneColumns(const Plan& plan, RuleContext& context);
 Plan pruneFields(const Plan& plan, RuleContext& context);
 std::optional<Plan> mergeProjects(const Project& project, RuleContext& context);
+std::optional<Plan> aggregateBelowExpand(const Aggregate& aggregate, RuleContext& context);
 std::optional<Plan> aggregateBelowJoin(const Aggregate& aggregate, RuleContext& context);
-std::optional<Plan> orderConditions(const Filter& filter, RuleContext& context);
+std::optional<Plan> fuseRanges(const Filter& filter, RuleContext& context);
 Plan shareJsonPasses(const Plan& plan, RuleContext& context);
 
 /// Puts conditions on a plan's rows as far down as they can go.
 Plan pushConditions(const Plan& plan, const Exprs& conditions, PlanContext& context);
-
-/// The executor's conditions that test a column against the keys of a join's other side are calls with such a name.
-inline constexpr std::string_view kJoinFilterPrefix = "join_filter_";
-inline bool isJoinFilter(const Expr& condition) {
-  return condition.is(ExprKind::Call) && condition.function().name.starts_with(kJoinFilterPrefix);
-}
 
 /// What a condition implies for some of its columns: (a1 AND b1) OR (a2 AND b2) implies a1 OR a2. TRUE if nothing.
 ExprPtr impliedFor(const ExprPtr& condition, const ColumnSet& columns);

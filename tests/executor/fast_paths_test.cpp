@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "core/vector/compare.h"
 #include "core/vector/reshape.h"
 #include "core/vector/row_bytes.h"
 #include "executor/aggregate/group_table.h"
 #include "executor/join/join_index.h"
+#include "executor/join/key_sieve.h"
 #include "executor/sort/row_order.h"
 #include "tests/support/test_context.h"
 
@@ -120,6 +122,30 @@ TEST(FastPaths, JoinIndexChainsExactlyTheRowsWithEachKey) {
           std::ranges::any_of(rows.columns, [&](const VectorPtr& column) { return column->isNull(first); });
       ASSERT_EQ(found, hasNull && !nullsAreEqual ? std::vector<uint32_t>() : same) << "seed " << seed;
     }
+  }
+}
+
+TEST(FastPaths, KeySievePassesEveryKeyAndFewOtherValues) {
+  for (int seed = 0; seed < 60; ++seed) {
+    Random random(seed);
+    const VectorPtr values = randomColumn(random, 6 * kBatchSize);
+    if (values->type().isNested()) continue;
+    const VectorPtr keys = flatten(slice(values, values->size() - 1000, random() % 1000));
+    std::set<std::string> known;
+    for (size_t row = 0; row < keys->size(); ++row) known.insert(keyOf({keys}, row));
+    const auto sieve = KeySieve::of(keys);
+    if (!sieve) continue;
+    const Selection passed = sieve->select(values);
+    std::set<std::string> others;
+    std::set<std::string> othersPassed;
+    for (uint32_t row = 0; row < values->size(); ++row) {
+      if (values->isNull(row)) continue;
+      const std::string key = keyOf({values}, row);
+      const bool passes = std::ranges::binary_search(passed, row);
+      ASSERT_TRUE(passes || !known.contains(key)) << "seed " << seed;
+      if (!known.contains(key)) (passes ? othersPassed : others).insert(key);
+    }
+    EXPECT_LE(othersPassed.size(), others.size() / 10 + 2) << "seed " << seed;
   }
 }
 
