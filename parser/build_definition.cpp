@@ -172,9 +172,10 @@ ast::ColumnDefinition AstBuilder::columnDefinition(Grammar::ColumnDefinitionCont
   if (tree->dataType() != nullptr) column.type = dataType(tree->dataType());
   if (auto* named = as<Grammar::NamedTypeContext>(tree->dataType()); named != nullptr && named->NUMBER().size() == 1) {
     constexpr int64_t kLongestChar = 65535;
-    const bool isChar = equalsIgnoreCase(textOf(spanOf(named->start)), "char") || named->CHARACTER() != nullptr;
-    if (isChar)
-      column.charLength = parseInteger(textOf(spanOf(named->NUMBER(0)->getSymbol())), 0, kLongestChar).value_or(0);
+    const std::string word = toLowerAscii(textOf(spanOf(named->start)));
+    const std::string_view length = textOf(spanOf(named->NUMBER(0)->getSymbol()));
+    if (word == "char" || word == "character") column.charLength = parseInteger(length, 0, kLongestChar).value_or(0);
+    if (word == "varchar") column.varcharLength = parseInteger(length, 0, INT32_MAX).value_or(0);
   }
   for (auto* option : tree->columnOption()) {
     if (option->comment != nullptr) column.comment = stringOf(option->comment);

@@ -220,6 +220,7 @@ ast::ExprPtr AstBuilder::atom(Grammar::AtomContext* tree) {
         "*", {makeLiteral(LiteralKind::Interval, fmt::format("1 {}", textOf(spanOf(tree->stop))), span), count}, span);
   }
   const std::string type = toLowerAscii(textOf(spanOf(tree->start)));
+  if (type == "timestamp_ntz" || type == "time") throw SqlError(span, "type `{}` is not supported", type);
   if (type != "date" && type != "timestamp" && type != "timestamp_ltz")
     throw SqlError(span, "`{}` is not a type of literal; is AS or an operator missing?", type);
   return makeLiteral(type == "date" ? LiteralKind::Date : LiteralKind::Timestamp, stringOf(tree->stop), span);

@@ -16,12 +16,27 @@ std::string unquoted(std::string_view text) {
   return text[0] == '`' ? decodeName(text) : text[0] == '\'' || text[0] == '"' ? decodeString(text) : std::string(text);
 }
 
+/// A stray apostrophe would otherwise make the rest of the script part of a command.
+void checkQuotesAreClosed(std::string_view command) {
+  if (command.find(';') == std::string_view::npos) return;
+  const size_t first = command.find_first_of("'\"`");
+  for (size_t at = first; at != std::string_view::npos; at = command.find_first_of("'\"`", at)) {
+    if ((at = skipQuoted(command, at)) != std::string_view::npos) continue;
+    throw SqlError(Span{static_cast<uint32_t>(first), static_cast<uint32_t>(first + 1)}, "a quote is not closed")
+        .withHint("Put the whole value in quotes of the other kind.");
+  }
+}
+
 ast::Statement setCommand(std::string_view rest) {
   constexpr std::string_view kTimeZone = "time zone ";
   if (equalsIgnoreCase(rest.substr(0, kTimeZone.size()), kTimeZone)) {
     const std::string zone = unquoted(rest.substr(kTimeZone.size()));
     if (equalsIgnoreCase(zone, "local")) return {ast::Reset{"spark.sql.session.timeZone"}};
     return {ast::Set{"spark.sql.session.timeZone", zone}};
+  }
+  for (const std::string_view word : {"var ", "variable "}) {
+    if (equalsIgnoreCase(rest.substr(0, word.size()), word))
+      throw SqlError("SET VARIABLE is not supported").withHint("Write SET hivevar:NAME=VALUE, and use it as ${NAME}.");
   }
   if (equalsIgnoreCase(rest.substr(0, 6), "names ")) return {ast::Accepted{}};  // MySQL's.
   const size_t equals = rest.find('=');
@@ -104,6 +119,7 @@ ast::PartitionSpec AstBuilder::partitionSpec(Grammar::PartitionSpecContext* tree
 
 ast::Statement AstBuilder::rawCommand(Grammar::RawCommandContext* tree) const {
   const std::string_view rest = trimSpaces(sql_.substr(spanOf(tree->start).end));
+  checkQuotesAreClosed(sql_);
   if (tree->SET() != nullptr) return setCommand(rest);
   if (tree->RESET() != nullptr) return {ast::Reset{unquoted(rest)}};
   if (tree->SOURCE() != nullptr) return {ast::Source{unquoted(rest)}};

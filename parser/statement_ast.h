@@ -18,6 +18,7 @@ struct ColumnDefinition {
   /// For ALTER TABLE: the column to stand behind, or an empty name for FIRST.
   std::optional<Name> after;
   uint32_t charLength = 0;  ///< Of CHAR(n), whose values are padded with spaces.
+  uint32_t varcharLength = 0;
 };
 
 /// `dt = '2024-01-01'`, `dt < '2024'` or, for a dynamic partition, just `dt`.

@@ -22,12 +22,21 @@ const std::vector<std::string>& ownSettingKeys() {
 constexpr std::pair<std::string_view, std::string_view> kFixedSettings[] = {
     {"spark.sql.ansi.enabled", "false"},
     {"spark.sql.caseSensitive", "false"},
+    {"spark.sql.decimalOperations.allowPrecisionLoss", "true"},
+    {"spark.sql.groupByOrdinal", "true"},
+    {"spark.sql.legacy.castComplexTypesToString.enabled", "false"},
+    {"spark.sql.legacy.interval.enabled", "false"},
+    {"spark.sql.legacy.parser.havingWithoutGroupByAsWhere", "false"},
+    {"spark.sql.legacy.sizeOfNull", "true"},
+    {"spark.sql.legacy.statisticalAggregate", "false"},
     {"spark.sql.legacy.timeParserPolicy", "LEGACY"},
+    {"spark.sql.orderByOrdinal", "true"},
     {"spark.sql.parser.escapedStringLiterals", "false"},
-    {"spark.sql.parser.quotedRegexColumnNames", "false"},
     {"spark.sql.sources.partitionOverwriteMode", "dynamic"},
     {"spark.sql.storeAssignmentPolicy", "LEGACY"},
-    {"hive.support.quoted.identifiers", "column"},
+    {"spark.sql.variable.substitute", "true"},
+    {"hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"},
+    {"hive.variable.substitute", "true"},
 };
 
 std::string_view withoutSettingsNamespace(std::string_view key) {

@@ -84,7 +84,10 @@ class TableAlteration {
     TableColumn& column = table_.columns[position];
     checkConvertible(column.type, change.to.type.value_or(column.type));
     if (change.to.type && *change.to.type != column.type) column.summary.reset();
-    if (change.to.type) column.charLength = change.to.charLength;
+    if (change.to.type) {
+      column.charLength = change.to.charLength;
+      column.varcharLength = change.to.varcharLength;
+    }
     column.name = change.to.name.text;
     column.type = change.to.type.value_or(column.type);
     column.comment = change.to.comment.value_or(column.comment);
@@ -165,6 +168,12 @@ class TableAlteration {
   StatementScope& scope_;
 };
 
+bool changesColumns(const ast::AlterTable& alter) {
+  return std::holds_alternative<ast::AddColumns>(alter.change) ||
+         std::holds_alternative<ast::DropColumns>(alter.change) ||
+         std::holds_alternative<ast::ChangeColumn>(alter.change);
+}
+
 void rename(const Address& from, const ast::QualifiedName& newName, StatementScope& scope) {
   Address to = scope.addressOfNew(newName, from.isTemporary);
   if (newName.database.empty()) to.database = from.database;
@@ -199,6 +208,10 @@ void run(const ast::AlterTable& alter, StatementScope& scope) {
   if (const auto* renamed = std::get_if<ast::RenameTable>(&alter.change)) return rename(address, renamed->to, scope);
   if (database.views.contains(address.name))
     return alterView(database.views.at(address.name), alter, address.isTemporary, scope);
+  if (!alter.partition.empty() && changesColumns(alter)) {
+    throw SqlError(alter.partition[0].column.span, "changing the columns of a single partition is not supported")
+        .withHint("Leave PARTITION out: a change to the table's columns holds for all its partitions.");
+  }
   Table table = *scope.table(address);
   std::visit(TableAlteration(table, alter, scope), alter.change);
   saveTable(std::move(table), address, scope);

@@ -106,7 +106,7 @@ void addColumn(Table& table, const ast::ColumnDefinition& column) {
   const bool hasDefault = !equalsIgnoreCase(column.defaultSql, "null");
   table.columns.insert(table.columns.begin() + static_cast<ptrdiff_t>(table.dataColumnCount()),
                        {table.nextColumnId++, column.name.text, *column.type, column.comment.value_or(""),
-                        hasDefault ? column.defaultSql : "", column.charLength});
+                        hasDefault ? column.defaultSql : "", column.charLength, column.varcharLength});
 }
 
 View defineView(const ast::Query& query, std::string sql, const std::vector<ast::ColumnDefinition>& columns,
@@ -121,6 +121,7 @@ View defineView(const ast::Query& query, std::string sql, const std::vector<ast:
   for (const NamedValue& column : output) {
     if (!isTemporary && findField(view.columns, column.name))
       throw SqlError(query.span, "there is more than one column `{}`", column.name);
+    view.columnComments.push_back(columns.empty() ? "" : columns[view.columns.size()].comment.value_or(""));
     view.columns.push_back({column.name, column.value->type()});
   }
   return view;

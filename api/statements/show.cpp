@@ -51,14 +51,18 @@ std::string typeInSql(const Type& type) {
                      joinText(children, ", "));
 }
 
+std::string declaredType(const TableColumn& column) {
+  if (column.charLength > 0) return fmt::format("char({})", column.charLength);
+  return column.varcharLength > 0 ? fmt::format("varchar({})", column.varcharLength) : column.type.toString();
+}
+
 std::string columnsInSql(std::span<const TableColumn> columns) {
   std::vector<std::string> lines;
   for (const TableColumn& column : columns) {
-    lines.push_back(
-        fmt::format("\n  {} {}{}{}", quoteName(column.name),
-                    column.charLength > 0 ? fmt::format("CHAR({})", column.charLength) : typeInSql(column.type),
-                    column.defaultSql.empty() ? "" : " DEFAULT " + column.defaultSql,
-                    column.comment.empty() ? "" : " COMMENT " + quoteString(column.comment)));
+    lines.push_back(fmt::format("\n  {} {}{}{}", quoteName(column.name),
+                                column.type.isNested() ? typeInSql(column.type) : toUpperAscii(declaredType(column)),
+                                column.defaultSql.empty() ? "" : " DEFAULT " + column.defaultSql,
+                                column.comment.empty() ? "" : " COMMENT " + quoteString(column.comment)));
   }
   return "(" + joinText(lines, ",") + ")";
 }
@@ -106,7 +110,7 @@ class Inspector {
         return outputText({"info_name", "info_value"},
                           {{"Namespace Name", toLowerAscii(show_.name.database)}, {"Comment", database().comment}},
                           scope_);
-      default: return describeColumns();
+      default: return show_.pattern ? describeColumn() : describeColumns();
     }
   }
 
@@ -135,7 +139,9 @@ class Inspector {
       for (const NamedValue& each : scope_.binder().bindQuery(*show_.query).columns)
         shape.columns.push_back({.name = each.name, .type = each.value->type()});
     } else {
-      for (const Field& each : view()->columns) shape.columns.push_back({.name = each.name, .type = each.type});
+      for (const Field& each : view()->columns)
+        shape.columns.push_back(
+            {.name = each.name, .type = each.type, .comment = view()->columnComments.at(shape.columns.size())});
     }
     return shape;
   }
@@ -198,7 +204,8 @@ class Inspector {
     }
     const FunctionDescription& description = found.function->description;
     if (!description.classNames.empty()) lines.push_back("Class: " + description.classNames[0]);
-    lines.push_back(fmt::format("Usage: {}({}) - {}", description.name, description.parameters, description.summary));
+    lines.push_back(fmt::format("Usage: {}({}){}{}", description.name, description.parameters,
+                                description.summary.empty() ? "" : " - ", description.summary));
     if (show_.extended && !description.aliases.empty())
       lines.push_back("Synonyms: " + joinText(description.aliases, ", "));
     for (const FunctionExample& example : show_.extended ? description.examples : std::vector<FunctionExample>()) {
@@ -208,20 +215,29 @@ class Inspector {
     column("function_desc", lines);
   }
 
+  void describeColumn() {
+    const Table table = relation();
+    const std::optional<size_t> position = findField(table.schema(), *show_.pattern);
+    if (!position) {
+      throw SqlError(show_.name.span, "column `{}` does not exist in `{}`", *show_.pattern, show_.name.name)
+          .suggestClosest(*show_.pattern, namesOf(table.schema()));
+    }
+    const TableColumn& found = table.columns[*position];
+    outputText({"info_name", "info_value"},
+               {{"col_name", found.name},
+                {"data_type", declaredType(found)},
+                {"comment", found.comment.empty() ? "NULL" : found.comment}},
+               scope_);
+  }
+
   void describeColumns() {
     const Table table = relation();
     TextRows rows;
     const auto add = [&](std::span<const TableColumn> columns) {
-      for (const TableColumn& each : columns) {
-        if (!show_.pattern || equalsIgnoreCase(*show_.pattern, each.name))
-          rows.push_back({each.name, each.type.toString(), each.comment});
-      }
+      for (const TableColumn& each : columns) rows.push_back({each.name, declaredType(each), each.comment});
     };
     add(table.columns);
-    if (rows.empty())
-      throw SqlError(show_.name.span, "column `{}` does not exist in `{}`", show_.pattern.value_or(""),
-                     show_.name.name);
-    if (table.partitionColumnCount > 0 && !show_.pattern) {
+    if (table.partitionColumnCount > 0) {
       rows.insert(rows.end(), {{"# Partition Information", "", ""}, {"# col_name", "data_type", "comment"}});
       add(std::span(table.columns).last(table.partitionColumnCount));
     }

@@ -102,13 +102,22 @@ ExprPtr bindCurrentTimeZone(CallSite& site) {
   return Expr::literal(Value::string(setting.value_or(site.context().timeZone().name())));
 }
 
+/// Spark refuses a number here. Hive takes an integer for milliseconds, and a fraction for seconds.
+void acceptEpochCount(CallSite& site) {
+  if (!site.type(0).isNumeric()) return;
+  site.replace(0, site.type(0).isInteger() ? site.invoke("timestamp_millis", {site[0]})
+                                           : site.cast(site[0], TypeKind::Timestamp));
+}
+
 ExprPtr bindFromUtc(CallSite& site) {
+  acceptEpochCount(site);
   return bindPlain(site, [zones = InterpretedText(requireZone)](Timestamp time, std::string_view zone) mutable {
     return Timestamp{zones.of(zone).toWallClock(time.microseconds)};
   });
 }
 
 ExprPtr bindToUtc(CallSite& site) {
+  acceptEpochCount(site);
   return bindPlain(site, [zones = InterpretedText(requireZone)](Timestamp time, std::string_view zone) mutable {
     return Timestamp{zones.of(zone).toInstant(time.microseconds)};
   });
@@ -193,7 +202,8 @@ void registerClockAndZones(FunctionRegistry& registry) {
   registry.addScalar(
       {.name = "from_utc_timestamp",
        .parameters = "timestamp, zone",
-       .summary = "Takes the timestamp for a time in UTC, and gives what clocks in the zone show then.",
+       .summary = "Takes the timestamp for a time in UTC, and gives what clocks in the zone show then. As in Hive, an "
+                  "integer stands for milliseconds since 1970, and a fraction for seconds.",
        .examples = {{"from_utc_timestamp('2024-03-05 20:00:00', 'Asia/Shanghai')", "2024-03-06 04:00:00"}}},
       anyArguments(2), bindFromUtc);
   registry.addScalar({.name = "to_utc_timestamp",

@@ -13,11 +13,12 @@ bool isBareStar(const ast::Exprs& arguments) {
   return star != nullptr && !star->qualifier;
 }
 
-/// Spark names the field of struct(m['k']) after the key.
-std::string keyLookedUp(const ast::Expr& expr) {
+/// Spark names the field of struct(m['k']) after the key, and that of struct(cast(x ...)) after nothing.
+std::string fieldNameOf(const ast::Expr& expr, const std::string& columnName) {
+  if (expr.as<ast::Cast>() != nullptr) return "";
   const auto* call = expr.as<ast::Call>();
   const auto* key = call != nullptr && call->name.name == "[]" ? call->arguments[1]->as<ast::Literal>() : nullptr;
-  return key != nullptr && key->kind == ast::Literal::Kind::String ? key->text : "";
+  return key != nullptr && key->kind == ast::Literal::Kind::String ? key->text : columnName;
 }
 
 bool isSameAggregate(const PendingAggregate& left, const PendingAggregate& right) {
@@ -48,6 +49,8 @@ ExprPtr ExpressionBinder::bind(const ast::Call& call) {
   }
   if (found.function->description.name.starts_with("grouping")) return bindGrouping(call);
   if (call.window) return bindWindow(call, *found.function);
+  if (kind == FunctionKind::Syntax && found.function->description.name.ends_with("cast"))
+    throw SqlError("a cast is written as `{}(value AS type)`, with a type that is supported", call.name.name);
   if (kind == FunctionKind::Syntax) throw SqlError("the window function `{}` needs an OVER clause", call.name.name);
   return bindAggregate(call, *found.function);
 }
@@ -70,8 +73,7 @@ std::vector<CallArgument> ExpressionBinder::bindArguments(const ast::Call& call)
       continue;
     }
     for (NamedValue& value : bindNamed(argument))
-      arguments.push_back(
-          {.value = std::move(value.value), .name = value.name.empty() ? keyLookedUp(*argument) : value.name});
+      arguments.push_back({.value = std::move(value.value), .name = fieldNameOf(*argument, value.name)});
   }
   return arguments;
 }

@@ -17,11 +17,12 @@ struct WindowFunction {
   size_t mostArguments;
 };
 
+/// Spark lets the ranks take arguments, and ignores them.
 constexpr WindowFunction kWindowFunctions[] = {
     {"row_number", Kind::RowNumber, 0, 0},
-    {"rank", Kind::Rank, 0, 0},
-    {"dense_rank", Kind::DenseRank, 0, 0},
-    {"percent_rank", Kind::PercentRank, 0, 0},
+    {"rank", Kind::Rank, 0, Signature::kAny},
+    {"dense_rank", Kind::DenseRank, 0, Signature::kAny},
+    {"percent_rank", Kind::PercentRank, 0, Signature::kAny},
     {"cume_dist", Kind::CumeDist, 0, 0},
     {"ntile", Kind::Ntile, 1, 1},
     {"lag", Kind::Shift, 1, 3},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
+#include "core/regex/regex.h"
 #include "core/types/coercion.h"
 #include "functions/cast/cast.h"
 #include "functions/collection/access.h"
@@ -39,7 +40,26 @@ ExprPtr ExpressionBinder::bindCondition(const ast::ExprPtr& expr) {
 
 NamedValues ExpressionBinder::bindNamed(const ast::ExprPtr& expr) {
   if (const auto* star = expr->as<ast::Star>()) return locatingErrorsAt(expr->span, [&] { return expandStar(*star); });
+  if (const auto* path = expr->as<ast::Path>(); path != nullptr && isColumnPattern(*path))
+    return locatingErrorsAt(expr->span, [&] { return expandPattern(*path); });
   return {{impliedName(*expr), bind(expr)}};
+}
+
+bool ExpressionBinder::isColumnPattern(const ast::Path& path) const {
+  const auto isSet = [&](const std::string& key, std::string_view value) {
+    return equalsIgnoreCase(context_.statement().setting(key).value_or(""), value);
+  };
+  return path.parts.back().text.find_first_of("()[].*+?|^") != std::string::npos &&
+         (isSet("hive.support.quoted.identifiers", "none") || isSet("spark.sql.parser.quotedRegexColumnNames", "true"));
+}
+
+NamedValues ExpressionBinder::expandPattern(const ast::Path& path) const {
+  const std::string& pattern = path.parts.back().text;
+  RegexMatcher matcher(Regex(pattern, {.ignoreCase = true, .wholeText = true}));
+  NamedValues values = scope_.expandStar({path.parts.begin(), path.parts.end() - 1});
+  std::erase_if(values, [&](const NamedValue& value) { return !matcher.find(value.name); });
+  if (values.empty()) throw SqlError("no column matches `{}`", pattern);
+  return values;
 }
 
 NamedValues ExpressionBinder::expandStar(const ast::Star& star) {

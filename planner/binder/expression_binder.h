@@ -74,6 +74,9 @@ class ExpressionBinder {
   ExprPtr bind(const ast::Alias& alias);
   ExprPtr bind(const ast::Subquery& subquery);
   NamedValues expandStar(const ast::Star& star);
+  /// Hive's `(a|b)?+.+`, which a setting turns on.
+  bool isColumnPattern(const ast::Path& path) const;
+  NamedValues expandPattern(const ast::Path& path) const;
 
   // bind_call.cpp
   ExprPtr bind(const ast::Call& call);

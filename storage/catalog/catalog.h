@@ -54,7 +54,8 @@ struct TableColumn {
   Type type;
   std::string comment;
   std::string defaultSql;
-  uint32_t charLength = 0;  ///< Of CHAR(n), whose values are padded with spaces as they are read.
+  uint32_t charLength = 0;     ///< Of CHAR(n), whose values are padded with spaces as they are read.
+  uint32_t varcharLength = 0;  ///< Of VARCHAR(n). It is only shown.
   /// Over all that was ever written, so it serves estimates and never answers.
   std::optional<ColumnSummary> summary;
 };
@@ -86,6 +87,7 @@ struct View {
   /// The columns when the view was made, so that `*` keeps its meaning: under the view's names, and the query's.
   Schema columns;
   std::vector<std::string> queryColumns;
+  std::vector<std::string> columnComments;
   std::string comment;
 };
 

@@ -17,7 +17,8 @@ void layout(auto& io, std::same_as<ColumnSummary> auto& summary) {
   io(summary.bounds.least, summary.bounds.greatest, summary.distinct);
 }
 void layout(auto& io, std::same_as<TableColumn> auto& column) {
-  io(column.id, column.name, column.type, column.comment, column.defaultSql, column.charLength, column.summary);
+  io(column.id, column.name, column.type, column.comment, column.defaultSql, column.charLength, column.varcharLength,
+     column.summary);
 }
 void layout(auto& io, std::same_as<Piece> auto& piece) {
   io(piece.file, piece.firstRowGroup, piece.rowGroupCount, piece.rowCount);
@@ -30,7 +31,7 @@ void layout(auto& io, std::same_as<Table> auto& table) {
      table.format.options, table.location, table.findsPartitions, table.partitions);
 }
 void layout(auto& io, std::same_as<View> auto& view) {
-  io(view.sql, view.database, view.columns, view.queryColumns, view.comment);
+  io(view.sql, view.database, view.columns, view.queryColumns, view.columnComments, view.comment);
 }
 void layout(auto& io, std::same_as<DeclaredFunction> auto& function) {
   io(function.className, function.library, function.parameters, function.resultType, function.bodySql);
