@@ -1,18 +1,29 @@
 # Every outside library, all from Debian's packages (see packages.txt).
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(xsimd REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(Boost REQUIRED CONFIG)
-find_package(ZLIB REQUIRED)
 find_package(antlr4-runtime REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
-pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(SNAPPY REQUIRED IMPORTED_TARGET snappy)
-pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET nettle)
+find_library(NETTLE_LIBRARY nettle REQUIRED)
+
+# osmia_dependency(NAME [NEEDED...]) makes the target dependency::NAME. Programs get the library's archive, and those of
+# the libraries that it needs, because each shared library adds 0.3 ms to every start. libosmia.so cannot use archives.
+function(osmia_dependency name)
+  find_library(${name}_SHARED ${name} REQUIRED)
+  foreach(part ${name} ${ARGN})
+    find_library(${part}_ARCHIVE lib${part}.a REQUIRED)
+    list(APPEND archives ${${part}_ARCHIVE})
+  endforeach()
+  set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+  add_library(dependency::${name} INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(dependency::${name} INTERFACE "$<${is_program}:${archives}>" $<$<NOT:${is_program}>:${${name}_SHARED}>)
+endfunction()
+
+# ANTLR's own targets add a libuuid that it does not need and does not install.
+foreach(name antlr4-runtime lz4 pcre2-8 snappy utf8proc z zstd)
+  osmia_dependency(${name})
+endforeach()

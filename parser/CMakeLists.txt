@@ -14,10 +14,4 @@ target_sources(osmia_parser PRIVATE ${generated}/SqlParser.cpp)
 osmia_file_options(${generated}/SqlParser.cpp -w)
 add_dependencies(osmia_parser osmia_grammar)
 target_include_directories(osmia_parser SYSTEM PRIVATE ${generated} ${ANTLR4_INCLUDE_DIR})
-
-# The package's own targets add a libuuid that it does not need and does not install.
-find_library(ANTLR4_LIBRARY antlr4-runtime REQUIRED)
-# A program starts sooner with the archive, which a shared library cannot use.
-find_library(ANTLR4_ARCHIVE libantlr4-runtime.a REQUIRED)
-set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
-target_link_libraries(osmia_parser PUBLIC osmia_core PRIVATE $<IF:${is_program},${ANTLR4_ARCHIVE},${ANTLR4_LIBRARY}>)
+target_link_libraries(osmia_parser PUBLIC osmia_core PRIVATE dependency::antlr4-runtime)
