@@ -14,9 +14,14 @@
 namespace osmia::engine {
 namespace {
 
-/// The SQL type of each alternative of a Parameter.
+/// The SQL type that each alternative of a Parameter is staged in.
 constexpr std::array<TypeKind, std::variant_size_v<Parameter>> kParameterKinds{
-    TypeKind::Null, TypeKind::Boolean, TypeKind::BigInt, TypeKind::Double, TypeKind::String};
+    TypeKind::Null, TypeKind::Boolean, TypeKind::BigInt, TypeKind::Double, TypeKind::String, TypeKind::String};
+
+const std::string* textIn(const Parameter& value) {
+  const auto* typed = std::get_if<TypedText>(&value);
+  return typed != nullptr ? &typed->text : std::get_if<std::string>(&value);
+}
 
 /// One column's latest values, kept apart by the type that they were given in, so that each type converts as a vector.
 class StagedColumn {
@@ -32,7 +37,7 @@ class StagedColumn {
       makeCast(Expr::column(0, kParameterKinds[value.index()]), field_.type);
       isConvertible_[value.index()] = true;
     }
-    const auto* text = std::get_if<std::string>(&value);
+    const std::string* text = textIn(value);
     if (text == nullptr) return;
     if (text->size() > kLongestText) throw SqlError("the value is longer than 1GB");
     if (const auto at = field_.type.is(TypeKind::String) ? findInvalidUtf8(*text) : std::nullopt)
@@ -43,7 +48,7 @@ class StagedColumn {
   size_t add(const Parameter& value) {
     VectorBuilder& values = given_[value.index()];
     alternatives_.push_back(static_cast<uint8_t>(value.index()));
-    if (const auto* text = std::get_if<std::string>(&value)) {
+    if (const std::string* text = textIn(value)) {
       values.appendString(*text);
       return sizeof(StringRef) + text->size();
     }

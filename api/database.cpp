@@ -2,6 +2,7 @@
 #include "api/session/script_runner.h"
 #include "osmia/sql_text.h"
 #include "parser/parser.h"
+#include "parser/passwords.h"
 
 namespace osmia {
 

@@ -22,6 +22,9 @@ add_compile_options(-fno-strict-aliasing)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these three falsely inside its own standard library.
   add_compile_options(-Wno-maybe-uninitialized -Wno-restrict -Wno-stringop-overflow)
+else()
+  # The stable sort of libstdc++ 12 calls a function that the same library marks as deprecated.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 if(OSMIA_SANITIZE)

@@ -4,6 +4,7 @@
 
 #include "core/base/ascii.h"
 #include "parser/ast_builder.h"
+#include "parser/passwords.h"
 
 namespace osmia::engine {
 namespace {
@@ -100,8 +101,10 @@ std::optional<std::string> unsupportedFeature(const std::vector<std::string>& wo
 SqlError syntaxError(std::string_view sql, const std::vector<Token>& tokens, size_t index) {
   constexpr size_t kLongestQuote = 40;
   if (tokens.empty()) return SqlError("the statement is empty");
+  const std::string shown = hidePasswords(sql);
   const auto textOf = [&](const Token& token) {
-    return sql.substr(token.span.begin, std::min<size_t>(token.span.end - token.span.begin, kLongestQuote));
+    return std::string_view(shown).substr(token.span.begin,
+                                          std::min<size_t>(token.span.end - token.span.begin, kLongestQuote));
   };
   std::vector<std::string> words;
   for (const Token& token : tokens) words.push_back(toUpperAscii(textOf(token)));

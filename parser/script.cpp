@@ -97,21 +97,6 @@ std::string expandFully(std::string_view text, const ExpandedText::Lookup& looku
   return expand(text, lookup, depth, [](size_t, size_t, size_t, size_t) {});
 }
 
-constexpr std::string_view kSecretWords[] = {"password", "passwd", "pwd", "secret"};
-
-bool isKeyByte(char c) { return isWordByte(c) || c == '.'; }
-
-/// The bytes of the password that follows a secret key, which ends at `at`.
-std::pair<size_t, size_t> passwordAfter(std::string_view text, size_t at, bool keyIsQuoted) {
-  if (keyIsQuoted && at < text.size() && isQuote(text[at])) ++at;
-  size_t value = text.find_first_not_of(" \t\r\n", at);
-  const bool assigned = value != kNotFound && text[value] == '=';
-  if (assigned) value = text.find_first_not_of(" \t\r\n", value + 1);
-  if (value == kNotFound) return {at, at};
-  if (text[value] == '\'' || text[value] == '"') return {value + 1, std::min(skipQuoted(text, value) - 1, text.size())};
-  return {value, assigned ? std::min(text.find_first_of("&;'\"\r\n", value), text.size()) : value};
-}
-
 }  // namespace
 
 size_t skipBlanks(std::string_view text, size_t at) {
@@ -172,38 +157,6 @@ Span ExpandedText::originalSpan(Span span) const {
     if (span.end > to.begin) original.end = span.end <= to.end ? from.end : from.end + (span.end - to.end);
   }
   return original;
-}
-
-bool isSecretKey(std::string_view key) {
-  const std::string lower = toLowerAscii(key);
-  if (lower == "passwordvariable") return false;  // It only says where the password is.
-  return std::ranges::any_of(kSecretWords, [&](std::string_view word) { return lower.find(word) != kNotFound; });
-}
-
-std::string hidePasswords(std::string_view text) {
-  std::string hidden(text);
-  const auto hide = [&](size_t begin, size_t end) {
-    if (begin < end) std::replace_if(&hidden[begin], &hidden[end], [](char c) { return c != '\n'; }, '*');
-  };
-  const std::string lower = toLowerAscii(text);
-  for (const std::string_view word : kSecretWords) {
-    for (size_t at = lower.find(word); at != kNotFound; at = lower.find(word, at + 1)) {
-      size_t keyBegin = at;
-      size_t keyEnd = at;
-      while (keyBegin > 0 && isKeyByte(text[keyBegin - 1])) --keyBegin;
-      while (keyEnd < text.size() && isKeyByte(text[keyEnd])) ++keyEnd;
-      const auto [begin, end] = passwordAfter(text, keyEnd, keyBegin > 0 && isQuote(text[keyBegin - 1]));
-      hide(begin, end);
-      at = keyEnd - 1;
-    }
-  }
-  for (size_t at = text.find("://"); at != kNotFound; at = text.find("://", at + 1)) {
-    const std::string_view authority = text.substr(at + 3, text.find_first_of("/'\" \r\n", at + 3) - at - 3);
-    const size_t colon = authority.find(':');
-    const size_t atSign = authority.rfind('@');
-    if (colon != kNotFound && atSign != kNotFound) hide(at + 4 + colon, at + 3 + atSign);
-  }
-  return hidden;
 }
 
 std::string quoteString(std::string_view text) {

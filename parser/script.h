@@ -50,12 +50,6 @@ class ExpandedText {
   std::vector<Replacement> replacements_;
 };
 
-/// Whether the value of a setting or option of this name must never be shown.
-bool isSecretKey(std::string_view key);
-
-/// The same text with `*` for each byte of every password, whether an option's value or a part of a URL.
-std::string hidePasswords(std::string_view text);
-
 /// A string literal, and a name in backticks, that read back as `text`.
 std::string quoteString(std::string_view text);
 std::string quoteName(std::string_view text);

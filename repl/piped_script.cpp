@@ -38,6 +38,7 @@ bool endsWithStatement(std::string_view text) {
 
 /// Its first line decides how all the rest is read, so it cannot run in pieces.
 bool isDatabaseDump(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   return text.starts_with("-- MySQL dump") || text.starts_with("-- MariaDB dump") || text.starts_with("/*M!") ||
          text.starts_with("/*!");
 }

@@ -75,7 +75,7 @@ def check_with_clang_tidy(build: Path, paths: list[str]) -> bool:
 
 
 def main() -> int:
-    cpp = sources("*.cpp", "*.h")
+    cpp = sources("*.cpp", "*.h", "*.c")
     python = sources("*.py")
     typed = [path for path in python if not Path(path).name.startswith("test_")]
     checks = {

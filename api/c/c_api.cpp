@@ -32,12 +32,17 @@ const char* lend(std::optional<std::string> text) {
 }
 
 Parameter toParameter(const osmia_parameter& given) {
+  const auto text = [&] { return std::string(given.text, given.text + given.text_size); };
   switch (given.kind) {
-    case osmia_parameter::OSMIA_NULL: return nullptr;
-    case osmia_parameter::OSMIA_BOOLEAN: return given.integer != 0;
-    case osmia_parameter::OSMIA_INTEGER: return given.integer;
-    case osmia_parameter::OSMIA_REAL: return given.real;
-    case osmia_parameter::OSMIA_TEXT: return std::string(given.text, given.text_size);
+    case OSMIA_NULL: return nullptr;
+    case OSMIA_BOOLEAN: return given.integer != 0;
+    case OSMIA_INTEGER: return given.integer;
+    case OSMIA_REAL: return given.real;
+    case OSMIA_TEXT: return text();
+    case OSMIA_BINARY: return TypedText{osmia::TypeKind::Binary, text()};
+    case OSMIA_DECIMAL: return TypedText{osmia::TypeKind::Decimal, text()};
+    case OSMIA_DATE: return TypedText{osmia::TypeKind::Date, text()};
+    case OSMIA_TIMESTAMP: return TypedText{osmia::TypeKind::Timestamp, text()};
   }
   throw Error("a parameter is of an unknown kind");
 }
@@ -112,6 +117,8 @@ struct osmia_result {
   std::shared_ptr<osmia::engine::SharedResult> shared;
 };
 
+const char* osmia_version() { return OSMIA_VERSION; }
+
 const char* osmia_last_error() { return lastError.c_str(); }
 
 osmia_status osmia_connect(const char* warehouse, size_t threads, const char* memory_limit, osmia_connection** out) {
@@ -132,6 +139,7 @@ osmia_status osmia_execute(osmia_connection* connection, const char* sql, const 
     std::transform(parameters, parameters + parameter_count, values.begin(), osmia::engine::toParameter);
     osmia::Result result =
         values.empty() ? connection->connection.execute(sql) : connection->connection.prepare(sql).execute(values);
+    if (out == nullptr) return;
     *out =
         new osmia_result{std::make_shared<osmia::engine::SharedResult>(osmia::engine::SharedResult{std::move(result)})};
   });
@@ -160,6 +168,8 @@ osmia_status osmia_register(osmia_connection* connection, const char* name, Arro
 osmia_status osmia_result_stream(osmia_result* result, ArrowArrayStream* out) {
   return reportingTo(lastError, [&] { *out = osmia::engine::ResultStream::open(result->shared); });
 }
+
+uint64_t osmia_result_rows_written(osmia_result* result) { return result->shared->result.rowsWritten(); }
 
 void osmia_result_release(osmia_result* result) { delete result; }
 

@@ -4,6 +4,7 @@
 
 #include "core/text/utf8.h"
 #include "parser/parser.h"
+#include "parser/passwords.h"
 
 namespace osmia::engine {
 namespace {

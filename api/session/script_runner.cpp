@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "api/public_access.h"
+#include "api/session/parameters.h"
 #include "api/statements/statements.h"
 #include "core/base/ascii.h"
 #include "core/text/encoding.h"
@@ -45,16 +46,6 @@ std::optional<std::string_view> commandAt(std::string_view script, const Stateme
   return equalsIgnoreCase(word, "quit") || equalsIgnoreCase(word, "exit") ? std::optional(word) : std::nullopt;
 }
 
-struct ToValue {
-  Value operator()(std::nullptr_t) const { return {}; }
-  Value operator()(bool truth) const { return Value::boolean(truth); }
-  Value operator()(int64_t number) const {
-    return Value::integer(number, number == static_cast<int32_t>(number) ? TypeKind::Int : TypeKind::BigInt);
-  }
-  Value operator()(double number) const { return Value::floating(number); }
-  Value operator()(const std::string& text) const { return Value::string(text); }
-};
-
 }  // namespace
 
 Result ScriptRunner::start(std::shared_ptr<const ParsedStatement> statement, StatementRun::Work work) const {
@@ -64,10 +55,12 @@ Result ScriptRunner::start(std::shared_ptr<const ParsedStatement> statement, Sta
 std::shared_ptr<const ScriptText> ScriptRunner::decode(std::string_view bytes, std::string_view name,
                                                        bool mayBeDeclared) const {
   const std::string encoding = mayBeDeclared ? session_->lookUp("osmia.script.encoding").value_or("") : "";
-  const bool isDump = encoding.empty() && isMysqlDump(bytes);
-  const std::string translated = isDump ? translateMysqlDump(bytes) : "";
-  if (isDump) bytes = translated;
-  return std::make_shared<ScriptText>(ScriptText{std::string(name), decodeScript(bytes, encoding, name)});
+  // A dump in UTF-8 is valid text only once its BLOBs have been respelt.
+  const bool isRawDump = chooseEncoding(bytes, encoding, name).isUtf8() && isMysqlDump(bytes);
+  std::string text =
+      isRawDump ? decodeScript(translateMysqlDump(bytes, name), encoding, name) : decodeScript(bytes, encoding, name);
+  if (!isRawDump && isMysqlDump(text)) text = translateMysqlDump(text, name);
+  return std::make_shared<ScriptText>(ScriptText{std::string(name), std::move(text)});
 }
 
 /// As a stream, since a script may come from a pipe.
@@ -111,19 +104,26 @@ void ScriptRunner::runStatements(const std::shared_ptr<const ScriptText>& script
 }
 
 void ScriptRunner::run(std::string_view sql, std::string_view name, const OnResult& onResult) {
-  runStatements(withPublicErrors([&] { return decode(sql, name, false); }),
-                [&](Result& result, bool) { onResult(result); });
+  runStatements(withPublicErrors([&] { return decode(sql, name, false); }), [&](Result& result, bool) {
+    if (onResult) onResult(result);
+  });
 }
 
 void ScriptRunner::runFile(const std::string& path, const OnResult& onResult) {
-  runStatements(withPublicErrors([&] { return readFile(path); }), [&](Result& result, bool) { onResult(result); });
+  runStatements(withPublicErrors([&] { return readFile(path); }), [&](Result& result, bool) {
+    if (onResult) onResult(result);
+  });
 }
 
 Result ScriptRunner::runForLastResult(std::string_view sql) {
   std::optional<Result> last;
   runStatements(withPublicErrors([&] { return decode(sql, kUnnamedScript, false); }), [&](Result& result, bool isLast) {
-    while (!isLast && result.next()) continue;
-    if (isLast) last = std::move(result);
+    if (isLast) {
+      last = std::move(result);
+      return;
+    }
+    while (result.next()) continue;
+    session_->warningsForNextStatement = result.warnings();
   });
   return last ? std::move(*last) : start(nullptr, [](StatementScope&) {});
 }
@@ -144,7 +144,8 @@ Result ScriptRunner::runPrepared(const std::shared_ptr<const ParsedStatement>& s
                             parameters.size()));
   }
   return start(statement, [statement, parameters](StatementScope& scope) {
-    for (const Parameter& parameter : parameters) scope.parameters.push_back(std::visit(ToValue(), parameter));
+    for (const Parameter& parameter : parameters)
+      scope.parameters.push_back(parameterValue(parameter, scope.context()));
     runStatement(statement->tree, scope);
   });
 }

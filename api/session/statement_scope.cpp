@@ -80,6 +80,8 @@ Address StatementScope::addressOfNew(const ast::QualifiedName& name, bool isTemp
 Address StatementScope::addressOfRelation(const ast::QualifiedName& name, const std::string& currentDatabase,
                                           bool seesTemporary) {
   const Address temporary = addressOfNew(name, true);
+  if (seesTemporary && name.database.empty() && session_.hostTables.contains(temporary.name))
+    throw SqlError(name.span, "`{}` is registered Arrow data, which only a query can use", name.name);
   if (seesTemporary && hasRelation(catalog(true), temporary) &&
       (name.database.empty() || temporary.database == kGlobalTemporary))
     return temporary;

@@ -61,6 +61,8 @@ void applyStorage(Table& table, const ast::Storage& storage, const StatementCont
   std::optional<std::string> location = storage.location;
   if (auto path = format.options.extract("path"); path && !location) location = path.mapped();
   table.format = std::move(format);
+  // An unknown source may stand for a server, so a stored table must not take its place.
+  if (!storage.usingFormat.empty() && !table.isRemote()) checkFormatExists(table.format);
   if (!location) return;
   if (table.isRemote()) throw SqlError("a jdbc table cannot have a location");
   table.location = resolvePath(*location, false, context);

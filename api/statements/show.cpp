@@ -6,6 +6,7 @@
 #include "api/statements/table_write.h"
 #include "core/base/ascii.h"
 #include "core/text/utf8.h"
+#include "parser/passwords.h"
 #include "parser/script.h"
 
 namespace osmia::engine {

@@ -2,6 +2,7 @@
 
 #include "core/base/ascii.h"
 #include "executor/executor.h"
+#include "parser/passwords.h"
 #include "parser/script.h"
 #include "planner/optimizer/optimizer.h"
 #include "planner/plan/explain.h"

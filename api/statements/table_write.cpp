@@ -85,6 +85,7 @@ FormatSpec formatOf(const ast::Storage& storage) {
                                   usesHive ? "" : storage.usingFormat}) {
     if (!name.empty()) format.name = toLowerAscii(name);
   }
+  if (format.name == "org.apache.spark.sql.jdbc") format.name = "jdbc";
   return format;
 }
 

@@ -5,8 +5,9 @@
 [('BEE',)]
 """
 
-from ._connection import ArrowStreamSource, Connection, Parameter, Result, connect
+from ._connection import ArrowStreamSource, Connection, Result, connect
 from ._native import CancelledError, Error, OsmiaWarning
+from ._parameters import Parameter
 
 __all__ = [
     "ArrowStreamSource", "CancelledError", "Connection", "Error", "OsmiaWarning", "Parameter", "Result", "connect",

@@ -8,14 +8,11 @@ import threading
 import warnings
 import weakref
 from collections.abc import Iterator, Sequence
-from datetime import date
-from decimal import Decimal
 from typing import Any, Protocol
 
 from . import _capsules, _rows
-from ._native import ArrowArrayStream, Error, NativeParameter, OsmiaWarning, check, from_c, library, to_c
-
-Parameter = None | bool | int | float | str | Decimal | date
+from ._native import ArrowArrayStream, Error, OsmiaWarning, check, from_c, library, to_c
+from ._parameters import Parameter, native_parameters
 
 
 class ArrowStreamSource(Protocol):
@@ -32,23 +29,6 @@ class _Handle:
         weakref.finalize(self, free, pointer)
 
 
-def _to_native(value: Parameter) -> NativeParameter:
-    if value is None:
-        return NativeParameter(NativeParameter.NULL)
-    if isinstance(value, bool):
-        return NativeParameter(NativeParameter.BOOLEAN, integer=value)
-    if isinstance(value, int):
-        if not -2**63 <= value < 2**63:
-            raise Error(f"the parameter {value} does not fit a BIGINT; pass it as a Decimal")
-        return NativeParameter(NativeParameter.INTEGER, integer=value)
-    if isinstance(value, float):
-        return NativeParameter(NativeParameter.REAL, real=value)
-    if not isinstance(value, (str, Decimal, date)):
-        raise Error(f"a parameter cannot be of type {type(value).__name__}")
-    text = str(value).encode()
-    return NativeParameter(NativeParameter.TEXT, text=text, text_size=len(text))
-
-
 class Result:
     """The rows of a statement. They are computed as they are read, and can be read once: by iterating, or by handing
     the result to anything that takes an Arrow stream."""
@@ -57,7 +37,13 @@ class Result:
         self._handle = handle
         self._warnings_given = 0
         self._rows: Iterator[tuple[Any, ...]] | None = None
+        self._failure: Error | None = None
         self._give_warnings()
+
+    @property
+    def rows_written(self) -> int:
+        """By INSERT, LOAD DATA or CREATE TABLE AS."""
+        return int(library().osmia_result_rows_written(self._handle))
 
     @property
     def columns(self) -> list[str]:
@@ -82,11 +68,16 @@ class Result:
         return self
 
     def __next__(self) -> tuple[Any, ...]:
+        if self._failure:
+            raise self._failure
         self._rows = self._rows or _rows.read_rows(self._stream())
         try:
             return next(self._rows)
         except StopIteration:
             self._give_warnings()
+            raise
+        except Error as error:
+            self._failure = error
             raise
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object:
@@ -114,7 +105,7 @@ class Connection:
     def sql(self, text: str, parameters: Sequence[Parameter] = ()) -> Result:
         """Runs statements separated by semicolons, or one statement with a parameter for each `?`, and returns the
         result of the last."""
-        values = (NativeParameter * len(parameters))(*map(_to_native, parameters))
+        values = native_parameters(parameters)
         result = ctypes.c_void_p()
         _capsules.release_abandoned()
         with self._turn:
@@ -166,6 +157,8 @@ class Connection:
 def connect(warehouse: str | os.PathLike[str] = "", *, threads: int = 0, memory_limit: str = "") -> Connection:
     """Opens the warehouse in that folder, which is created if missing; without one, nothing outlives the connection.
     By default it uses every core and 80% of the memory; a limit is written as in `4GB`."""
+    if threads < 0:
+        raise Error(f"threads is {threads}; give a number of threads, or 0 for every core")
     handle = ctypes.c_void_p()
     check(library().osmia_connect(to_c(os.fspath(warehouse)), threads, to_c(memory_limit), ctypes.byref(handle)))
     return Connection(_Handle(handle, library().osmia_disconnect))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +60,7 @@ class ArrowArrayStream(ArrowStruct):
 
 
 class NativeParameter(ctypes.Structure):
-    NULL, BOOLEAN, INTEGER, REAL, TEXT = range(5)
+    NULL, BOOLEAN, INTEGER, REAL, TEXT, BINARY, DECIMAL, DATE, TIMESTAMP = range(9)
     _fields_ = [("kind", c_int), ("integer", c_int64), ("real", c_double), ("text", c_char_p), ("text_size", c_size_t)]
 
 
@@ -76,6 +76,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "osmia_set": [STATUS, c_void_p, c_char_p, c_char_p],
     "osmia_register": [STATUS, c_void_p, c_char_p, c_void_p],
     "osmia_result_stream": [STATUS, c_void_p, c_void_p],
+    "osmia_result_rows_written": [c_uint64, c_void_p],
     "osmia_result_release": [None, c_void_p],
     "osmia_setting": [c_char_p, c_void_p, c_char_p],
     "osmia_result_warning": [c_char_p, c_void_p, c_size_t],

@@ -29,7 +29,31 @@ size_t countDataColumns(const Transfer& transfer, const HivePath& path) {
   return count;
 }
 
+void checkPartitionExists(const Transfer& transfer, const HivePath& path) {
+  std::vector<std::string> terms;
+  for (const auto& [key, value] : path.partition) terms.push_back(quoteName(key) + " = " + quoteString(value));
+  if (!transfer.run(fmt::format("SHOW PARTITIONS {} PARTITION ({})", path.tableSql, commaList(terms))).next())
+    throw Error(fmt::format("{} has no partition ({})", path.tableSql, commaList(terms)));
+}
+
+/// A table reads a missing folder as empty and a missing field as NULL. Sqoop refuses both.
+void checkFiles(const Transfer& transfer, size_t fieldCount) {
+  const std::string folder = transfer.flags.required("export-dir");
+  transfer.columnsOf("text." + quoteName(folder));
+  std::vector<std::string> columns;
+  for (size_t i = 1; i <= fieldCount; ++i) columns.push_back(fmt::format("field{} STRING", i));
+  transfer.run(fmt::format(R"(CREATE TEMPORARY TABLE lines ({}) {} NULL DEFINED AS '\n\n' LOCATION {})",
+                           commaList(columns), transfer.rowFormatSql("input-", ","), quoteString(folder)));
+  const int64_t shortLines =
+      transfer.run(fmt::format("SELECT count(*) - count(field{}) FROM lines", fieldCount)).next()->columns[0].getInt(0);
+  if (shortLines == 0) return;
+  throw Error(
+      fmt::format("{} line(s) in `{}` have fewer than {} fields; check --input-fields-terminated-by and --columns",
+                  shortLines, folder, fieldCount));
+}
+
 Source tableSource(const Transfer& transfer, const HivePath& path, size_t wantedColumns) {
+  if (!path.partition.empty()) checkPartitionExists(transfer, path);
   std::string condition = "true";
   for (const auto& [key, value] : path.partition) condition += " AND " + quoteName(key) + " = " + quoteString(value);
   Source source{path.tableSql + " WHERE " + condition, transfer.columnsOf(path.tableSql)};
@@ -41,6 +65,7 @@ Source tableSource(const Transfer& transfer, const HivePath& path, size_t wanted
 }
 
 Source fileSource(const Transfer& transfer, const std::vector<Field>& targets) {
+  checkFiles(transfer, targets.size());
   std::vector<std::string> columns;
   columns.reserve(targets.size());
   for (const Field& target : targets)

@@ -2,6 +2,7 @@
 
 #include "osmia/sql_text.h"
 #include "repl/options.h"
+#include "repl/output/output.h"
 #include "repl/sqoop/transfer.h"
 
 namespace osmia::repl {
@@ -109,6 +110,10 @@ uint64_t importIntoFolder(const Transfer& transfer, const std::vector<Field>& co
 uint64_t importRows(const Transfer& transfer) {
   const SqoopFlags& flags = transfer.flags;
   const std::string source = sourceOptionSql(flags);
+  for (const std::string flag : {"hive-overwrite", "hive-database", "hive-table", "hive-partition-key"}) {
+    if (flags.has(flag) && !flags.has("hive-import"))
+      printWarning("--" + flag + " has no effect without --hive-import");
+  }
   std::string folder = flags.has("table") ? flags.value("warehouse-dir", ".") + "/" + flags.value("table") : "";
   if (!flags.has("hive-import") && (flags.has("target-dir") || folder.empty())) folder = flags.required("target-dir");
   const std::optional<HivePath> table = flags.has("hive-import") ? hiveTarget(flags) : HivePath::parse(folder);

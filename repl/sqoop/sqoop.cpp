@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <fstream>
 
 #include "repl/options.h"
@@ -35,7 +36,9 @@ void providePassword(const SqoopFlags& flags) {
     std::string path = flags.value("password-file");
     if (path.starts_with("file://")) path.erase(0, std::string_view("file://").size());
     std::ifstream file(path);
-    if (!std::getline(file, password)) throw Error(fmt::format("cannot read a password from `{}`", path));
+    if (!file) throw Error(fmt::format("cannot open the password file `{}`: {}", path, std::strerror(errno)));
+    if (!std::getline(file, password)) throw Error(fmt::format("the password file `{}` holds no line", path));
+    if (password.starts_with("\xEF\xBB\xBF")) password.erase(0, 3);
     if (password.ends_with('\r')) password.pop_back();
   }
   setenv("MYSQL_PWD", password.c_str(), 1);
@@ -47,7 +50,7 @@ void runSqoop(std::span<char*> arguments) {
   const std::string_view tool = arguments.empty() ? "help" : arguments[0];
   if (tool == "help" || tool == "--help") return Output().write(kHelp);
   if (tool != "import" && tool != "export") throw UsageError("`osmia sqoop` is followed by import, export or help");
-  const SqoopFlags flags(arguments.subspan(1));
+  const SqoopFlags flags(tool, arguments.subspan(1));
   if (flags.has("help")) return Output().write(kHelp);
   providePassword(flags);
   Connection connection = Database({.warehouse = flags.value("warehouse")}).connect();

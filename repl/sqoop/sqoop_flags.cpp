@@ -21,6 +21,11 @@ constexpr std::string_view kFlagsWithValues =
     " input-lines-terminated-by input-escaped-by input-null-string input-null-non-string"
     " m num-mappers mapreduce-job-name split-by boundary-query fetch-size driver outdir bindir class-name hive-home ";
 
+constexpr std::string_view kImportOnly =
+    " where query e target-dir warehouse-dir delete-target-dir append create-hive-table hive-import hive-overwrite"
+    " hive-database hive-table hive-partition-key hive-partition-value hive-drop-import-delims ";
+constexpr std::string_view kExportOnly = " export-dir update-key update-mode ";
+
 bool isIn(std::string_view flags, const std::string& flag) {
   return flags.find(" " + flag + " ") != std::string_view::npos;
 }
@@ -42,7 +47,7 @@ char takeEscape(std::string_view& text) {
 
 }  // namespace
 
-SqoopFlags::SqoopFlags(std::span<char*> arguments) {
+SqoopFlags::SqoopFlags(std::string_view tool, std::span<char*> arguments) {
   if (const char* warehouse = std::getenv("OSMIA_WAREHOUSE")) values_["warehouse"] = warehouse;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const std::string argument = arguments[i];
@@ -53,6 +58,10 @@ SqoopFlags::SqoopFlags(std::span<char*> arguments) {
                           (argument[1] == 'D' || (argument[1] == 'm' && std::isdigit(argument[2]) != 0));
     const size_t end = isJoined ? 2 : std::min(argument.find('='), argument.size());
     const std::string flag = argument.substr(dashes, end - dashes);
+    if (isIn(tool == "import" ? kExportOnly : kImportOnly, flag))
+      throw UsageError("`" + argument.substr(0, end) + "` is not a flag of sqoop " + std::string(tool));
+    if (dashes == 1 && (flag.starts_with('p') || flag.starts_with('P')))
+      throw UsageError("`" + argument.substr(0, 2) + "` is not supported; use --password-file, or set MYSQL_PWD");
     if (isIn(kSwitches, flag)) {
       values_[flag] = "";
       continue;

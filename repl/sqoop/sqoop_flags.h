@@ -11,7 +11,7 @@ namespace osmia::repl {
 /// The arguments after `sqoop import` or `sqoop export`. Flags are named without their dashes. Throws UsageErrors.
 class SqoopFlags {
  public:
-  explicit SqoopFlags(std::span<char*> arguments);
+  SqoopFlags(std::string_view tool, std::span<char*> arguments);
 
   bool has(const std::string& flag) const { return values_.contains(flag); }
   std::string value(const std::string& flag, const std::string& byDefault = "") const;

@@ -52,17 +52,21 @@ constexpr KnownFormat kFormats[] = {
     {"lazybinarycolumnarserde", refuse},
 };
 
-}  // namespace
-
-std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec) {
+const KnownFormat& findFormat(const FormatSpec& spec) {
   const std::string name = spec.name.substr(spec.name.rfind('.') + 1);
-  std::vector<std::string> supported;
+  std::vector<std::string> supported{"jdbc"};
   for (const KnownFormat& format : kFormats) {
-    if (format.name == name) return format.make(spec);
+    if (format.name == name) return format;
     if (format.make != refuse && format.make != refuseOrc) supported.emplace_back(format.name);
   }
   throw SqlError("the {} `{}` is not supported", name == spec.name ? "file format" : "SerDe", spec.name)
       .suggestClosest(name, supported);
 }
+
+}  // namespace
+
+void checkFormatExists(const FormatSpec& spec) { findFormat(spec); }
+
+std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec) { return findFormat(spec).make(spec); }
 
 }  // namespace osmia::engine

@@ -78,6 +78,9 @@ class FileFormat {
   virtual std::string extension() const = 0;
 };
 
+/// Throws if the name is unknown. That of a format that is known but cannot be read, such as ORC, passes.
+void checkFormatExists(const FormatSpec& spec);
+
 /// Throws an error that names the format or option if it is unknown or not supported.
 std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec);
 

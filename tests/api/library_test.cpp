@@ -123,6 +123,26 @@ TEST_F(Library, AParameterIsNeverReadAsSql) {
   EXPECT_EQ(linesOf(find.execute({"' OR ''='"})), Lines{});
 }
 
+TEST_F(Library, TypedTextIsAValueOfItsKind) {
+  const PreparedStatement show = connection.prepare("SELECT typeof(v), string(v) FROM (SELECT ? AS v)");
+  const auto shown = [&](TypeKind kind, const char* text) { return linesOf(show.execute({TypedText{kind, text}})); };
+  EXPECT_EQ(shown(TypeKind::Decimal, "-12.50"), Lines{"decimal(4,2)\t-12.50"});
+  EXPECT_EQ(shown(TypeKind::Decimal, "1E+3"), Lines{"decimal(4,0)\t1000"});
+  EXPECT_EQ(shown(TypeKind::Date, "2024-02-29"), Lines{"date\t2024-02-29"});
+  EXPECT_EQ(shown(TypeKind::Timestamp, "2024-02-29T08:00:00+08:00"), Lines{"timestamp\t2024-02-29 00:00:00"});
+  EXPECT_EQ(shown(TypeKind::Binary, "ab"), Lines{"binary\tab"});
+  for (const char* wrong : {"", "NaN", "1.2.3", "1e99"}) EXPECT_THROW(shown(TypeKind::Decimal, wrong), Error) << wrong;
+  EXPECT_THROW(shown(TypeKind::Date, "2023-02-29"), Error);
+  EXPECT_THROW(shown(TypeKind::Array, "[]"), Error);
+}
+
+TEST_F(Library, TheLastResultHasTheWarningsOfEarlierStatements) {
+  Result result = connection.execute("SELECT '${first}'; SELECT 2; SELECT '${second}'");
+  while (result.next()) continue;
+  ASSERT_EQ(result.warnings().size(), 2);
+  EXPECT_NE(result.warnings()[0].find("${first}"), std::string::npos);
+}
+
 TEST_F(Library, PreparedStatementsRefuseMisuse) {
   EXPECT_THROW(connection.prepare("SELECT ?").execute(), Error);
   EXPECT_THROW(connection.prepare("SELECT ?").execute({1, 2}), Error);

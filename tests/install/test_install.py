@@ -49,6 +49,12 @@ class InstalledTest(ScratchTest):
         run(COMPILER, "-std=c++20", source, *shlex.split(flags), "-o", self.folder / "embed")
         self.assertEqual(run(self.folder / "embed", LD_LIBRARY_PATH=str(self.library.parent)), EMBED_OUTPUT)
 
+    def test_a_c_program(self) -> None:
+        run("cc", "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-I", self.prefix / "include",
+            HERE / "consumer.c", self.library, "-o", self.folder / "consumer")
+        output = run(self.folder / "consumer", LD_LIBRARY_PATH=str(self.library.parent))
+        self.assertRegex(output, r"^6 rows\nsum 33\n\d+\.\d+\.\d+\n$")
+
     def test_each_header_stands_alone_and_shows_no_dependency(self) -> None:
         headers = sorted(path.name for path in (self.prefix / "include/osmia").glob("*.h"))
         self.assertIn("osmia.h", headers)

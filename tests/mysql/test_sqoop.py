@@ -50,11 +50,23 @@ class SqoopTest(ServerTest):
         self.sqoop("export", *flags, "--input-null-non-string", "-")
         self.assertEqual(self.mysql("SELECT town_id, town FROM back"), "3\tLANZHOU\nNULL\tNULL\n")
 
+    def test_an_export_refuses_a_source_that_is_missing_or_does_not_fit(self) -> None:
+        self.mysql("CREATE TABLE back (a text, b text)")
+        self.osmia("CREATE TABLE parts (a string, b string) PARTITIONED BY (day string)")
+        (self.folder / "tabs").mkdir()
+        (self.folder / "tabs/part").write_text("x\ty\n")
+        for source, cause in (("nowhere", "nowhere"), ("tabs", "fewer than 2 fields"),
+                              ("/user/hive/warehouse/parts/day=1", "no partition")):
+            self.assertIn(cause, self.sqoop("export", "--table", "back", "--export-dir", source, status=1))
+        self.assertEqual(self.mysql("SELECT count(*) FROM back"), "0\n")
+
     def test_mistakes_are_named(self) -> None:
         errors = self.sqoop("import", "--table", "towns", "--password", "s3cr3t but wrong", status=1)
         self.assertIn("Access denied", errors)
         self.assertEqual(errors.count("\n"), 1, errors)
         self.assertIn("--incremental", self.sqoop("import", "--incremental", "append", status=2))
         self.assertIn("--export-dir", self.sqoop("export", "--table", "towns", status=2))
+        self.assertIn("not a flag of sqoop export", self.sqoop("export", "--where", "1 = 0", status=2))
+        self.assertIn("--password-file", self.sqoop("import", "-ps3cr3t", status=2))
         del self.environment["OSMIA_WAREHOUSE"]
         self.assertIn("warehouse", self.sqoop("import", "--table", "towns", "--hive-import", status=2))

@@ -37,12 +37,36 @@ class TableTest(ServerTest):
         self.mysql("CREATE TABLE f (x float); INSERT INTO f VALUES (1234567.5)")
         self.assertEqual(self.osmia(self.view("f") + "SELECT x FROM t"), "1234567.5\n")
 
+    def dump(self, *flags: str) -> bytes:
+        return subprocess.check_output(self.server.command("mariadb-dump", *flags, "shop"))
+
+    def load(self, dump: bytes, query: str, *options: str, status: int = 0) -> str:
+        (self.folder / "dump.sql").write_bytes(dump)
+        return self.finish(self.start("-S", *options, "dump.sql", "-e", query), status)[status]
+
     def test_a_dump_runs_as_a_script(self) -> None:
         self.mysql(ALL_TYPES + "CREATE TRIGGER g BEFORE INSERT ON kinds FOR EACH ROW SET NEW.small = 1;")
-        for flags in (["--hex-blob", "--databases"], ["--databases"], [], ["--compact", "--add-drop-table"]):
-            dump = subprocess.run(self.server.command("mariadb-dump", *flags, "shop"), check=True, capture_output=True)
-            (self.folder / "dump.sql").write_bytes(dump.stdout)
-            self.assertEqual(self.finish(self.start("-S", "dump.sql", "-e", SHOWN.format("kinds")))[0], ROWS)
+        for flags in (["--hex-blob", "--databases"], ["--databases"], [], ["--compact", "--add-drop-table"],
+                      ["--insert-ignore"], ["--replace", "--complete-insert"]):
+            self.assertEqual(self.load(self.dump(*flags), SHOWN.format("kinds")), ROWS)
+
+    def test_a_dump_keeps_instants_and_clock_readings(self) -> None:
+        self.mysql("""SET time_zone = '+08:00';
+            CREATE TABLE t (id int, note text, at timestamp NULL, clock datetime, ip inet6) PARTITION BY HASH (id);
+            INSERT INTO t VALUES (1, '(,', '2024-05-01 08:00', '2024-05-01 08:00', '::1'), (2, '', NULL, NULL, NULL);
+            CREATE TABLE u (a int, b point, c text); INSERT INTO u VALUES (1, POINT(1, 2), 'x')""")
+        self.environment["TZ"] = "Asia/Shanghai"
+        self.assertEqual(self.load(self.dump(), "SELECT at, clock, ip, length(b), c FROM t JOIN u ON id = a"),
+                         "2024-05-01 08:00:00\t2024-05-01 08:00:00\t::1\t25\tx\n")
+
+    def test_a_dump_is_read_in_its_encoding(self) -> None:
+        self.mysql("CREATE TABLE t (s text); INSERT INTO t VALUES ('茶 ${env:TZ}')")
+        text, query, row = self.dump().decode(), "SELECT s FROM t", "茶 ${env:TZ}\n"
+        for saved in (text.encode("utf-8-sig"), text.replace("\n", "\r\n").encode("utf-16")):
+            self.assertEqual(self.load(saved, query), row)
+        in_gbk = self.dump("--default-character-set=gbk")
+        self.assertIn("osmia.script.encoding", self.load(in_gbk, query, status=1))
+        self.assertEqual(self.load(in_gbk, query, "--conf", "osmia.script.encoding=gbk"), row)
 
     def test_filters_give_what_they_give_on_a_stored_copy(self) -> None:
         self.mysql("""SET sql_mode = '';

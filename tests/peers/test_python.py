@@ -112,13 +112,25 @@ class Package(unittest.TestCase):
     def test_parameters_stay_values(self) -> None:
         values = (None, True, -2**40, 0.5, "'; DROP TABLE t; \0 ${x}")
         self.assertEqual(self.db.sql("SELECT ?, ?, ?, ?, ?", values).fetchone(), values)
-        self.assertEqual(self.db.sql("SELECT year(?)", [date(2018, 5, 1)]).fetchone(), (2018,))
+
+    def test_parameters_keep_their_types(self) -> None:
+        values = (Decimal("-12.50"), date(2018, 5, 1), INSTANT, b"\0\xff")
+        self.assertEqual(self.db.sql("SELECT ?, ?, ?, ?", values).fetchone(), values)
+        self.assertEqual(self.db.sql("SELECT id FROM range(3) WHERE id >= ?", [Decimal("1.5")]).fetchall(), [(2,)])
+        self.assertEqual(self.db.sql("SELECT ?", pd.Series([7]).to_numpy()).fetchall(), [(7,)])
+        self.assertRaisesRegex(osmia.Error, "not a dict", self.db.sql, "SELECT ?", {"a": 1})
+
+    def test_a_failed_result_stays_failed(self) -> None:
+        result = self.db.sql("SELECT if(id = 0, raise_error('halt'), id) FROM range(2)")
+        for _ in range(2):
+            self.assertRaisesRegex(osmia.Error, "halt", result.fetchall)
 
     def test_a_warehouse_outlives_its_connection_and_so_does_a_result(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             with osmia.connect(folder) as db:
                 db.register("given", pa.table({"n": [1, 2]}))
-                db.sql("CREATE TABLE kept AS SELECT * FROM given")
+                self.assertEqual(db.sql("CREATE TABLE kept AS SELECT * FROM given").rows_written, 2)
+                self.assertRaisesRegex(osmia.Error, "only a query", db.sql, "INSERT INTO given VALUES (3)")
             with osmia.connect(Path(folder)) as db:
                 result = db.sql("SELECT sum(n) FROM kept")
             self.assertEqual(list(result), [(3,)])

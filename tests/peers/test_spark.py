@@ -117,7 +117,7 @@ class StandaloneCluster(unittest.TestCase):
         # Only the driver has these. The executors get the package and the library from it.
         package = {"PYTHONPATH": str(ROOT / "python"), "OSMIA_LIBRARY": str(ROOT / "build/libosmia.so")}
         process = subprocess.Popen(
-            [sys.executable, "-m", "osmia.spark.main", "--master", self.master, *settings, *arguments], cwd=ROOT,
+            [sys.executable, "-m", "osmia._spark.main", "--master", self.master, *settings, *arguments], cwd=ROOT,
             env=self.environment | package, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
             start_new_session=True)
         self.addCleanup(end_group, process)

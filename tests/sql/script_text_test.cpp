@@ -14,6 +14,27 @@ TEST(ScriptText, HidesEveryKindOfPassword) {
   EXPECT_EQ(hidePasswords("SELECT password FROM users"), "SELECT password FROM users");
 }
 
+TEST(ScriptText, HidesAPasswordThatIsWronglyWritten) {
+  Connection connection = Database().connect();
+  for (const std::string written : {"password S3cret", "password S3 S3cret", "password: 'S3cret'", "password ‘S3cret’",
+                                    "'password' = S3cret", "password `S3cret`"}) {
+    const std::string error = errorOf(connection, "CREATE TABLE t USING jdbc OPTIONS (user 'me)', " + written + ")");
+    EXPECT_TRUE(error.starts_with("syntax error")) << error;
+    EXPECT_EQ(error.find("S3"), std::string::npos) << error;
+  }
+  EXPECT_EQ(hidePasswords("sqoop import --password abc --password-file f"),
+            "sqoop import --password *** --password-file f");
+  const std::string harmless = "CREATE TABLE t USING csv OPTIONS (sep ',') AS SELECT a, password FROM users";
+  EXPECT_EQ(hidePasswords(harmless), harmless);
+}
+
+TEST(ScriptText, AnUnknownSourceMakesNoStoredTable) {
+  Connection connection = Database().connect();
+  EXPECT_TRUE(errorOf(connection, "CREATE TABLE t USING jbdc AS SELECT 1 AS n").starts_with("the file format `jbdc`"));
+  EXPECT_NE(errorOf(connection, "CREATE TABLE t USING org.apache.spark.sql.jdbc AS SELECT 1 AS n").find("url"),
+            std::string::npos);
+}
+
 TEST(ScriptText, QuotedTextStaysText) {
   Connection connection = Database().connect();
   connection.set("hivevar:x", "' || 'expanded");

@@ -79,14 +79,30 @@ typedef struct osmia_result osmia_result;
 
 typedef enum { OSMIA_OK, OSMIA_FAILED, OSMIA_CANCELLED } osmia_status;
 
-/// The value of a `?`, in the member that `kind` names. A boolean is in `integer`; a date or decimal is given as text.
+typedef enum {
+  OSMIA_NULL,
+  OSMIA_BOOLEAN,
+  OSMIA_INTEGER,
+  OSMIA_REAL,
+  OSMIA_TEXT,
+  OSMIA_BINARY,
+  OSMIA_DECIMAL,
+  OSMIA_DATE,
+  OSMIA_TIMESTAMP
+} osmia_parameter_kind;
+
+/// The value of a `?`. A boolean is in `integer`. From OSMIA_TEXT on, the value is in `text`: a decimal, date or
+/// timestamp as it is written, such as `-12.50` or `2024-05-01 08:30:00`.
 typedef struct {
-  enum { OSMIA_NULL, OSMIA_BOOLEAN, OSMIA_INTEGER, OSMIA_REAL, OSMIA_TEXT } kind;
+  osmia_parameter_kind kind;
   int64_t integer;
   double real;
   const char* text;
   size_t text_size;
 } osmia_parameter;
+
+/// As in `1.2.3`.
+OSMIA_API const char* osmia_version(void);
 
 /// The message of this thread's last failure.
 OSMIA_API const char* osmia_last_error(void);
@@ -96,7 +112,8 @@ OSMIA_API osmia_status osmia_connect(const char* warehouse, size_t threads, cons
                                      osmia_connection** out);
 OSMIA_API void osmia_disconnect(osmia_connection* connection);
 
-/// Runs statements separated by semicolons, or one statement with parameters. The result is that of the last.
+/// Runs statements separated by semicolons, or one statement with parameters. The result is that of the last;
+/// `out` may be NULL if it is not wanted, and a query is then not run to its end.
 OSMIA_API osmia_status osmia_execute(osmia_connection* connection, const char* sql, const osmia_parameter* parameters,
                                      size_t parameter_count, osmia_result** out);
 /// Stops the running statement. From any thread.
@@ -112,13 +129,15 @@ OSMIA_API osmia_status osmia_register(osmia_connection* connection, const char* 
 /// Any number of streams can give the result's schema, but only the first that asks gets its rows, which are computed
 /// as they are read.
 OSMIA_API osmia_status osmia_result_stream(osmia_result* result, struct ArrowArrayStream* out);
+/// How many rows INSERT, LOAD DATA or CREATE TABLE AS wrote.
+OSMIA_API uint64_t osmia_result_rows_written(osmia_result* result);
 OSMIA_API void osmia_result_release(osmia_result* result);
 
 // These return text that is valid until this thread calls one of them again.
 
 /// A setting or variable, or NULL if it is not set.
 OSMIA_API const char* osmia_setting(osmia_connection* connection, const char* key);
-/// The warnings of the last statement by their index, then NULL. They are complete once its rows have been read.
+/// The warnings of the statements by their index, then NULL. They are complete once the rows have been read.
 OSMIA_API const char* osmia_result_warning(osmia_result* result, size_t index);
 /// The same text with stars for every password in it.
 OSMIA_API const char* osmia_hide_passwords(const char* text);

@@ -25,9 +25,14 @@ struct SharedState;
 struct ParsedStatement;
 }  // namespace engine
 
-/// The value of a `?`. A date or a decimal is given as text, which converts as a string literal does. It is never
-/// read as SQL.
-using Parameter = std::variant<std::nullptr_t, bool, int64_t, double, std::string>;
+/// A DECIMAL, DATE or TIMESTAMP as it is written, such as `-12.50` or `2024-05-01 08:30:00`, or the bytes of a BINARY.
+struct TypedText {
+  TypeKind kind;
+  std::string text;
+};
+
+/// The value of a `?`. It is never read as SQL.
+using Parameter = std::variant<std::nullptr_t, bool, int64_t, double, std::string, TypedText>;
 
 /// Takes what a script says to the program that runs it: a line that starts with a dot where a statement could start,
 /// or Hive's `quit` or `exit`. `place` is as in `job.sql:12`.
@@ -54,7 +59,8 @@ class OSMIA_API Connection {
   Connection(Connection&&) noexcept = default;
   Connection& operator=(Connection&&) noexcept = default;
 
-  /// Runs statements separated by semicolons, and returns the result of the last. Stops at the first error.
+  /// Runs statements separated by semicolons, and returns the result of the last, with the warnings of all. Stops at
+  /// the first error.
   Result execute(std::string_view sql);
 
   /// The same, but hands each statement's result to `onResult`; rows that it leaves unread are not computed. `name`

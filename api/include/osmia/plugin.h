@@ -17,7 +17,8 @@
 //
 // First comes the C interface, which is all that crosses between the engine and a function. Its rules:
 //
-// 1. Later versions only add members at the ends of structs. No struct is passed by value or in an array.
+// 1. Later versions only add members at the ends of structs, and never to OsmiaString or OsmiaList. No other struct is
+//    passed by value or in an array.
 // 2. A function that returns `const char*` returns NULL, or a message that ends the statement and stays valid until
 //    the thread's next call. Nothing is thrown across.
 // 3. What is passed by pointer is valid only during the call.
@@ -173,6 +174,7 @@ struct Description {
   bool deterministic = true;
 };
 
+/// The workings of scalar(), aggregate() and generator(). No part of the interface: it may change in any release.
 namespace wrapper {
 
 inline void check(const char* failure) {

@@ -23,7 +23,8 @@ def _key_and_value(text: str) -> tuple[str, str]:
 
 
 def _parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("osmia-spark", description="Runs an Osmia script on a Spark 4 cluster.")
+    parser = argparse.ArgumentParser("osmia-spark", description="Runs an Osmia script on a Spark 4 cluster.",
+                                     allow_abbrev=False)
     add = parser.add_argument
     add("--master", required=True, metavar="URL", help="as spark-submit takes it")
     add("-e", dest="scripts", action="append", type=lambda sql: list(split_script(sql, "-e")), metavar="SQL")
