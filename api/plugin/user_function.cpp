@@ -28,11 +28,20 @@ const char* appendNumber(OsmiaOutput* output, const void* value) {
       [&] { dispatchNumber(builder.type(), [&]<typename T>() { builder.append(loadUnaligned<T>(value)); }); });
 }
 
-const char* appendString(OsmiaOutput* output, const char* bytes, size_t size) {
-  VectorBuilder& builder = builderOf(output);
+[[gnu::noinline]] const char* appendAnyString(VectorBuilder& builder, const char* bytes, size_t size) {
   if (builder.type().physical() != PhysicalType::String) return "it gave a string for another type";
   if (size > StringRef::kMaxSize) return "it gave a string of 2 GB or more";
   return wrapper::catching([&] { builder.appendString({bytes, size}); });
+}
+
+/// Called for every row, so a short string takes a path that calls nothing and needs no stack frame.
+const char* appendString(OsmiaOutput* output, const char* bytes, size_t size) {
+  VectorBuilder& builder = builderOf(output);
+  if (size > StringRef::kInlineSize || builder.isFull() || builder.type().physical() != PhysicalType::String)
+      [[unlikely]]
+    return appendAnyString(builder, bytes, size);
+  builder.appendString({bytes, size});
+  return nullptr;
 }
 
 OsmiaOutput* childOf(OsmiaOutput* output, size_t index) { return outputOf(builderOf(output).child(index)); }

@@ -42,10 +42,16 @@ void MemoryBudget::setLimit(size_t limit) {
   if (shrinkCache_) shrinkCache_();
 }
 
+size_t MemoryBudget::share() const {
+  constexpr size_t kOverhead = size_t{48} << 20;  // The program, the chunks being scanned and the allocator's gaps.
+  const size_t limit = limit_;
+  return std::max(limit / 4, (limit - kOverhead) / 2);
+}
+
 size_t MemoryBudget::cacheAllowance() const {
   constexpr size_t kSlack = size_t{24} << 20;  // What the cache frees does not fit what operators ask for at once.
-  const size_t share = limit_ / 2 - kSlack;
-  return share - std::min<size_t>(share, reserved_);
+  const size_t most = share() - std::min(share() / 2, kSlack);
+  return most - std::min<size_t>(most, reserved_);
 }
 
 void MemoryReservation::resize(size_t bytes) {

@@ -24,9 +24,11 @@ class MemoryBudget {
   void setLimit(size_t limit);
   size_t reserved() const { return reserved_; }
 
-  /// Whether operators should spill. Part of the limit is kept back for batches in flight and for the step in which
-  /// an operator turns what it collected into its result.
-  bool isExhausted() const { return reserved_ > limit_ / 2; }
+  /// What operators and the cache may hold together. The rest of the limit is for the program itself, for batches in
+  /// flight and for the step in which an operator turns what it collected into its result.
+  size_t share() const;
+  /// Whether operators should spill.
+  bool isExhausted() const { return reserved_ > share(); }
 
   /// The bytes that the cache may hold now.
   size_t cacheAllowance() const;

@@ -15,6 +15,8 @@ class VectorBuilder {
 
   const Type& type() const { return type_; }
   size_t size() const { return size_; }
+  /// Whether the next append allocates.
+  bool isFull() const { return size_ + 1 > capacity_; }
   size_t memoryBytes() const;
 
   /// T is exactly the C++ type of the PhysicalType: int8_t for a BOOLEAN.

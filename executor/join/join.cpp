@@ -91,7 +91,7 @@ bool fitsInMemory(const RowStore& rows, const StatementContext& context) {
   constexpr size_t kIndexBytesPerRow = 36;
   const size_t bytes = rows.bytes() + rows.rowCount() * kIndexBytesPerRow;
   return bytes < workingMemory(context) / 4 ||
-         (!rows.hasSpilled() && context.memory().reserved() + bytes < context.memory().limit() / 2);
+         (!rows.hasSpilled() && context.memory().reserved() + bytes < context.memory().share());
 }
 
 struct PartitionedJoin {

@@ -122,7 +122,7 @@ std::optional<Binary> tryDecryptMessage(BinaryView input, BinaryView key, std::s
     const size_t fill = static_cast<uint8_t>(message.back());
     if (fill == 0 || fill > AES_BLOCK_SIZE || !message.ends_with(std::string(fill, message.back())))
       return std::nullopt;
-    message.resize(message.size() - fill);
+    message.erase(message.size() - fill);
   }
   return Binary{std::move(message)};
 }
