@@ -161,8 +161,9 @@ class RadixSorter {
     uint64_t least = UINT64_MAX;
     uint64_t greatest = 0;
     for (const Entry& entry : std::span(&entries_[begin], end - begin)) {
-      least = std::min<uint64_t>(least, entry.word);
-      greatest = std::max<uint64_t>(greatest, entry.word);
+      const uint64_t word = entry.word;  // A copy, since no reference may point at a packed member.
+      least = std::min(least, word);
+      greatest = std::max(greatest, word);
     }
     return {least, greatest};
   }

@@ -47,7 +47,9 @@ double roundThroughText(double magnitude, int places, Rounding rounding) {
   std::from_chars(marker + 1, end, exponent);
   const int excess = static_cast<int>(marker - text) - 1 - exponent - places;
   if (excess <= 0) return magnitude;
-  end = fmt::format_to(text, "{}e{}", static_cast<int64_t>(dropDigits(digits, excess, rounding)), -places);
+  end = std::to_chars(text, std::end(text) - 1, static_cast<int64_t>(dropDigits(digits, excess, rounding))).ptr;
+  *end++ = 'e';
+  end = std::to_chars(end, std::end(text), -places).ptr;
   double rounded = HUGE_VAL;
   std::from_chars(text, end, rounded);
   return rounded;

@@ -25,7 +25,7 @@ Relation mirrored(Relation relation) {
 
 template <typename T>
 bool isEqual(const T& left, const T& right) {
-  if constexpr (std::is_floating_point_v<T>) return (left == right) | (std::isnan(left) & std::isnan(right));
+  if constexpr (std::is_floating_point_v<T>) return (left == right) | (int{std::isnan(left)} & std::isnan(right));
   return left == right;
 }
 
