@@ -43,7 +43,7 @@ void MemoryBudget::setLimit(size_t limit) {
 }
 
 size_t MemoryBudget::share() const {
-  constexpr size_t kOverhead = size_t{48} << 20;  // The program, the chunks being scanned and the allocator's gaps.
+  constexpr size_t kOverhead = size_t{64} << 20;  // The program, the chunks being scanned and the allocator's gaps.
   const size_t limit = limit_;
   return std::max(limit / 4, (limit - kOverhead) / 2);
 }

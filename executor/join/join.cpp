@@ -123,7 +123,7 @@ Stream joinInPartitions(const Join& join, const JoinSetup& setup, RowStore& righ
                                                                        context,
                                                                        {setup.left.types(), keyCount, context},
                                                                        {setup.right.types(), keyCount, context}});
-  rightRows.drain([&](const Batch& rows) { state->right.add(0, rows); });
+  rightRows.drainInParallel([&](size_t worker, const Batch& rows) { state->right.add(worker, rows); });
   run(execution.open(join.left, setup.left.assignments()), context,
       [&](size_t worker, const Batch& batch) { state->left.add(worker, batch); });
   return Stream::from(setup.output,

@@ -31,6 +31,8 @@ class RowStore {
   Batch read(size_t chunk) const;
   /// Passes on each chunk, which may be larger than a batch, and forgets it.
   void drain(const std::function<void(const Batch&)>& consume);
+  /// The same on all threads, in no order.
+  void drainInParallel(const std::function<void(size_t worker, const Batch&)>& consume);
   /// All rows in one flat batch. The store is empty afterwards.
   Batch drainWhole(bool inParallel = false);
 
@@ -42,6 +44,7 @@ class RowStore {
   };
 
   void prepareFor(const Batch& batch, size_t rowCount);
+  void drainOn(size_t workerCount, const std::function<void(size_t worker, const Batch&)>& consume);
 
   std::vector<Type> types_;
   std::shared_ptr<SpillFile> file_;
