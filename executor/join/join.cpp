@@ -123,7 +123,8 @@ Stream joinInPartitions(const Join& join, const JoinSetup& setup, RowStore& righ
                                                                        context,
                                                                        {setup.left.types(), keyCount, context},
                                                                        {setup.right.types(), keyCount, context}});
-  rightRows.drainInParallel([&](size_t worker, const Batch& rows) { state->right.add(worker, rows); });
+  run(Stream::from(setup.right.columns(), rightRows.drainAsSource()), context,
+      [&](size_t worker, const Batch& batch) { state->right.add(worker, batch); });
   run(execution.open(join.left, setup.left.assignments()), context,
       [&](size_t worker, const Batch& batch) { state->left.add(worker, batch); });
   return Stream::from(setup.output,

@@ -1,7 +1,6 @@
 #include "executor/spill/row_store.h"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "core/vector/reshape.h"
@@ -76,27 +75,24 @@ Batch RowStore::read(size_t chunk) const {
 }
 
 void RowStore::drain(const std::function<void(const Batch&)>& consume) {
-  drainOn(1, [&](size_t, const Batch& chunk) { consume(chunk); });
-}
-
-void RowStore::drainInParallel(const std::function<void(size_t, const Batch&)>& consume) {
-  drainOn(file_->context().threadCount(), consume);
-}
-
-void RowStore::drainOn(size_t workerCount, const std::function<void(size_t, const Batch&)>& consume) {
-  std::atomic<size_t> next = 0;
-  std::mutex memoryMutex;
-  file_->context().runWorkers(workerCount, [&](size_t worker) {
-    for (size_t i = next++; i < chunks_.size(); i = next++) {
-      file_->context().checkCancelled();
-      consume(worker, read(i));
-      chunks_[i].rows = {};
-      const std::lock_guard lock(memoryMutex);
-      if (!chunks_[i].extent) memory_.resize(memory_.bytes() - chunks_[i].bytes);
-    }
-  });
+  for (size_t i = 0; i < chunks_.size(); ++i) {
+    file_->context().checkCancelled();
+    consume(read(i));
+    if (!chunks_[i].extent) memory_.resize(memory_.bytes() - chunks_[i].bytes);
+    chunks_[i].rows = {};
+  }
   chunks_.clear();
   firstInMemory_ = rowCount_ = bytes_ = 0;
+}
+
+Source RowStore::drainAsSource() {
+  return [this, next = size_t{0}]() mutable -> Task {
+    if (next == chunks_.size()) return nullptr;
+    const size_t i = next++;
+    if (chunks_[i].extent) return [this, i](Consumer& out) { out.pushInSlices(read(i)); };
+    memory_.resize(memory_.bytes() - chunks_[i].bytes);
+    return [rows = std::exchange(chunks_[i].rows, {})](Consumer& out) { out.pushInSlices(rows); };
+  };
 }
 
 Batch RowStore::drainWhole(bool inParallel) {

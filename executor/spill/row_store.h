@@ -31,8 +31,8 @@ class RowStore {
   Batch read(size_t chunk) const;
   /// Passes on each chunk, which may be larger than a batch, and forgets it.
   void drain(const std::function<void(const Batch&)>& consume);
-  /// The same on all threads, in no order.
-  void drainInParallel(const std::function<void(size_t worker, const Batch&)>& consume);
+  /// The same as a source for all threads. The store must outlive it, and is of no use afterwards.
+  Source drainAsSource();
   /// All rows in one flat batch. The store is empty afterwards.
   Batch drainWhole(bool inParallel = false);
 
@@ -44,7 +44,6 @@ class RowStore {
   };
 
   void prepareFor(const Batch& batch, size_t rowCount);
-  void drainOn(size_t workerCount, const std::function<void(size_t worker, const Batch&)>& consume);
 
   std::vector<Type> types_;
   std::shared_ptr<SpillFile> file_;

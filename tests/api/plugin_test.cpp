@@ -76,6 +76,13 @@ TEST_F(UserFunctions, EveryTypeGoesInAndComesOut) {
   }
 }
 
+TEST_F(UserFunctions, StringsOfEveryShortAndLongSizeMatchTheBuiltInOnes) {
+  database.addFunction(scalar({.name = "front"}, [](std::string_view text, int64_t n) { return text.substr(0, n); }));
+  expectRows(
+      "SELECT count_if(front(s, id % 33) = left(s, id % 33)) FROM (SELECT id, md5(string(id)) AS s FROM range(10000))",
+      {"10000"});
+}
+
 TEST_F(UserFunctions, OnlyAnOptionalTakesANull) {
   database.addFunction(scalar({.name = "total"}, [](const std::vector<int32_t>& terms, std::optional<int32_t> start) {
     int32_t sum = start.value_or(100);
