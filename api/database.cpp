@@ -49,8 +49,7 @@ PreparedStatement Connection::prepare(std::string_view sql) {
 }
 
 void Connection::set(std::string_view key, std::string_view value) {
-  const auto warning = withPublicErrors([&] { return session_->set(std::string(key), std::string(value)); });
-  if (warning) session_->warningsForNextStatement.push_back(*warning);
+  withPublicErrors([&] { session_->set(std::string(key), std::string(value)); });
 }
 
 std::optional<std::string> Connection::setting(std::string_view key) const { return session_->lookUp(key); }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/ascii.h"
+#include "core/settings/known_settings.h"
 #include "core/simd/dispatch.h"
 #include "planner/optimizer/optimizer.h"
 
@@ -18,29 +19,8 @@ const std::vector<std::string>& ownSettingKeys() {
   return kKeys;
 }
 
-/// The values of Spark's settings that Osmia's answers correspond to.
-constexpr std::pair<std::string_view, std::string_view> kFixedSettings[] = {
-    {"spark.sql.ansi.enabled", "false"},
-    {"spark.sql.caseSensitive", "false"},
-    {"spark.sql.decimalOperations.allowPrecisionLoss", "true"},
-    {"spark.sql.groupByOrdinal", "true"},
-    {"spark.sql.legacy.castComplexTypesToString.enabled", "false"},
-    {"spark.sql.legacy.interval.enabled", "false"},
-    {"spark.sql.legacy.parser.havingWithoutGroupByAsWhere", "false"},
-    {"spark.sql.legacy.sizeOfNull", "true"},
-    {"spark.sql.legacy.statisticalAggregate", "false"},
-    {"spark.sql.legacy.timeParserPolicy", "LEGACY"},
-    {"spark.sql.orderByOrdinal", "true"},
-    {"spark.sql.parser.escapedStringLiterals", "false"},
-    {"spark.sql.sources.partitionOverwriteMode", "dynamic"},
-    {"spark.sql.storeAssignmentPolicy", "LEGACY"},
-    {"spark.sql.variable.substitute", "true"},
-    {"hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"},
-    {"hive.variable.substitute", "true"},
-};
-
 std::string_view withoutSettingsNamespace(std::string_view key) {
-  for (const std::string_view prefix : {"hiveconf:", "sparkconf:", "spark:"}) {
+  for (const std::string_view prefix : {"hiveconf:", "sparkconf:", "spark:", "spark.hadoop."}) {
     if (key.starts_with(prefix)) return key.substr(prefix.size());
   }
   return key;
@@ -88,7 +68,7 @@ Settings Session::initialSettings() const {
                                       : Settings{{"osmia.threads", std::to_string(shared->options.threads)}};
 }
 
-std::optional<std::string> Session::set(std::string key, std::string value) {
+void Session::set(std::string key, std::string value) {
   key = std::string(withoutSettingsNamespace(key));
   if (key.empty() || key.starts_with("env:")) throw SqlError("`{}` cannot be set", key);
   const bool isOwn = toLowerAscii(key).starts_with("osmia.");
@@ -96,7 +76,9 @@ std::optional<std::string> Session::set(std::string key, std::string value) {
     throw SqlError("there is no setting `{}`", key).suggestClosest(key, ownSettingKeys());
   // Other values keep their quotes, as in Hive, for they are pasted into SQL.
   const bool isQuoted = value.size() >= 2 && (value[0] == '\'' || value[0] == '"') && value.back() == value[0];
-  if (isQuoted && (isOwn || key == "spark.sql.session.timeZone")) value = value.substr(1, value.size() - 2);
+  if (isQuoted && (isOwn || findKnownSetting(SettingPlace::Session, key) != nullptr))
+    value = value.substr(1, value.size() - 2);
+  checkHonoured(SettingPlace::Session, key, value);
 
   Settings changed = settings_;
   changed[key] = value;
@@ -105,11 +87,6 @@ std::optional<std::string> Session::set(std::string key, std::string value) {
   if (key == "osmia.optimizer.disable") checkRuleNames(value);
   if (key == "osmia.memory.limit") shared->memory.setLimit(MemoryBudget::parseLimit(value));
   settings_ = std::move(changed);
-  for (const auto& [fixedKey, fixedValue] : kFixedSettings) {
-    if (key == fixedKey && !equalsIgnoreCase(value, fixedValue))
-      return fmt::format("{}={} is not supported: Osmia always behaves as with {}", key, value, fixedValue);
-  }
-  return std::nullopt;
 }
 
 void Session::reset(const std::string& key) {

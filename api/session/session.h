@@ -37,9 +37,8 @@ class Session {
  public:
   explicit Session(std::shared_ptr<SharedState> database);
 
-  /// Throws for an unknown `osmia.*` key or a bad value. Returns a warning, if the setting asks for behaviour that
-  /// Osmia does not have.
-  std::optional<std::string> set(std::string key, std::string value);
+  /// Throws for an unknown `osmia.*` key, a bad value, or one that asks for behaviour that Osmia does not have.
+  void set(std::string key, std::string value);
   /// All of them for an empty key.
   void reset(const std::string& key);
   /// A variable or setting, by `name` or `namespace:name`.

@@ -129,8 +129,8 @@ Environment::Relation StatementScope::findRelation(const ast::QualifiedName& nam
     return {.table = given->second, .isTemporary = true};
   const Address address = addressOfRelation(name, currentDatabase, seesTemporary);
   if (isFormatName(address.database) && !catalog(false).databases.contains(address.database)) {
-    const auto files = std::make_shared<Table>(
-        Table{.format = {address.database}, .location = resolvePath(name.name, false, context_)});
+    const auto files = std::make_shared<Table>(Table{.format = {.name = address.database, .isSparkSource = true},
+                                                     .location = resolvePath(name.name, false, context_)});
     inferColumns(*files, context_);
     return {.database = address.database, .table = read(files, false)};
   }

@@ -105,7 +105,7 @@ class TableAlteration {
     for (const auto& [key, value] : change.set.properties)
       (key == "comment" ? table_.comment : table_.format.options[key]) = value;
     for (const auto& property : change.unset) table_.format.options.erase(property.first);
-    if (!table_.location.empty()) makeFileFormat(table_.format);
+    if (!table_.location.empty()) makeFileFormat(table_.format, scope_.context());
   }
 
   void operator()(const ast::Truncate& /*truncate*/) {

@@ -67,7 +67,7 @@ void applyStorage(Table& table, const ast::Storage& storage, const StatementCont
   if (table.isRemote()) throw SqlError("a jdbc table cannot have a location");
   table.location = resolvePath(*location, false, context);
   table.findsPartitions = !storage.usingFormat.empty();
-  makeFileFormat(table.format);
+  makeFileFormat(table.format, context);
 }
 
 /// With AS, it is the write that makes the table on the server.

@@ -24,6 +24,7 @@ class Writes {
 
   TableWrite& intoDirectory(const ast::Insert::Target& target, const BoundRelation& rows) {
     Table table{.format = formatOf(target.directory)};
+    table.format.isDirectoryOutput = true;
     const auto path = table.format.options.find("path");
     if (!target.directory.location && path == table.format.options.end())
       throw SqlError("INSERT OVERWRITE DIRECTORY needs a path");
@@ -97,7 +98,7 @@ void run(const ast::LoadData& load, StatementScope& scope) {
   locatingErrorsAt(load.path.span, [&] {
     files->location = resolvePath(load.path.text, load.isLocal, scope.context());
     listDataFiles(scope.context().files(), files->location);
-    makeFileFormat(files->format);
+    makeFileFormat(files->format, scope.context());
   });
   const Plan scan = scanTable(readFileTable(files, scope.context()), files->location, scope.plans());
   write.write({scan, namedValuesOf(scan.columns())}, {load.overwrite, partition});

@@ -89,11 +89,7 @@ void run(const ast::Use& use, StatementScope& scope) {
 }
 
 void run(const ast::Set& set, StatementScope& scope) {
-  if (set.value) {
-    if (const std::optional<std::string> warning = scope.session().set(set.key, *set.value))
-      scope.context().warn(*warning);
-    return;
-  }
+  if (set.value) return scope.session().set(set.key, *set.value);
   std::vector<std::vector<std::string>> rows;
   for (const auto& [key, value] : set.key.empty() ? scope.session().settings() : Settings())
     rows.push_back(settingRow(key, value));

@@ -80,6 +80,7 @@ std::vector<std::string> matchPartitions(const ast::PartitionSpec& spec, const T
 FormatSpec formatOf(const ast::Storage& storage) {
   FormatSpec format{.options = storage.properties};
   const bool usesHive = storage.usingFormat.empty() || equalsIgnoreCase(storage.usingFormat, "hive");
+  format.isSparkSource = !usesHive;
   const auto option = format.options.find("fileformat");
   for (const std::string& name : {option != format.options.end() ? option->second : "", storage.storedAs, storage.serde,
                                   usesHive ? "" : storage.usingFormat}) {

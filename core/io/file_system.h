@@ -40,7 +40,17 @@ struct FileInfo {
   std::string path;
   bool isDirectory = false;
   uint64_t size = 0;
+  int64_t modified = 0;  ///< Of a file, in nanoseconds since 1970.
+  bool isLink = false;   ///< The other fields are about what it points to.
+
+  // A data file is renamed by the write that adds it, and again by the one that replaces it. A listing of a table says
+  // where, so that it stays valid meanwhile.
+  std::string pathBeforeAdded = {};
+  std::string pathAfterReplaced = {};
 };
+
+/// Who may use a file, as the bits of chmod.
+using Permissions = uint16_t;
 
 /// Held until it is destroyed, or the process ends. Locks exclude each other within a process too.
 class FileLock {
@@ -57,26 +67,37 @@ class FileSystem {
 
   virtual ~FileSystem() = default;
 
-  virtual std::unique_ptr<File> open(const std::string& path) = 0;
+  /// Null if there is no such file.
+  virtual std::unique_ptr<File> tryOpen(const std::string& path) = 0;
+  std::unique_ptr<File> open(const std::string& path);
+  /// Opens a file under whichever of its names it has by now.
+  std::unique_ptr<File> openListed(const FileInfo& file);
+
   /// Creates an empty file, in place of any that was there.
   virtual std::unique_ptr<File> create(const std::string& path) = 0;
+  /// Creates a file that is to take the place of `model`, and has its permissions and, as far as this user may give
+  /// them, its owner and group. Without a model it is like any new file. `narrow` has the last word on the permissions.
+  virtual std::unique_ptr<File> createLike(const std::string& path, const std::string& model,
+                                           const std::function<Permissions(Permissions)>& narrow) = 0;
   /// A file in the temporary folder that has no name, and is gone once it is closed.
   virtual std::unique_ptr<File> createScratch() = 0;
 
   /// Nothing if the path does not exist. Follows symbolic links.
   virtual std::optional<FileInfo> info(const std::string& path) = 0;
-  /// A folder's entries, sorted by name.
+  /// A folder's entries, sorted by name. One that does not exist has none.
   virtual std::vector<FileInfo> list(const std::string& directory) = 0;
 
   virtual void createDirectories(const std::string& path) = 0;
   /// Atomically, in place of any file at `to`.
   virtual void rename(const std::string& from, const std::string& to) = 0;
-  /// Atomically swaps two files or folders.
-  virtual void exchange(const std::string& first, const std::string& second) = 0;
-  /// Gives a file a second name.
-  virtual void link(const std::string& existing, const std::string& name) = 0;
+  /// Gives a file a second name. False if that cannot be done here, as between two disks.
+  virtual bool tryLink(const std::string& existing, const std::string& name) = 0;
   /// Removes a file, or a folder and all that is in it. A missing path is no error.
   virtual void remove(const std::string& path) = 0;
+  /// Removes a folder unless something is in it, and says whether it did.
+  virtual bool removeIfEmpty(const std::string& folder) = 0;
+  /// Whether this user may add and remove the entries of a folder.
+  virtual bool mayChange(const std::string& folder) = 0;
   /// Makes the folder's list of names survive a power cut.
   virtual void syncDirectory(const std::string& path) = 0;
 

@@ -1,5 +1,7 @@
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,6 +20,8 @@ namespace fs = std::filesystem;
 [[noreturn]] void fail(std::string_view action, const std::string& path, int cause = errno) {
   throw SqlError("cannot {} `{}`: {}", action, path, std::strerror(cause));
 }
+
+bool isMissing(int cause) { return cause == ENOENT || cause == ENOTDIR; }
 
 class LocalFile final : public File, public FileLock {
  public:
@@ -57,6 +61,8 @@ class LocalFile final : public File, public FileLock {
     if (::fsync(descriptor_) != 0) fail("sync", path_);
   }
 
+  int descriptor() const { return descriptor_; }
+
   bool tryLock(LockMode mode) {
     if (::flock(descriptor_, LOCK_NB | (mode == LockMode::Shared ? LOCK_SH : LOCK_EX)) == 0) return true;
     if (errno != EWOULDBLOCK) fail("lock", path_);
@@ -70,12 +76,31 @@ class LocalFile final : public File, public FileLock {
 
 class LocalFileSystem final : public FileSystem {
  public:
-  std::unique_ptr<File> open(const std::string& path) override {
-    return std::make_unique<LocalFile>(path, O_RDONLY, 0);
+  std::unique_ptr<File> tryOpen(const std::string& path) override {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 && isMissing(errno)) return nullptr;
+    return std::make_unique<LocalFile>(path, descriptor);
   }
 
   std::unique_ptr<File> create(const std::string& path) override {
     return std::make_unique<LocalFile>(path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND, 0666);
+  }
+
+  std::unique_ptr<File> createLike(const std::string& path, const std::string& model,
+                                   const std::function<Permissions(Permissions)>& narrow) override {
+    struct stat like{};
+    const bool hasModel = ::stat(model.c_str(), &like) == 0;
+    const Permissions permissions = narrow(hasModel ? like.st_mode & 0777 : 0666);
+    // It is new, and closed to others until it has its group, so nobody can hold it open who may not read it.
+    ::unlink(path.c_str());
+    auto file = std::make_unique<LocalFile>(path, O_RDWR | O_CREAT | O_EXCL | O_APPEND, hasModel ? 0600 : permissions);
+    if (!hasModel) return file;
+    const bool hasGroup = ::fchown(file->descriptor(), like.st_uid, like.st_gid) == 0 ||
+                          ::fchown(file->descriptor(), static_cast<uid_t>(-1), like.st_gid) == 0;
+    // Another group gets only what everyone does.
+    const mode_t mode = hasGroup ? permissions : (permissions & 0707) | (permissions & 07) << 3;
+    if (::fchmod(file->descriptor(), mode) != 0 && errno != EPERM && errno != ENOTSUP) fail("protect", path);
+    return file;
   }
 
   std::unique_ptr<File> createScratch() override {
@@ -88,22 +113,41 @@ class LocalFileSystem final : public FileSystem {
   }
 
   std::optional<FileInfo> info(const std::string& path) override {
-    std::error_code error;
-    const fs::file_status status = fs::status(path, error);
-    if (status.type() == fs::file_type::not_found) return std::nullopt;
-    if (error) fail("look at", path, error.value());
-    const uint64_t size = fs::is_regular_file(status) ? fs::file_size(path, error) : 0;
-    if (error) return std::nullopt;
-    return FileInfo{.path = path, .isDirectory = fs::is_directory(status), .size = size};
+    struct stat status{};
+    const bool isThere = ::lstat(path.c_str(), &status) == 0;
+    const bool isLink = isThere && S_ISLNK(status.st_mode);
+    if (!isThere || (isLink && ::stat(path.c_str(), &status) != 0)) {
+      if (!isMissing(errno)) fail("look at", path);
+      return std::nullopt;
+    }
+    if (S_ISDIR(status.st_mode)) return FileInfo{.path = path, .isDirectory = true, .isLink = isLink};
+    constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
+    return FileInfo{.path = path,
+                    .size = S_ISREG(status.st_mode) ? static_cast<uint64_t>(status.st_size) : 0,
+                    .modified = status.st_mtim.tv_sec * kNanosecondsPerSecond + status.st_mtim.tv_nsec,
+                    .isLink = isLink};
   }
 
   std::vector<FileInfo> list(const std::string& directory) override {
+    const auto close = [](DIR* opened) { ::closedir(opened); };
+    const std::unique_ptr<DIR, decltype(close)> folder(::opendir(directory.c_str()));
+    if (!folder && errno == ENOENT) return {};
+    if (!folder) fail("list", directory);
+    const std::string prefix = directory.ends_with('/') ? directory : directory + "/";
     std::vector<FileInfo> entries;
-    std::error_code error;
-    for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
-      if (std::optional<FileInfo> found = info(entry->path())) entries.push_back(std::move(*found));
+    while (true) {
+      errno = 0;
+      const dirent* entry = ::readdir(folder.get());
+      if (entry == nullptr && errno != 0) fail("list", directory);
+      if (entry == nullptr) break;
+      const std::string name = entry->d_name;
+      if (name == "." || name == "..") continue;
+      if (entry->d_type == DT_DIR) {
+        entries.push_back({.path = prefix + name, .isDirectory = true});
+      } else if (std::optional<FileInfo> found = info(prefix + name)) {
+        entries.push_back(std::move(*found));
+      }
     }
-    if (error) fail("list", directory, error.value());
     std::ranges::sort(entries, {}, &FileInfo::path);
     return entries;
   }
@@ -118,18 +162,22 @@ class LocalFileSystem final : public FileSystem {
     if (::rename(from.c_str(), to.c_str()) != 0) fail("move a file to", to);
   }
 
-  void exchange(const std::string& first, const std::string& second) override {
-    if (::renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) != 0) fail("replace", second);
-  }
-
-  void link(const std::string& existing, const std::string& name) override {
-    if (::link(existing.c_str(), name.c_str()) != 0) fail("link", existing);
+  bool tryLink(const std::string& existing, const std::string& name) override {
+    if (::linkat(AT_FDCWD, existing.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) return true;
+    if (errno != EXDEV && errno != EPERM && errno != EMLINK && errno != ENOTSUP) fail("link", existing);
+    return false;
   }
 
   void remove(const std::string& path) override {
     std::error_code error;
     fs::remove_all(path, error);
     if (error) fail("remove", path, error.value());
+  }
+
+  bool removeIfEmpty(const std::string& folder) override { return ::rmdir(folder.c_str()) == 0; }
+
+  bool mayChange(const std::string& folder) override {
+    return ::faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) == 0;
   }
 
   void syncDirectory(const std::string& path) override { LocalFile(path, O_RDONLY | O_DIRECTORY, 0).sync(); }

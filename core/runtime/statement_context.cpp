@@ -6,7 +6,10 @@
 #include <charconv>
 #include <chrono>
 
+#include "core/base/ascii.h"
+#include "core/base/check.h"
 #include "core/runtime/thread_pool.h"
+#include "core/settings/known_settings.h"
 #include "core/simd/dispatch.h"
 
 namespace osmia::engine {
@@ -51,6 +54,17 @@ StatementContext::StatementContext(Resources resources, Settings settings, std::
 std::optional<std::string> StatementContext::setting(std::string_view key) const {
   const auto found = settings_.find(key);
   return found == settings_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string_view StatementContext::settingOrDefault(std::string_view key) const {
+  const KnownSetting* known = findKnownSetting(SettingPlace::Session, key);
+  OSMIA_CHECK(known != nullptr);
+  const auto found = settings_.find(key);
+  return found == settings_.end() ? known->defaultValue() : trimSpaces(found->second);
+}
+
+bool StatementContext::isSetTo(std::string_view key, std::string_view value) const {
+  return equalsIgnoreCase(settingOrDefault(key), value);
 }
 
 void StatementContext::runWorkers(size_t count, const std::function<void(size_t)>& work) const {

@@ -37,6 +37,11 @@ class StatementContext {
   MemoryBudget& memory() const { return resources_.memory; }
 
   std::optional<std::string> setting(std::string_view key) const;
+  /// For a key in the table of known settings: its value without the spaces around it, or else its default.
+  std::string_view settingOrDefault(std::string_view key) const;
+  /// Whether that is `value`, in any letter case.
+  bool isSetTo(std::string_view key, std::string_view value) const;
+  bool isOn(std::string_view key) const { return isSetTo(key, "true"); }
   const TimeZone& timeZone() const { return timeZone_; }
   const std::string& currentDatabase() const { return currentDatabase_; }
   /// When the statement began, as a TIMESTAMP.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -60,6 +61,8 @@ struct ScanRequest {
   std::shared_ptr<const ScanFilter> filter = std::make_shared<ScanFilter>();
   /// For the first so many of `columns`.
   std::vector<FieldUse> fieldUses = {};
+  /// For LOAD DATA. A format that reports losses sets it if the rows lack anything that the files hold.
+  std::shared_ptr<std::atomic<bool>> hasLostData = nullptr;
 
   FieldUse fieldUse(size_t index) const { return index < fieldUses.size() ? fieldUses[index] : FieldUse(); }
 };

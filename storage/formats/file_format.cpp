@@ -1,5 +1,6 @@
 #include "storage/formats/file_format.h"
 
+#include "core/settings/known_settings.h"
 #include "storage/formats/json_format.h"
 #include "storage/formats/parquet/parquet_format.h"
 #include "storage/formats/text/text_formats.h"
@@ -7,16 +8,16 @@
 namespace osmia::engine {
 namespace {
 
-using MakeFormat = std::unique_ptr<FileFormat> (*)(const FormatSpec&);
+using MakeFormat = std::unique_ptr<FileFormat> (*)(const FormatSpec&, const StatementContext&);
 
-std::unique_ptr<FileFormat> refuseOrc(const FormatSpec&) {
+std::unique_ptr<FileFormat> refuseOrc(const FormatSpec&, const StatementContext&) {
   throw SqlError("ORC files are not supported")
       .withHint(
           "Convert them to Parquet in Spark: "
           "INSERT OVERWRITE DIRECTORY '/new/folder' USING parquet SELECT * FROM orc.`/old/folder`");
 }
 
-std::unique_ptr<FileFormat> refuse(const FormatSpec& spec) {
+std::unique_ptr<FileFormat> refuse(const FormatSpec& spec, const StatementContext&) {
   throw SqlError("the file format `{}` is not supported", spec.name)
       .withHint("Export the table as Parquet or text where it was made.");
 }
@@ -25,22 +26,24 @@ struct KnownFormat {
   /// A name from USING or STORED AS, or a class name without its package, which differs between versions of Hive.
   std::string_view name;
   MakeFormat make;
+  /// Its rows in the table of known settings.
+  SettingPlace options = SettingPlace::Table;
 };
 
 constexpr KnownFormat kFormats[] = {
-    {"textfile", makeHiveTextFormat},
-    {"lazysimpleserde", makeHiveTextFormat},
-    {"multidelimitserde", makeMultiDelimitFormat},
-    {"regexserde", makeRegexFormat},
-    {"opencsvserde", makeOpenCsvFormat},
-    {"csv", makeCsvFormat},
-    {"text", makeLinesFormat},
-    {"json", makeJsonFormat},
-    {"jsonfile", makeJsonSerDeFormat},
-    {"jsonserde", makeJsonSerDeFormat},
-    {"parquet", makeParquetFormat},
-    {"parquetfile", makeParquetFormat},
-    {"parquethiveserde", makeParquetFormat},
+    {"textfile", makeHiveTextFormat, SettingPlace::HiveText},
+    {"lazysimpleserde", makeHiveTextFormat, SettingPlace::HiveText},
+    {"multidelimitserde", makeMultiDelimitFormat, SettingPlace::HiveText},
+    {"regexserde", makeRegexFormat, SettingPlace::RegexSerDe},
+    {"opencsvserde", makeOpenCsvFormat, SettingPlace::OpenCsvSerDe},
+    {"csv", makeCsvFormat, SettingPlace::Csv},
+    {"text", makeLinesFormat, SettingPlace::Lines},
+    {"json", makeJsonFormat, SettingPlace::Json},
+    {"jsonfile", makeJsonSerDeFormat, SettingPlace::JsonSerDe},
+    {"jsonserde", makeJsonSerDeFormat, SettingPlace::JsonSerDe},
+    {"parquet", makeParquetFormat, SettingPlace::Parquet},
+    {"parquetfile", makeParquetFormat, SettingPlace::Parquet},
+    {"parquethiveserde", makeParquetFormat, SettingPlace::Parquet},
     {"orc", refuseOrc},
     {"orcfile", refuseOrc},
     {"orcserde", refuseOrc},
@@ -67,6 +70,11 @@ const KnownFormat& findFormat(const FormatSpec& spec) {
 
 void checkFormatExists(const FormatSpec& spec) { findFormat(spec); }
 
-std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec) { return findFormat(spec).make(spec); }
+std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec, const StatementContext& context) {
+  const KnownFormat& format = findFormat(spec);
+  checkHonoured(SettingPlace::Table, spec.options);
+  checkHonoured(format.options, spec.options);
+  return format.make(spec, context);
+}
 
 }  // namespace osmia::engine

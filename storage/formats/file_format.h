@@ -21,6 +21,10 @@ struct FormatSpec {
   /// properties that Hive turns it into: field.delim, escape.delim, collection.delim, mapkey.delim, line.delim and
   /// serialization.null.format. Many keys mean nothing to the format.
   std::map<std::string, std::string> options;
+  /// Whether Spark's own reader and writer serve it, as with USING and format.`path`, and not a SerDe of Hive's.
+  bool isSparkSource = false;
+  /// Whether the files are the output of INSERT OVERWRITE DIRECTORY, which no table has to read back.
+  bool isDirectoryOutput = false;
 };
 
 /// What the planner may guess about a column.
@@ -71,6 +75,12 @@ class FileFormat {
   virtual std::unique_ptr<MorselSource> read(std::vector<FileInfo> files, const Schema& schema,
                                              const ScanRequest& request, const StatementContext& context) const = 0;
 
+  /// Whether read() sets ScanRequest::hasLostData whenever it should. If not, any read may have lost something.
+  virtual bool reportsLosses() const { return false; }
+
+  /// Whether a column finds its values in a file by its name, and not by its position.
+  virtual bool matchesColumnsByName() const { return false; }
+
   /// Writes one file, which outlives the writer; the caller syncs it. Throws if the format cannot hold the schema.
   virtual std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const = 0;
 
@@ -81,7 +91,8 @@ class FileFormat {
 /// Throws if the name is unknown. That of a format that is known but cannot be read, such as ORC, passes.
 void checkFormatExists(const FormatSpec& spec);
 
-/// Throws an error that names the format or option if it is unknown or not supported.
-std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec);
+/// Throws an error that names the format or option if it is unknown or not supported. The session's settings
+/// stand in for options that are not given.
+std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec, const StatementContext& context);
 
 }  // namespace osmia::engine

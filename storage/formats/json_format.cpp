@@ -161,6 +161,8 @@ class JsonFormat final : public FileFormat {
     return makeLineWriter(file, {.codec = codec_, .encoding = lines_.encoding}, format);
   }
 
+  bool matchesColumnsByName() const override { return true; }
+
   std::string extension() const override { return fmt::format("{}{}", isSerDe_ ? "" : ".json", fileEndingOf(codec_)); }
 
  private:
@@ -181,9 +183,11 @@ class JsonFormat final : public FileFormat {
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeJsonFormat(const FormatSpec& spec) { return std::make_unique<JsonFormat>(spec, false); }
+std::unique_ptr<FileFormat> makeJsonFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
+  return std::make_unique<JsonFormat>(spec, false);
+}
 
-std::unique_ptr<FileFormat> makeJsonSerDeFormat(const FormatSpec& spec) {
+std::unique_ptr<FileFormat> makeJsonSerDeFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
   return std::make_unique<JsonFormat>(spec, true);
 }
 

@@ -60,7 +60,7 @@ class FileTableReader final : public PartitionedReader {
     const auto bytes = static_cast<double>(bytesOf(files) * table().partitions.size());
     if (bytes == 0) return {};
     const FileInfo& largest = *std::ranges::max_element(files, {}, &FileInfo::size);
-    const auto sample = makeFileFormat(table().format)->estimate(largest, table().dataSchema(), context_);
+    const auto sample = makeFileFormat(table().format, context_)->estimate(largest, table().dataSchema(), context_);
     return sample ? scaledUp(*sample, bytes / static_cast<double>(largest.size))
                   : FileEstimate{bytes / (kBytesPerCell * static_cast<double>(schema().size()))};
   }
@@ -78,7 +78,7 @@ class FileTableReader final : public PartitionedReader {
     std::vector<FileInfo> files = filesOf(partition, true);
     context_.expectWork(bytesOf(files));
     return [this, request, files = std::move(files)] {
-      return makeFileFormat(table().format)->read(files, table().dataSchema(), request, context_);
+      return makeFileFormat(table().format, context_)->read(files, table().dataSchema(), request, context_);
     };
   }
 
@@ -93,7 +93,7 @@ TableReaderPtr readFileTable(std::shared_ptr<const Table> table, const Statement
 }
 
 void inferColumns(Table& table, const StatementContext& context) {
-  const std::unique_ptr<FileFormat> format = makeFileFormat(table.format);
+  const std::unique_ptr<FileFormat> format = makeFileFormat(table.format, context);
   const std::vector<FileInfo> files = listDataFiles(context.files(), table.location);
   if (files.empty()) throw SqlError("`{}` has no files to take the columns from", table.location);
   Schema schema = format->inferSchema(files, context);

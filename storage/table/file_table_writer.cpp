@@ -12,7 +12,7 @@ class FileTableWriter final : public TableWriter {
       : table_(table),
         overwrite_(options.overwrite),
         context_(context),
-        format_(makeFileFormat(table.format)),
+        format_(makeFileFormat(table.format, context)),
         partitionColumns_(table.partitionSchema()) {
     if (!options.onlyPartition) return;
     isOneFile_ = true;

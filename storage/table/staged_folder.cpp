@@ -1,5 +1,6 @@
 #include "storage/table/staged_folder.h"
 
+#include <fcntl.h>
 #include <filesystem>
 
 #include "storage/catalog/lasting_folders.h"
@@ -67,7 +68,7 @@ void StagedFolder::linkKeptFiles(const std::string& subfolder) {
     if (entry.isDirectory && !fs::is_symlink(entry.path)) {
       linkKeptFiles(relative);
     } else if (!replaced_.contains(relative)) {
-      files_.link(entry.path, under(staging_, relative));
+      files_.tryLink(entry.path, under(staging_, relative));
     }
   }
 }
@@ -99,7 +100,7 @@ void StagedFolder::publish() {
   std::error_code ignored;
   fs::permissions(staging_, fs::status(folder_, ignored).permissions(), ignored);
   syncTree(staging_);
-  files_.exchange(staging_, folder_);
+  ::renameat2(AT_FDCWD, staging_.c_str(), AT_FDCWD, folder_.c_str(), RENAME_EXCHANGE);
   files_.syncDirectory(parent);
 }
 

@@ -18,15 +18,20 @@ namespace {
 class NoFiles final : public FileSystem {
   [[noreturn]] static void refuse() { throw SqlError("there are no files"); }
 
-  std::unique_ptr<File> open(const std::string& /*path*/) override { refuse(); }
+  std::unique_ptr<File> tryOpen(const std::string& /*path*/) override { refuse(); }
   std::unique_ptr<File> create(const std::string& /*path*/) override { refuse(); }
+  std::unique_ptr<File> createLike(const std::string& /*path*/, const std::string& /*model*/,
+                                   const std::function<Permissions(Permissions)>& /*narrow*/) override {
+    refuse();
+  }
   std::unique_ptr<File> createScratch() override { refuse(); }
   std::optional<FileInfo> info(const std::string& /*path*/) override { refuse(); }
   std::vector<FileInfo> list(const std::string& /*directory*/) override { refuse(); }
   void createDirectories(const std::string& /*path*/) override { refuse(); }
   void rename(const std::string& /*from*/, const std::string& /*to*/) override { refuse(); }
-  void exchange(const std::string& /*first*/, const std::string& /*second*/) override { refuse(); }
-  void link(const std::string& /*existing*/, const std::string& /*name*/) override { refuse(); }
+  bool tryLink(const std::string& /*existing*/, const std::string& /*name*/) override { refuse(); }
+  bool removeIfEmpty(const std::string& /*folder*/) override { refuse(); }
+  bool mayChange(const std::string& /*folder*/) override { refuse(); }
   void remove(const std::string& /*path*/) override { refuse(); }
   void syncDirectory(const std::string& /*path*/) override { refuse(); }
   std::unique_ptr<FileLock> tryLock(const std::string& /*path*/, LockMode /*mode*/) override { refuse(); }

@@ -60,7 +60,7 @@ std::string printRows(MorselSource& source, size_t columnCount) {
 void readInFormat(const std::vector<FileInfo>& files, const FormatSpec& spec, const std::vector<Type>& types,
                   const StatementContext& context) {
   try {
-    const std::unique_ptr<FileFormat> format = makeFileFormat(spec);
+    const std::unique_ptr<FileFormat> format = makeFileFormat(spec, context);
     Schema schema = types.empty() ? format->inferSchema(files, context) : Schema();
     for (const Type& type : types) schema.push_back({fmt::format("c{}", schema.size()), type});
     printRows(*format->read(files, schema, allColumnsOf(schema), context), schema.size());

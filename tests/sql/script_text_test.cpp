@@ -53,11 +53,10 @@ TEST(ScriptText, ErrorsPointAtWhatWasWrittenBeforeVariablesExpanded) {
             "  Did you mean `id`?");
 }
 
-TEST(ScriptText, ASettingThatWouldChangeAnswersWarns) {
+TEST(ScriptText, ASettingThatIsNotHonouredIsAnError) {
   Connection connection = Database().connect();
-  connection.set("spark.sql.ansi.enabled", "true");
-  EXPECT_EQ(connection.execute("SELECT 1").warnings(),
-            Lines{"spark.sql.ansi.enabled=true is not supported: Osmia always behaves as with false"});
+  EXPECT_THROW(connection.set("spark.sql.ansi.enabled", "true"), Error);
+  EXPECT_EQ(connection.setting("spark.sql.ansi.enabled"), std::nullopt);
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ class ParquetTest : public testing::Test {
 
   TestContext context{{{"spark.sql.session.timeZone", "+08:00"}}};
   ScratchFolder folder;
-  std::unique_ptr<FileFormat> format = makeFileFormat({.name = "parquet"});
+  std::unique_ptr<FileFormat> format = makeFileFormat({.name = "parquet"}, context.statement);
   const std::string plain = dataFile("pyarrow_plain");
 };
 
@@ -141,7 +141,7 @@ TEST_F(ParquetTest, ReadsBackEveryTypeWithEveryCodec) {
                                                                 {"lz4", {.percentNull = 1, .runLength = 50}},
                                                                 {"none", {.variety = 1}}};
   for (const auto& [codec, shape] : cases) {
-    format = makeFileFormat({.name = "parquet", .options = {{"compression", codec}}});
+    format = makeFileFormat({.name = "parquet", .options = {{"compression", codec}}}, context.statement);
     Schema schema{{"nothing", Null}};
     for (const Type& type : sampleTypes()) schema.push_back({"c" + std::to_string(schema.size()), type});
     Batch rows{.rowCount = 2500};
@@ -187,7 +187,7 @@ TEST_F(ParquetTest, MergesSchemasWhenAsked) {
   const std::vector<FileInfo> files{infoOf(write({{"a", Int}}, {}, "1")), infoOf(folder.write("2", "")),
                                     infoOf(write({{"b", String}, {"A", BigInt}}, {}, "3"))};
   EXPECT_EQ(format->inferSchema(files, context.statement), (Schema{{"a", Int}}));
-  format = makeFileFormat({.name = "parquet", .options = {{"mergeschema", "TRUE"}}});
+  format = makeFileFormat({.name = "parquet", .options = {{"mergeschema", "TRUE"}}}, context.statement);
   EXPECT_EQ(format->inferSchema(files, context.statement), (Schema{{"a", BigInt}, {"b", String}}));
 }
 

@@ -75,7 +75,7 @@ class TextCellsTest : public testing::Test {
   /// The warnings of inferring any columns that are not given, and of reading them all.
   std::string warningsOf(const FormatSpec& spec, std::string_view text, Schema schema = {}) {
     const TestContext context;
-    const std::unique_ptr<FileFormat> format = makeFileFormat(spec);
+    const std::unique_ptr<FileFormat> format = makeFileFormat(spec, context.statement);
     if (schema.empty()) schema = format->inferSchema(store(text), context.statement);
     ScanRequest request;
     for (size_t i = 0; i < schema.size(); ++i) request.columns.push_back(i);

@@ -106,10 +106,20 @@ void FaultyFileSystem::collect(const Node& folder, const std::string& prefix, Su
 std::unique_ptr<File> FaultyFileSystem::create(const std::string& path) {
   const std::lock_guard lock(mutex_);
   step(path);
-  std::unique_ptr<File> file = local().create(path);
-  Node& node = nodes_[track(path)];
+  return adopt(local().create(path));
+}
+
+std::unique_ptr<File> FaultyFileSystem::createLike(const std::string& path, const std::string& model,
+                                                   const std::function<Permissions(Permissions)>& narrow) {
+  const std::lock_guard lock(mutex_);
+  step(path);
+  return adopt(local().createLike(path, model, narrow));
+}
+
+std::unique_ptr<File> FaultyFileSystem::adopt(std::unique_ptr<File> created) {
+  Node& node = nodes_[track(created->path())];
   node.syncedBytes.clear();
-  return std::make_unique<FaultyFile>(*this, std::move(file), node);
+  return std::make_unique<FaultyFile>(*this, std::move(created), node);
 }
 
 void FaultyFileSystem::createDirectories(const std::string& path) {
@@ -124,16 +134,16 @@ void FaultyFileSystem::rename(const std::string& from, const std::string& to) {
   local().rename(from, to);
 }
 
-void FaultyFileSystem::exchange(const std::string& first, const std::string& second) {
-  const std::lock_guard lock(mutex_);
-  step(second);
-  local().exchange(first, second);
-}
-
-void FaultyFileSystem::link(const std::string& existing, const std::string& name) {
+bool FaultyFileSystem::tryLink(const std::string& existing, const std::string& name) {
   const std::lock_guard lock(mutex_);
   step(name);
-  local().link(existing, name);
+  return local().tryLink(existing, name);
+}
+
+bool FaultyFileSystem::removeIfEmpty(const std::string& folder) {
+  const std::lock_guard lock(mutex_);
+  step(folder);
+  return local().removeIfEmpty(folder);
 }
 
 void FaultyFileSystem::remove(const std::string& path) {

@@ -32,7 +32,8 @@ class FaultyFileSystem final : public FileSystem {
 
   DiskImage afterCrash(Survivors survivors);
 
-  std::unique_ptr<File> open(const std::string& path) override { return local().open(path); }
+  std::unique_ptr<File> tryOpen(const std::string& path) override { return local().tryOpen(path); }
+  bool mayChange(const std::string& folder) override { return local().mayChange(folder); }
   std::unique_ptr<File> createScratch() override { return local().createScratch(); }
   std::optional<FileInfo> info(const std::string& path) override { return local().info(path); }
   std::vector<FileInfo> list(const std::string& directory) override { return local().list(directory); }
@@ -41,10 +42,12 @@ class FaultyFileSystem final : public FileSystem {
   }
 
   std::unique_ptr<File> create(const std::string& path) override;
+  std::unique_ptr<File> createLike(const std::string& path, const std::string& model,
+                                   const std::function<Permissions(Permissions)>& narrow) override;
   void createDirectories(const std::string& path) override;
   void rename(const std::string& from, const std::string& to) override;
-  void exchange(const std::string& first, const std::string& second) override;
-  void link(const std::string& existing, const std::string& name) override;
+  bool tryLink(const std::string& existing, const std::string& name) override;
+  bool removeIfEmpty(const std::string& folder) override;
   void remove(const std::string& path) override;
   void syncDirectory(const std::string& path) override;
 
@@ -62,6 +65,7 @@ class FaultyFileSystem final : public FileSystem {
   };
 
   void step(const std::string& path);
+  std::unique_ptr<File> adopt(std::unique_ptr<File> created);
   ino_t track(const std::string& path);
   /// Notes the names that are there now. A folder that is gone has none.
   void rescan();

@@ -26,9 +26,9 @@ Buffer readFooter(const File& file) {
 
 }  // namespace
 
-std::shared_ptr<const ParquetFile> ParquetFile::open(FileSystem& files, const std::string& path) {
-  std::unique_ptr<File> file = files.open(path);
-  return namingFile(path, [&] {
+std::shared_ptr<const ParquetFile> ParquetFile::open(FileSystem& files, const FileInfo& listed) {
+  std::unique_ptr<File> file = files.openListed(listed);
+  return namingFile(listed.path, [&] {
     const Buffer footer = readFooter(*file);
     const uint64_t dataEnd = file->size() - kTrailerSize - footer.size();
     FileMetadata metadata = parseFileMetadata(footer.view());

@@ -9,7 +9,7 @@ namespace osmia::engine::parquet {
 /// An open file and its footer.
 struct ParquetFile {
   /// Throws an error that names the file unless the footer makes sense.
-  static std::shared_ptr<const ParquetFile> open(FileSystem& files, const std::string& path);
+  static std::shared_ptr<const ParquetFile> open(FileSystem& files, const FileInfo& listed);
 
   std::unique_ptr<File> file;
   /// Where the footer starts.

@@ -93,7 +93,7 @@ class ParquetFormat final : public FileFormat {
     for (const FileInfo& info : files) {
       if (info.size == 0) continue;
       context.checkCancelled();
-      const auto file = ParquetFile::open(context.files(), info.path);
+      const auto file = ParquetFile::open(context.files(), info);
       namingFile(info.path, [&] {
         const Type row = file->schema.root.type();
         schema ? mergeFields(*schema, row.fields()) : void(schema = row.fields());
@@ -107,7 +107,7 @@ class ParquetFormat final : public FileFormat {
   std::optional<FileEstimate> estimate(const FileInfo& info, const Schema& schema,
                                        const StatementContext& context) const override {
     try {
-      const auto file = ParquetFile::open(context.files(), info.path);
+      const auto file = ParquetFile::open(context.files(), info);
       FileEstimate result;
       for (const RowGroup& group : file->metadata.rowGroups) result.rows += static_cast<double>(group.rowCount);
       for (const ColumnPlan& plan : planColumns(file->schema, schema, context.timeZone()))
@@ -126,6 +126,8 @@ class ParquetFormat final : public FileFormat {
   std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext&) const override {
     return makeWriter(file, schema, codecChoice().codec);
   }
+
+  bool matchesColumnsByName() const override { return true; }
 
   std::string extension() const override { return std::string(codecChoice().ending); }
 
@@ -147,7 +149,7 @@ class ParquetFormat final : public FileFormat {
 
 namespace osmia::engine {
 
-std::unique_ptr<FileFormat> makeParquetFormat(const FormatSpec& spec) {
+std::unique_ptr<FileFormat> makeParquetFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
   return std::make_unique<parquet::ParquetFormat>(spec);
 }
 

@@ -82,7 +82,7 @@ class ParquetSource final : public MorselSource {
  private:
   void open(const FileInfo& info) {
     if (info.size == 0) return;  // Hive leaves an empty file for a task without rows.
-    auto contents = ParquetFile::open(context_.files(), info.path);
+    auto contents = ParquetFile::open(context_.files(), info);
     auto plans = namingFile(info.path, [&] { return planColumns(contents->schema, columns_, context_.timeZone()); });
     for (size_t i = 0; i < plans.size(); ++i) leaveOutUnusedFields(plans[i], request_.fieldUse(i));
     current_ = std::make_shared<PlannedFile>(PlannedFile{std::move(contents), std::move(plans)});

@@ -103,8 +103,9 @@ TextPlace TextChunk::placeOf(const char* byte) const {
   return {.file = file, .chunkOffset = offset, .linesIntoChunk = lines};
 }
 
-TextFile::TextFile(FileSystem& files, const std::string& path, const LineOptions& options)
-    : codec_(codecOfFile(path)), file_(files.open(path)), encodingHint_(options.encodingHint) {
+TextFile::TextFile(FileSystem& files, const FileInfo& file, const LineOptions& options)
+    : codec_(codecOfFile(file.path)), file_(files.openListed(file)), encodingHint_(options.encodingHint) {
+  const std::string& path = file.path;
   std::array<char, kSmallestRead> bytes{};
   const std::string_view start(bytes.data(), openStream(*file_, codec_)->read(bytes.data(), bytes.size()));
   const TextEncoding encoding = chooseEncoding(start, options.encoding, path);

@@ -8,7 +8,7 @@ namespace osmia::engine {
 /// An open text file, with the compression and encoding that stand between its bytes and UTF-8.
 class TextFile {
  public:
-  TextFile(FileSystem& files, const std::string& path, const LineOptions& options);
+  TextFile(FileSystem& files, const FileInfo& file, const LineOptions& options);
 
   const File& file() const { return *file_; }
   /// Whether the bytes of the file are the text itself, so that any part of it can be read alone.

@@ -144,6 +144,8 @@ class CsvFormat final : public FileFormat {
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeCsvFormat(const FormatSpec& spec) { return std::make_unique<CsvFormat>(spec); }
+std::unique_ptr<FileFormat> makeCsvFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
+  return std::make_unique<CsvFormat>(spec);
+}
 
 }  // namespace osmia::engine

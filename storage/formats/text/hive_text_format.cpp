@@ -116,11 +116,11 @@ class HiveTextFormat final : public FileFormat {
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeHiveTextFormat(const FormatSpec& spec) {
+std::unique_ptr<FileFormat> makeHiveTextFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
   return std::make_unique<HiveTextFormat>(spec, false);
 }
 
-std::unique_ptr<FileFormat> makeMultiDelimitFormat(const FormatSpec& spec) {
+std::unique_ptr<FileFormat> makeMultiDelimitFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
   return std::make_unique<HiveTextFormat>(spec, true);
 }
 

@@ -52,7 +52,7 @@ class LinesFormat final : public FileFormat {
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeLinesFormat(const FormatSpec& spec) {
+std::unique_ptr<FileFormat> makeLinesFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
   return std::make_unique<LinesFormat>(FormatOptions(spec));
 }
 

@@ -52,7 +52,7 @@ class OpenCsvFormat final : public FileFormat {
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeOpenCsvFormat(const FormatSpec& spec) {
+std::unique_ptr<FileFormat> makeOpenCsvFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
   return std::make_unique<OpenCsvFormat>(FormatOptions(spec));
 }
 

@@ -92,7 +92,7 @@ class RegexFormat final : public FileFormat {
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeRegexFormat(const FormatSpec& spec) {
+std::unique_ptr<FileFormat> makeRegexFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
   return std::make_unique<RegexFormat>(FormatOptions(spec));
 }
 

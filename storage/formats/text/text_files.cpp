@@ -73,7 +73,7 @@ TextFiles::~TextFiles() = default;
 
 std::shared_ptr<TextFiles::Cursor> TextFiles::open(size_t index) const {
   auto cursor = std::make_shared<Cursor>();
-  cursor->file = std::make_shared<TextFile>(context_.files(), files_[index].path, options_);
+  cursor->file = std::make_shared<TextFile>(context_.files(), files_[index], options_);
   cursor->start = {.file = index, .startsFile = true};
   return cursor;
 }
@@ -191,8 +191,9 @@ void TextFiles::forEachChunk(const std::function<void(const TextChunk&)>& visit)
 
 std::string TextFiles::describe(const TextPlace& place) const {
   const std::string& path = files_[place.file].path;
-  const uint64_t before =
-      place.chunkOffset == 0 ? 0 : TextFile(context_.files(), path, options_).countLines(place.chunkOffset);
+  const uint64_t before = place.chunkOffset == 0
+                              ? 0
+                              : TextFile(context_.files(), files_[place.file], options_).countLines(place.chunkOffset);
   return fmt::format("line {} of `{}`", before + place.linesIntoChunk + 1, path);
 }
 

@@ -5,15 +5,15 @@
 namespace osmia::engine {
 
 /// ROW FORMAT DELIMITED, which is Hive's LazySimpleSerDe.
-std::unique_ptr<FileFormat> makeHiveTextFormat(const FormatSpec& spec);
+std::unique_ptr<FileFormat> makeHiveTextFormat(const FormatSpec& spec, const StatementContext& context);
 /// The same with a field separator of several characters.
-std::unique_ptr<FileFormat> makeMultiDelimitFormat(const FormatSpec& spec);
-std::unique_ptr<FileFormat> makeRegexFormat(const FormatSpec& spec);
-std::unique_ptr<FileFormat> makeOpenCsvFormat(const FormatSpec& spec);
+std::unique_ptr<FileFormat> makeMultiDelimitFormat(const FormatSpec& spec, const StatementContext& context);
+std::unique_ptr<FileFormat> makeRegexFormat(const FormatSpec& spec, const StatementContext& context);
+std::unique_ptr<FileFormat> makeOpenCsvFormat(const FormatSpec& spec, const StatementContext& context);
 /// Spark's `csv` source.
-std::unique_ptr<FileFormat> makeCsvFormat(const FormatSpec& spec);
+std::unique_ptr<FileFormat> makeCsvFormat(const FormatSpec& spec, const StatementContext& context);
 /// Spark's `text` source: a row for each line.
-std::unique_ptr<FileFormat> makeLinesFormat(const FormatSpec& spec);
+std::unique_ptr<FileFormat> makeLinesFormat(const FormatSpec& spec, const StatementContext& context);
 
 /// What inferSchema does in a format whose files do not describe their columns.
 [[noreturn]] inline void demandDeclaredColumns() {

@@ -1,0 +1,26 @@
+#include "core/io/file_system.h"
+
+#include "core/base/error.h"
+
+namespace osmia::engine {
+
+std::unique_ptr<File> FileSystem::open(const std::string& path) {
+  std::unique_ptr<File> file = tryOpen(path);
+  if (!file) throw SqlError("cannot open `{}`: No such file or directory", path);
+  return file;
+}
+
+/// A file moves only from one name to the next, so trying them in that order cannot miss it.
+std::unique_ptr<File> FileSystem::openListed(const FileInfo& file) {
+  if (!file.pathBeforeAdded.empty()) {
+    if (std::unique_ptr<File> staged = tryOpen(file.pathBeforeAdded)) return staged;
+  }
+  std::unique_ptr<File> visible = tryOpen(file.path);
+  // Even if there is a file at the path, it may be a successor of the same name.
+  if (!file.pathAfterReplaced.empty()) {
+    if (std::unique_ptr<File> replaced = tryOpen(file.pathAfterReplaced)) return replaced;
+  }
+  return visible ? std::move(visible) : open(file.path);
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,3 @@
+// Parquet files.
+
+{Parquet, "mergeSchema", kTrueOrFalse},

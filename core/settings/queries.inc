@@ -1,0 +1,16 @@
+// The meaning of queries.
+
+{Session, "spark.sql.ansi.enabled", "false"},
+{Session, "spark.sql.caseSensitive", "false"},
+{Session, "spark.sql.decimalOperations.allowPrecisionLoss", "true"},
+{Session, "spark.sql.groupByOrdinal", "true"},
+{Session, "spark.sql.legacy.castComplexTypesToString.enabled", "false"},
+{Session, "spark.sql.legacy.interval.enabled", "false"},
+{Session, "spark.sql.legacy.parser.havingWithoutGroupByAsWhere", "false"},
+{Session, "spark.sql.legacy.sizeOfNull", "true"},
+{Session, "spark.sql.legacy.statisticalAggregate", "false"},
+{Session, "spark.sql.legacy.timeParserPolicy", "LEGACY"},
+{Session, "spark.sql.orderByOrdinal", "true"},
+{Session, "spark.sql.parser.escapedStringLiterals", "false"},
+{Session, "spark.sql.session.timeZone", kAnyValue},
+{Session, "spark.sql.storeAssignmentPolicy", "LEGACY"},

@@ -1,0 +1,3 @@
+// Delimited text, CSV and JSON files.
+
+{Lines, "wholetext", "false"},
