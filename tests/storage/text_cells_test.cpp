@@ -83,6 +83,16 @@ class TextCellsTest : public testing::Test {
     return joinText(context.statement.warnings(), "\n");
   }
 
+  bool losesData(const FormatSpec& spec, std::string_view text, const Schema& schema) {
+    const TestContext context(Settings{{"spark.sql.session.timeZone", "Europe/Berlin"}});
+    const std::unique_ptr<FileFormat> format = makeFileFormat(spec, context.statement);
+    EXPECT_TRUE(format->reportsLosses());
+    ScanRequest request{.hasLostData = std::make_shared<std::atomic<bool>>(false)};
+    for (size_t i = 0; i < schema.size(); ++i) request.columns.push_back(i);
+    rowsOf(*format->read(store(text), schema, request, context.statement), schema.size());
+    return *request.hasLostData;
+  }
+
   ScratchFolder folder_;
   const Schema pairs_{{"id", TypeKind::Int}, {"price", TypeKind::Double}};
   const FormatSpec commas_{.options = {{"field.delim", ","}}};
@@ -130,6 +140,50 @@ TEST_F(TextCellsTest, MisfitsGiveOneWarningWithPlaceColumnAndCount) {
       fmt::format("line 30000 of `{}/f`: `x` in column `id` is not a valid int; it is read as NULL (3 such cells in "
                   "`id`, 1 in `price`).",
                   folder_.path()));
+}
+
+TEST_F(TextCellsTest, ReportsCellsWhoseValueLacksPartOfTheirText) {
+  struct Case {
+    Type type;
+    std::vector<std::string> whole;
+    std::vector<std::string> lossy;
+  };
+  const std::vector<Case> cases{
+      {TypeKind::BigInt, {"0", "-12", "9223372036854775807", "", "\\N"}, {"007", "-0", "+1", "1.9", "1.0", " 1", "x"}},
+      {TypeKind::Double,
+       {"0.5", "-0.5", "7", "1.50", "123456789.25", "0.30000000000000004", "1.0E10", "NaN"},
+       {"01.5", "+1.5", "1e3", "0.12345678901234567891", "9007199254740993", "1d"}},
+      {TypeKind::Float, {"0.25", "12.10"}, {"16777217", "0.123456789"}},
+      {Type::decimal(10, 2), {"12.5", "0", "100", "1.230"}, {"1.234", "01.5", "1e2", "123456789012"}},
+      {Type::decimal(30, 10), {"0.0000001", "12345678901234567890"}, {"0.00000000001"}},
+      {TypeKind::Boolean, {"true", "false"}, {"yes"}},
+      {TypeKind::Date, {"2024-01-05"}, {"2024-01-05 10:00:00", "2024/1/5"}},
+      {TypeKind::Timestamp,
+       {"2024-01-05 10:00:00", "2024-01-05 10:00:00.0", "2024-01-05 10:00:00.120"},
+       {"2024-01-05 10:00:00.1234567", "2024-01-05 10:00:00+08:00", "2024-03-31 02:30:00"}},
+      {TypeKind::String, {" 007 ", "C:\\data"}, {}},
+      {Type::array(TypeKind::Int), {"1\0022"}, {"1\00202"}},
+      {Type::map(TypeKind::String, TypeKind::Int), {"a\0031\002b\0032"}, {"a\0031\002a\0032", "\\N\0031"}},
+      {Type::structOf({{"a", TypeKind::String}}), {"x"}, {"x\002y"}},
+  };
+  for (const auto& [type, whole, lossy] : cases) {
+    const Schema schema{{"id", TypeKind::Int}, {"value", type}};
+    for (const std::string& cell : whole) EXPECT_FALSE(losesData(commas_, "1," + cell + "\n", schema)) << cell;
+    for (const std::string& cell : lossy) EXPECT_TRUE(losesData(commas_, "1," + cell + "\n", schema)) << cell;
+  }
+}
+
+TEST_F(TextCellsTest, ReportsLinesThatAreNotReadWhole) {
+  const auto commasWith = [](const char* key, const char* value) {
+    return FormatSpec{.options = {{"field.delim", ","}, {key, value}}};
+  };
+  EXPECT_FALSE(losesData(commas_, "1,2\r\n\r\n3,4,\r\n", pairs_));
+  EXPECT_TRUE(losesData(commas_, "1\n", pairs_));
+  EXPECT_TRUE(losesData(commas_, "1,2,3\n", pairs_));
+  EXPECT_TRUE(losesData(commasWith("skip.header.line.count", "1"), "1,2\n3,4\n", pairs_));
+  EXPECT_TRUE(losesData(commasWith("skip.footer.line.count", "1"), "1,2\n3,4\n", pairs_));
+  EXPECT_TRUE(losesData(commasWith("skipemptyrows", "true"), "1,2\n,\n", pairs_));
+  EXPECT_TRUE(losesData(commasWith("escape.delim", "\\"), "C:\\data\n", {{"path", TypeKind::String}}));
 }
 
 TEST_F(TextCellsTest, CleanFilesGiveNoWarning) {

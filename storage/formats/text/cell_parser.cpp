@@ -7,6 +7,8 @@
 #include "core/time/interval.h"
 #include "core/vector/compare.h"
 #include "core/vector/reshape.h"
+#include "storage/formats/text/cell_losses.h"
+#include "storage/formats/text/dialect.h"
 #include "storage/formats/text/plain_cells.h"
 
 namespace osmia::engine {
@@ -43,6 +45,7 @@ VectorPtr CellParser::parse(const Type& type, std::span<Cell> cells, size_t dept
   // A marker that cannot pass for a plain number or date is found among the other cells that are not plain.
   const char markerStart = rules_.nullMarker ? rules_.nullMarker->c_str()[0] : '\0';
   if (type.physical() >= PhysicalType::String || isDigit(markerStart) || markerStart == '-') markNulls(cells);
+  if (looksForLosses_ && type.isNumeric()) hasLostData_ |= std::ranges::any_of(cells, hasLeadingZero);
   switch (type.kind()) {
     case TypeKind::String:
     case TypeKind::Binary: return parseStrings(type, cells);
@@ -50,6 +53,14 @@ VectorPtr CellParser::parse(const Type& type, std::span<Cell> cells, size_t dept
     case TypeKind::Map: return parseMaps(type, cells, depth);
     case TypeKind::Struct: return parseStructs(type, cells, depth);
     default: return parseScalars(type, cells);
+  }
+}
+
+void CellParser::lookForLoss(const Cell& cell, const Vector& values, size_t row) {
+  if (values.isNull(row)) {
+    hasLostData_ |= cell.size > 0 && cell.text() != rules_.nullMarker;
+  } else {
+    hasLostData_ |= !keepsAllOf(cell.text(), values, row, rules_.zone, scratch_);
   }
 }
 
@@ -76,9 +87,9 @@ VectorPtr CellParser::parseEach(const Type& type, std::span<const Cell> cells, R
     const bool isMissing = text.empty() || text == rules_.nullMarker || cells[i].text() == rules_.nullMarker;
     const auto value = isMissing ? std::nullopt : readAny(text);
     values[i] = value ? static_cast<T>(*value) : T{};
-    if (value) continue;
-    vector->setNull(i);
-    if (!isMissing) misfits_.push_back({cells[i].with(text), &type});
+    if (!value) vector->setNull(i);
+    if (!value && !isMissing) misfits_.push_back({cells[i].with(text), &type});
+    if (looksForLosses_ && !hasLostData_) lookForLoss(cells[i], *vector, i);
   }
   return vector;
 }
@@ -134,7 +145,7 @@ VectorPtr CellParser::parseScalars(const Type& type, std::span<Cell> cells) {
       return parseEach<int64_t>(type, cells, kNoPlainForm, [&](Text text) { return rules_.readTimestamp(text); });
     case TypeKind::YearMonthInterval: return parseEach<int32_t>(type, cells, kNoPlainForm, readInterval);
     case TypeKind::DayTimeInterval: return parseEach<int64_t>(type, cells, kNoPlainForm, readInterval);
-    default: return Vector::allNull(type, cells.size());
+    default: hasLostData_ = true; return Vector::allNull(type, cells.size());
   }
 }
 
@@ -148,7 +159,9 @@ VectorPtr CellParser::parseStrings(const Type& type, std::span<Cell> cells) {
     // Hive writes BINARY as Base64, and takes anything else as the bytes themselves.
     for (Cell& cell : cells) {
       const std::optional<std::string> bytes = cell.size == 0 ? std::nullopt : decodeBase64(cell.text());
-      if (bytes && !bytes->empty()) cell = cell.with(arena_.copy(*bytes));
+      if (!bytes || bytes->empty()) continue;
+      cell = cell.with(arena_.copy(*bytes));
+      hasLostData_ = true;  // It may have been a word that only looks like Base64.
     }
   }
   const std::shared_ptr<Vector> vector = Vector::flat(type, cells.size());
@@ -170,6 +183,7 @@ std::string_view CellParser::unescape(std::string_view text) {
     if (c == rules_.escape && i + 1 < text.size()) {
       c = text[++i];
       if (rules_.escapesLineEnds && (c == 'n' || c == 'r')) c = c == 'n' ? '\n' : '\r';
+      hasLostData_ |= c != rules_.escape && !isLineEnd(c);  // The escape may have been meant, as in `C:\data`.
     }
     out[size++] = c;
   }
@@ -220,6 +234,7 @@ VectorPtr CellParser::parseMaps(const Type& type, std::span<const Cell> cells, s
   }
   const VectorPtr parsedKeys = parse(type.child(0), keys, depth + 2);
   const Selection kept = keepFirstOfEachKey(*parsedKeys, {vector->mutableValues<ListEntry>(), cells.size()});
+  hasLostData_ |= kept.size() < keys.size();
   vector->setChildren({take(parsedKeys, kept), take(parse(type.child(1), values, depth + 2), kept)});
   return vector;
 }
@@ -235,6 +250,7 @@ VectorPtr CellParser::parseStructs(const Type& type, std::span<const Cell> cells
   }
   for (size_t i = 0; i < cells.size(); ++i) {
     if (cells[i].isNull) vector->setNull(i);
+    hasLostData_ |= rests[i].size > 0;
   }
   vector->setChildren(std::move(children));
   return vector;

@@ -17,7 +17,8 @@ struct Misfit {
 class CellParser {
  public:
   /// The cells lie in `text` or in arena(). Strings are not copied: the vector keeps both alive.
-  CellParser(const CellRules& rules, const Buffer& text) : rules_(rules), text_(text) {}
+  CellParser(const CellRules& rules, const Buffer& text, bool looksForLosses)
+      : rules_(rules), text_(text), looksForLosses_(looksForLosses) {}
 
   Arena& arena() { return arena_; }
 
@@ -26,6 +27,9 @@ class CellParser {
 
   /// What was read as NULL because it did not fit.
   const std::vector<Misfit>& misfits() const { return misfits_; }
+
+  /// Whether the values lack anything that the cells held. Only a parser that looks for losses knows.
+  bool hasLostData() const { return hasLostData_ || !misfits_.empty(); }
 
  private:
   template <typename T, typename ReadPlain, typename ReadAny>
@@ -38,6 +42,8 @@ class CellParser {
   VectorPtr parseMaps(const Type& type, std::span<const Cell> cells, size_t depth);
   VectorPtr parseStructs(const Type& type, std::span<const Cell> cells, size_t depth);
 
+  /// For a cell that is in no plain form, once its value is in the vector.
+  void lookForLoss(const Cell& cell, const Vector& values, size_t row);
   void markNulls(std::span<Cell> cells) const;
   std::string_view unescape(std::string_view text);
   /// Takes the text before the next separator off `rest`, which is NULL once it is used up.
@@ -45,8 +51,11 @@ class CellParser {
 
   const CellRules& rules_;
   const Buffer& text_;
+  bool looksForLosses_;
   Arena arena_;
   std::vector<Misfit> misfits_;
+  bool hasLostData_ = false;
+  std::string scratch_;
 };
 
 }  // namespace osmia::engine

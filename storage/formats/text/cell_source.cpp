@@ -40,10 +40,12 @@ class CellMorsel final : public Morsel {
   VectorPtr column(size_t index) override {
     const Field& field = scan_.schema[scan_.columns[index]];
     const std::span<Cell> cells(cells_.data(), rowCount_);
-    CellParser parser(scan_.rules, chunk_.text);
+    const bool looksForLosses = scan_.hasLostData && !*scan_.hasLostData;
+    CellParser parser(scan_.rules, chunk_.text, looksForLosses);
     rows_->readCells(scan_.columns[index], firstRow_, cells, parser.arena());
     VectorPtr values = parser.parse(field.type, cells);
     if (!parser.misfits().empty()) note(field, parser.misfits());
+    if (looksForLosses && parser.hasLostData()) *scan_.hasLostData = true;
     return values;
   }
 

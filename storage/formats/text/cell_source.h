@@ -18,6 +18,8 @@ struct CellScan {
   LineOptions lines;
   CellRules rules;
   MalformedRows malformed = MalformedRows::Keep;
+  /// As in ScanRequest. It is set here for what cells lose, and by `split` for what rows lose.
+  std::shared_ptr<std::atomic<bool>> hasLostData = nullptr;
   /// Any number of threads call it at once. The chunk outlives the result.
   std::function<std::unique_ptr<SplitRows>(const TextChunk& chunk, ProblemLog& problems)> split;
 };

@@ -94,7 +94,10 @@ void DelimitedRows::findRows() {
     const Row row{.firstCell = firstCell, .cellCount = lastCells[line] + 1 - firstCell};
     if (checksEveryLine || (skipsBlankLines && row.cellCount == 1)) {
       if (isBlankOrComment(lineOf(row), dialect_)) continue;
-      if (dialect_.skipsEmptyRows && isEmptyRow(lineOf(row), dialect_)) continue;
+      if (dialect_.skipsEmptyRows && isEmptyRow(lineOf(row), dialect_)) {
+        hasSkippedEmptyRows_ = true;
+        continue;
+      }
     }
     rows_[kept++] = row;
   }

@@ -22,6 +22,9 @@ class DelimitedRows final : public SplitRows {
   /// All of a row's cells, without quotes or the spaces around them.
   std::vector<std::string> readNames(size_t row) const;
 
+  /// Whether a line that is not blank was left out, as a row with nothing but separators.
+  bool hasSkippedEmptyRows() const { return hasSkippedEmptyRows_; }
+
   /// `isRemoved` sees the row numbers from before the call.
   template <typename Predicate>
   void removeRows(Predicate isRemoved) {
@@ -49,6 +52,7 @@ class DelimitedRows final : public SplitRows {
   const Dialect& dialect_;
   size_t columnCount_;
   bool hasQuotes_;
+  bool hasSkippedEmptyRows_ = false;
   /// The positions of the separators and line ends, after that of an imagined line end just before the text.
   PodArray<uint32_t> ends_;
   PodArray<Row> rows_;

@@ -38,6 +38,9 @@ class RowInspector {
       rows_.removeRows([&](size_t row) { return isShort(row) || isLong(row); });
   }
 
+  /// After inspect(): whether any row was short or long.
+  bool hasMisshapenRows() const { return hasMisshapenRows_; }
+
  private:
   bool isShort(size_t row) const { return rows_.cellCount(row) < schema_.size(); }
   bool isLong(size_t row) const {
@@ -104,7 +107,7 @@ class RowInspector {
     });
   }
 
-  void noteOddRows() const {
+  void noteOddRows() {
     // Spreadsheets save an empty row as separators alone. Only programs write `\001`, and they mean such a row.
     const size_t separatorsSize = (schema_.size() - 1) * layout_.dialect.separator.size();
     const bool notesEmptyRows =
@@ -121,6 +124,7 @@ class RowInspector {
         longRows.add(row);
       }
     }
+    hasMisshapenRows_ = shortRows.count + longRows.count > 0;
     noteShape("short", shortRows, "the missing ones are NULL");
     noteShape("long", longRows, "the extra ones are dropped");
     if (emptyRows.count == 0) return;
@@ -149,6 +153,7 @@ class RowInspector {
   const Schema& schema_;
   const DelimitedLayout& layout_;
   ProblemLog& problems_;
+  bool hasMisshapenRows_ = false;
 };
 
 }  // namespace
@@ -166,9 +171,14 @@ LineOptions DelimitedLayout::recordLines() const {
 std::unique_ptr<MorselSource> readDelimited(std::vector<FileInfo> files, const Schema& schema,
                                             const ScanRequest& request, const DelimitedLayout& layout,
                                             const StatementContext& context) {
-  const auto split = [schema, layout](const TextChunk& chunk, ProblemLog& problems) {
+  const std::shared_ptr<std::atomic<bool>>& hasLostData = request.hasLostData;
+  const bool skipsLines = layout.lines.headerLines > 0 || layout.lines.footerLines > 0;
+  if (hasLostData && (skipsLines || request.columns.size() < schema.size())) *hasLostData = true;
+  const auto split = [schema, layout, hasLostData](const TextChunk& chunk, ProblemLog& problems) {
     auto rows = std::make_unique<DelimitedRows>(chunk, layout.dialect, schema.size(), problems);
-    RowInspector(*rows, chunk, schema, layout, problems).inspect();
+    RowInspector inspector(*rows, chunk, schema, layout, problems);
+    inspector.inspect();
+    if (hasLostData && (inspector.hasMisshapenRows() || rows->hasSkippedEmptyRows())) *hasLostData = true;
     return rows;
   };
   return readCells(std::move(files),
@@ -177,6 +187,7 @@ std::unique_ptr<MorselSource> readDelimited(std::vector<FileInfo> files, const S
                     .lines = layout.recordLines(),
                     .rules = layout.rules,
                     .malformed = layout.malformed,
+                    .hasLostData = hasLostData,
                     .split = split},
                    context);
 }

@@ -65,6 +65,8 @@ class HiveTextFormat final : public FileFormat {
     return readDelimited(std::move(files), schema, request, layout, context);
   }
 
+  bool reportsLosses() const override { return true; }
+
   std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const override {
     const DelimitedLayout layout = layoutFor(schema, context);
     return makeLineWriter(file, outputFor(layout.lines, codec_, schema, layout.dialect.separator),
