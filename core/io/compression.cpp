@@ -24,11 +24,10 @@ constexpr int kFastLevel = 1;
 constexpr int kWriteGzipHeader = 16;
 constexpr int kReadAnyHeader = 32;
 
-Buffer compressGzip(std::string_view bytes) {
+Buffer compressWithZlib(std::string_view bytes, int windowBits) {
   constexpr int kDefaultMemoryLevel = 8;
   z_stream stream{};
-  const int status = deflateInit2(&stream, kFastLevel, Z_DEFLATED, MAX_WBITS + kWriteGzipHeader, kDefaultMemoryLevel,
-                                  Z_DEFAULT_STRATEGY);
+  const int status = deflateInit2(&stream, kFastLevel, Z_DEFLATED, windowBits, kDefaultMemoryLevel, Z_DEFAULT_STRATEGY);
   if (status != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, deflateEnd);
   const Buffer block(deflateBound(&stream, bytes.size()));
@@ -36,7 +35,7 @@ Buffer compressGzip(std::string_view bytes) {
   stream.avail_in = bytes.size();
   stream.next_out = block.data<Bytef>();
   stream.avail_out = block.size();
-  if (deflate(&stream, Z_FINISH) != Z_STREAM_END) throw SqlError("gzip compression failed");
+  if (deflate(&stream, Z_FINISH) != Z_STREAM_END) throw SqlError("zlib compression failed");
   return block.slice(0, stream.total_out);
 }
 
@@ -190,7 +189,8 @@ class DecompressingStream final : public ByteStream {
 Buffer compressBlock(Codec codec, std::string_view bytes) {
   if (bytes.size() > kLargestBlock) throw SqlError("cannot compress more than {} bytes at once", kLargestBlock);
   switch (codec) {
-    case Codec::Gzip: return compressGzip(bytes);
+    case Codec::Gzip: return compressWithZlib(bytes, MAX_WBITS + kWriteGzipHeader);
+    case Codec::Deflate: return compressWithZlib(bytes, MAX_WBITS);
     case Codec::Zstd: return compressZstd(bytes);
     case Codec::Lz4: return compressLz4(bytes);
     case Codec::Snappy: return compressSnappy(bytes);
@@ -202,7 +202,8 @@ Buffer compressBlock(Codec codec, std::string_view bytes) {
 bool decompressBlock(Codec codec, std::string_view block, char* out, size_t size) {
   if (block.size() > INT_MAX || size > INT_MAX) return false;
   switch (codec) {
-    case Codec::Gzip: return decompressGzip(block, out, size);
+    case Codec::Gzip:
+    case Codec::Deflate: return decompressGzip(block, out, size);
     case Codec::Zstd: {
       thread_local const ZstdContext context = makeZstdContext();
       return ZSTD_decompressDCtx(context.get(), out, size, block.data(), block.size()) == size;
@@ -221,7 +222,10 @@ bool decompressBlock(Codec codec, std::string_view block, char* out, size_t size
 }
 
 std::unique_ptr<ByteStream> openStream(const File& file, Codec codec) {
-  if (codec == Codec::Gzip) return std::make_unique<DecompressingStream>(file, std::make_unique<GzipDecoder>(), "gzip");
+  if (codec == Codec::Gzip || codec == Codec::Deflate) {
+    return std::make_unique<DecompressingStream>(file, std::make_unique<GzipDecoder>(),
+                                                 codec == Codec::Gzip ? "gzip" : "deflate");
+  }
   if (codec == Codec::Zstd) return std::make_unique<DecompressingStream>(file, std::make_unique<ZstdDecoder>(), "zstd");
   return openRange(file, 0, file.size());
 }
@@ -236,8 +240,8 @@ Codec codecOfFile(std::string_view path) {
   if (name.ends_with(".tar.gz") || name.ends_with(".tgz") || name.ends_with(".tar")) {
     throw SqlError("`{}` is a tar archive, which cannot be read as a table", path).withHint("Unpack it first.");
   }
-  // Hadoop's default codec writes zlib streams, which the gzip decoder also reads.
-  if (name.ends_with(".gz") || name.ends_with(".gzip") || name.ends_with(".deflate")) return Codec::Gzip;
+  if (name.ends_with(".gz") || name.ends_with(".gzip")) return Codec::Gzip;
+  if (name.ends_with(".deflate")) return Codec::Deflate;
   if (name.ends_with(".zst") || name.ends_with(".zstd")) return Codec::Zstd;
   for (const std::string_view ending : kUnsupported) {
     if (!name.ends_with(ending)) continue;
@@ -247,7 +251,35 @@ Codec codecOfFile(std::string_view path) {
   return Codec::None;
 }
 
-std::string_view fileEndingOf(Codec codec) { return codec == Codec::Gzip ? ".gz" : codec == Codec::Zstd ? ".zst" : ""; }
+Codec codecNamed(std::string_view name) {
+  constexpr std::pair<std::string_view, Codec> kNames[] = {
+      {"none", Codec::None},
+      {"uncompressed", Codec::None},
+      {"gzip", Codec::Gzip},
+      {"deflate", Codec::Deflate},
+      {"zstd", Codec::Zstd},
+      {"org.apache.hadoop.io.compress.GzipCodec", Codec::Gzip},
+      {"org.apache.hadoop.io.compress.DefaultCodec", Codec::Deflate},
+      {"org.apache.hadoop.io.compress.DeflateCodec", Codec::Deflate},
+      {"org.apache.hadoop.io.compress.ZStandardCodec", Codec::Zstd},
+  };
+  for (const auto& [known, codec] : kNames) {
+    if (equalsIgnoreCase(known, trimSpaces(name))) return codec;
+  }
+  throw SqlError("the compression codec `{}` is not supported for text files", name)
+      .withHint(
+          "Set the option `compression` to gzip, deflate, zstd or none, or "
+          "mapreduce.output.fileoutputformat.compress.codec to org.apache.hadoop.io.compress.GzipCodec.");
+}
+
+std::string_view fileEndingOf(Codec codec) {
+  switch (codec) {
+    case Codec::Gzip: return ".gz";
+    case Codec::Deflate: return ".deflate";
+    case Codec::Zstd: return ".zst";
+    default: return "";
+  }
+}
 
 std::optional<size_t> decompressLz4Block(std::string_view block, char* out, size_t capacity) {
   if (block.size() > INT32_MAX || capacity > INT32_MAX) return std::nullopt;

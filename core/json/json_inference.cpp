@@ -30,9 +30,25 @@ Type exactTypeOf(std::string_view number) {
   return decimalOrDouble(std::max<int64_t>(digits - scale, 0), std::max<int64_t>(scale, 0));
 }
 
+/// As Spark with the legacy parser: text in the pattern, or what CAST takes if it starts with a year and names no zone.
+bool looksLikeTimestamp(const JsonNode& string, const JsonOptions& options) {
+  constexpr size_t kYearSize = 4;
+  static const DatePattern usualPattern("yyyy-MM-dd'T'HH:mm:ss.SSSXXX");
+  static const TimeZone otherZone = *TimeZone::find("+01:00");
+  std::string scratch;
+  const std::string_view text = jsonStringValue(string, scratch);
+  const DatePattern& pattern = options.timestampPattern ? *options.timestampPattern : usualPattern;
+  if (pattern.parse(text, options.zone)) return true;
+  // Text that names a zone is the same instant wherever it is read, and other text is none in both places.
+  return text.find_first_not_of("0123456789") >= kYearSize &&
+         parseTimestamp(text, TimeZone()) != parseTimestamp(text, otherZone);
+}
+
 Type scalarTypeOf(const JsonNode& value, const JsonOptions& options) {
   // Some programs write an empty string for a null.
   if (value.is(JsonKind::Null) || (value.is(JsonKind::String) && value.source().size() == 2)) return TypeKind::Null;
+  if (value.is(JsonKind::String) && options.infersTimestamps && looksLikeTimestamp(value, options))
+    return TypeKind::Timestamp;
   if (value.is(JsonKind::String) || options.infersOnlyStrings) return TypeKind::String;
   if (value.is(JsonKind::Boolean)) return TypeKind::Boolean;
   if (value.is(JsonKind::Float)) return options.prefersDecimal ? exactTypeOf(value.source()) : TypeKind::Double;

@@ -2,15 +2,15 @@
 
 #include "core/base/ascii.h"
 #include "core/base/error.h"
+#include "core/runtime/statement_context.h"
+#include "core/settings/known_settings.h"
 
 namespace osmia::engine {
 namespace {
 
 JsonMode modeNamed(std::string_view name) {
-  if (equalsIgnoreCase(name, "PERMISSIVE")) return JsonMode::Permissive;
   if (equalsIgnoreCase(name, "DROPMALFORMED")) return JsonMode::DropMalformed;
-  if (equalsIgnoreCase(name, "FAILFAST")) return JsonMode::FailFast;
-  throw SqlError("the option `mode` must be PERMISSIVE, DROPMALFORMED or FAILFAST, not `{}`", name);
+  return equalsIgnoreCase(name, "FAILFAST") ? JsonMode::FailFast : JsonMode::Permissive;
 }
 
 TimeZone zoneNamed(std::string_view name) {
@@ -20,12 +20,21 @@ TimeZone zoneNamed(std::string_view name) {
 
 }  // namespace
 
-JsonOptions readJsonOptions(const std::map<std::string, std::string>& named, const TimeZone& sessionZone) {
+const std::string& JsonKeyRules::keyOf(const std::string& field) const {
+  const auto found = keyOfField.empty() ? keyOfField.end() : keyOfField.find(toLowerAscii(field));
+  return found == keyOfField.end() ? field : found->second;
+}
+
+JsonOptions readJsonOptions(const std::map<std::string, std::string>& named, const StatementContext& context) {
+  checkHonoured(SettingPlace::Json, named);
   const auto find = [&](std::string_view name) {
     const auto found = named.find(toLowerAscii(name));
     return found == named.end() ? nullptr : &found->second;
   };
-  JsonOptions options{.zone = sessionZone};
+  JsonOptions options{
+      .zone = context.timeZone(),
+      .corruptRecordField = std::string(context.settingOrDefault("spark.sql.columnNameOfCorruptRecord")),
+      .omitsNullFields = context.isOn("spark.sql.jsonGenerator.ignoreNullFields")};
   const std::pair<std::string_view, bool&> flags[] = {
       {"allowSingleQuotes", options.syntax.allowsSingleQuotes},
       {"allowUnquotedControlChars", options.syntax.allowsControlCharacters},
@@ -36,19 +45,15 @@ JsonOptions readJsonOptions(const std::map<std::string, std::string>& named, con
       {"allowComments", options.syntax.allowsComments},
       {"primitivesAsString", options.infersOnlyStrings},
       {"prefersDecimal", options.prefersDecimal},
+      {"inferTimestamp", options.infersTimestamps},
       {"dropFieldIfAllNull", options.dropsAllNullFields},
       {"ignoreNullFields", options.omitsNullFields},
       {"pretty", options.isPretty},
   };
   for (const auto& [name, flag] : flags) {
-    const std::string* value = find(name);
-    if (value == nullptr) continue;
-    flag = equalsIgnoreCase(*value, "true");
-    if (!flag && !equalsIgnoreCase(*value, "false")) {
-      throw SqlError("the option `{}` must be true or false, not `{}`", name, *value);
-    }
+    if (const std::string* value = find(name)) flag = equalsIgnoreCase(trimSpaces(*value), "true");
   }
-  if (const std::string* value = find("mode")) options.mode = modeNamed(*value);
+  if (const std::string* value = find("mode")) options.mode = modeNamed(trimSpaces(*value));
   if (const std::string* value = find("timeZone")) options.zone = zoneNamed(*value);
   if (const std::string* value = find("dateFormat")) options.datePattern.emplace(*value);
   if (const std::string* value = find("timestampFormat")) options.timestampPattern.emplace(*value);

@@ -2,6 +2,9 @@
 
 #include <nettle/base64.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/json/json_text.h"
@@ -55,9 +58,10 @@ JsonReader::Target JsonReader::prepare(const Type& type) const {
     const auto position = static_cast<uint32_t>(target.children.size());
     target.children.push_back(prepare(field.type));
     if (!type.is(TypeKind::Struct)) continue;
-    const uint32_t key = target.keys.insert(options_.followsHive ? toLowerAscii(field.name) : field.name);
-    target.fieldOfKey.resize(target.keys.size());
-    target.fieldOfKey[key] = position;
+    const std::string name = options_.followsHive ? toLowerAscii(field.name) : field.name;
+    const uint32_t key = target.keys.insert(options_.keys.keyOf(name));
+    target.fieldOfKey.resize(target.keys.size(), JsonKeyTable::kNone);
+    target.nextFieldOfKey.push_back(std::exchange(target.fieldOfKey[key], position));
   }
   return target;
 }
@@ -94,16 +98,27 @@ bool JsonReader::read(const JsonNode& value, Target& target, VectorBuilder& out)
   return false;
 }
 
+uint32_t JsonReader::findKeyLoosely(std::string_view name, const Target& target, VectorBuilder& out, size_t row) const {
+  std::string key = options_.keys.ignoresCase ? toLowerAscii(name) : std::string(name);
+  uint32_t id = target.keys.find(key);
+  if (id != JsonKeyTable::kNone || !options_.keys.readsDotsAsUnderscores) return id;
+  std::ranges::replace(key, '.', '_');
+  id = target.keys.find(key);
+  const bool isTaken = id != JsonKeyTable::kNone && out.child(target.fieldOfKey[id]).size() > row;
+  return isTaken ? JsonKeyTable::kNone : id;
+}
+
 bool JsonReader::readStruct(const JsonNode& object, Target& target, VectorBuilder& out) {
   const size_t row = out.size();
   for (const JsonNode& key : object.keys()) {
     const std::string_view name = jsonStringValue(key, scratch_);
     uint32_t id = target.keys.find(name);
-    if (id == JsonKeyTable::kNone && options_.followsHive) id = target.keys.find(toLowerAscii(name));
+    if (id == JsonKeyTable::kNone && options_.followsHive) id = findKeyLoosely(name, target, out, row);
     if (id == JsonKeyTable::kNone) continue;
-    const uint32_t field = target.fieldOfKey[id];
-    if (out.child(field).size() > row) out.child(field).truncate(row);  // Of repeated keys, the last counts.
-    read(key.value(), target.children[field], out.child(field));
+    for (uint32_t field = target.fieldOfKey[id]; field != JsonKeyTable::kNone; field = target.nextFieldOfKey[field]) {
+      if (out.child(field).size() > row) out.child(field).truncate(row);  // Of repeated keys, the last counts.
+      read(key.value(), target.children[field], out.child(field));
+    }
   }
   for (size_t field = 0; field < target.children.size(); ++field) {
     if (out.child(field).size() == row) out.child(field).appendNull();
@@ -125,7 +140,8 @@ bool JsonReader::readArray(const JsonNode& array, Target& target, VectorBuilder&
 bool JsonReader::readMap(const JsonNode& object, Target& target, VectorBuilder& out) {
   target.keys.clear();
   for (const JsonNode& key : object.keys()) {
-    const uint32_t id = target.keys.insert(jsonStringValue(key, scratch_));
+    const std::string_view name = jsonStringValue(key, scratch_);
+    const uint32_t id = options_.keys.lowersMapKeys ? target.keys.insert(toLowerAscii(name)) : target.keys.insert(name);
     target.valueOfKey.resize(target.keys.size());
     target.valueOfKey[id] = &key.value();
   }
@@ -147,6 +163,10 @@ bool JsonReader::readScalar(const JsonNode& value, VectorBuilder& out) {
     out.appendString(keepsSource ? value.source() : jsonValueText(value, Emoji::Escaped, scratch_));
     return true;
   }
+  if (options_.readTimestamp && out.type().is(TypeKind::Timestamp)) {
+    const std::string_view text = value.is(JsonKind::String) ? jsonStringValue(value, scratch_) : value.source();
+    if (appendIfAny<int64_t>(out, options_.readTimestamp(text))) return true;
+  }
   if (value.is(JsonKind::String)) return readFromString(jsonStringValue(value, scratch_), out);
   if (value.isNumber() && readFromNumber(value, out)) return true;
   if (value.is(JsonKind::Boolean) && out.type().is(TypeKind::Boolean)) {
@@ -158,7 +178,7 @@ bool JsonReader::readScalar(const JsonNode& value, VectorBuilder& out) {
 
 bool JsonReader::readFromString(std::string_view text, VectorBuilder& out) {
   const Type& type = out.type();
-  if (type.is(TypeKind::Binary) && !options_.followsHive) return appendFromBase64(text, out);
+  if (type.is(TypeKind::Binary) && options_.isBinaryBase64) return appendFromBase64(text, out);
   // What does not fit the stated pattern may still be in the standard form.
   if (type.is(TypeKind::Timestamp) && options_.timestampPattern) {
     if (appendIfAny<int64_t>(out, options_.timestampPattern->parse(text, options_.zone))) return true;

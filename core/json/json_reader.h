@@ -29,13 +29,18 @@ class JsonReader {
   struct Target {
     Type type;
     std::vector<Target> children;
-    /// A struct's field names, or the keys of the map that is being read.
+    /// The keys of a struct's fields, or those of the map that is being read.
     JsonKeyTable keys;
+    /// The fields that take each key: the first, and for each field the next or kNone.
     std::vector<uint32_t> fieldOfKey;
+    std::vector<uint32_t> nextFieldOfKey;
     std::vector<const JsonNode*> valueOfKey;
   };
 
   Target prepare(const Type& type) const;
+
+  /// For a key that no field has as it is spelled. `row` is the struct's position in `out`.
+  uint32_t findKeyLoosely(std::string_view name, const Target& target, VectorBuilder& out, size_t row) const;
 
   // These return false, and append nothing, for a value that does not fit.
   bool read(const JsonNode& value, Target& target, VectorBuilder& out);

@@ -44,7 +44,7 @@ void JsonWriter::writeObject(std::string& out, const Schema& fields, std::span<c
   openObject(out);
   for (size_t i = 0; i < fields.size(); ++i) {
     if (options_.omitsNullFields && columns[i]->isNull(row)) continue;
-    writeKey(out, fields[i].name);
+    writeKey(out, options_.keys.keyOf(fields[i].name));
     write(out, *columns[i], row);
   }
   closeObject(out);
@@ -85,7 +85,7 @@ void JsonWriter::formatKey(std::string& out, const Vector& keys, size_t row) con
       formatKey(out, *keys.child(field), keys.storedRow(row));
     }
     out += ']';
-  } else if ((kind == TypeKind::Date || kind == TypeKind::Timestamp) && !options_.followsHive) {
+  } else if ((kind == TypeKind::Date || kind == TypeKind::Timestamp) && !options_.isLossless) {
     formatInteger(out, kind == TypeKind::Date ? keys.at<int32_t>(row) : keys.at<int64_t>(row));
   } else {
     formatValue(out, keys, row, TextStyle::Cast, options_.zone);
@@ -93,7 +93,7 @@ void JsonWriter::formatKey(std::string& out, const Vector& keys, size_t row) con
 }
 
 void JsonWriter::writeScalar(std::string& out, const Vector& vector, size_t row) {
-  if (vector.type().is(TypeKind::Binary) && !options_.followsHive) {
+  if (vector.type().is(TypeKind::Binary) && options_.isBinaryBase64) {
     return writeBase64(out, vector.at<StringRef>(row).view());
   }
   if (vector.type().is(TypeKind::Date) && options_.datePattern) {
@@ -112,8 +112,11 @@ void JsonWriter::writeTimestamp(std::string& out, int64_t instant) {
     out += '"';
     return;
   }
-  if (!options_.timestampPattern) options_.timestampPattern.emplace("yyyy-MM-dd'T'HH:mm:ss.SSSXXX");
-  writeJsonString(out, options_.timestampPattern->format(instant, options_.zone));
+  if (options_.timestampPattern) return writeJsonString(out, options_.timestampPattern->format(instant, options_.zone));
+  if (!isoTimestamps_) isoTimestamps_.emplace(options_.zone);
+  out += '"';
+  isoTimestamps_->append(out, options_.isLossless ? instant : instant - floorModulo(instant, kMicrosPerMilli));
+  out += '"';
 }
 
 void JsonWriter::openObject(std::string& out) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/json/json_options.h"
+#include "core/time/iso_timestamp.h"
 #include "core/vector/vector.h"
 
 namespace osmia::engine {
@@ -28,6 +29,7 @@ class JsonWriter {
   void closeObject(std::string& out);
 
   JsonOptions options_;
+  std::optional<IsoTimestampWriter> isoTimestamps_;
   size_t openObjects_ = 0;
   std::string scratch_;
 };

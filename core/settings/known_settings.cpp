@@ -65,7 +65,7 @@ void checkHonoured(SettingPlace place, std::string_view key, std::string_view va
 
   std::vector<std::string> honoured;
   for (const std::string_view candidate : splitText(known->honoured, '|')) {
-    if (equalsIgnoreCase(candidate, trimSpaces(value))) return;
+    if (candidate == value || equalsIgnoreCase(candidate, trimSpaces(value))) return;
     honoured.push_back(fmt::format("`{}`", candidate));
   }
   throw SqlError("the {} `{}` is not supported with the value `{}`", nounFor(place), name, value)

@@ -29,7 +29,7 @@ JsonOptions optionsAt(CallSite& site, size_t index) {
       named[toLowerAscii(map.child(0)->at<StringRef>(entry).view())] = map.child(1)->at<StringRef>(entry).view();
     }
   }
-  return readJsonOptions(named, site.context().timeZone());
+  return readJsonOptions(named, site.context());
 }
 
 std::string_view startOf(std::string_view text) {

@@ -8,6 +8,7 @@
 #include "core/json/json_text.h"
 #include "core/json/json_writer.h"
 #include "storage/formats/json_records.h"
+#include "storage/formats/json_serde.h"
 #include "storage/formats/text/format_options.h"
 #include "storage/formats/text/line_writer.h"
 
@@ -98,27 +99,32 @@ void refuseNamesThatDifferInCase(const Schema& columns, std::string_view source)
 
 class JsonFormat final : public FileFormat {
  public:
-  JsonFormat(const FormatSpec& spec, bool isSerDe) : named_(spec.options), isSerDe_(isSerDe) {
+  JsonFormat(const FormatSpec& spec, bool isSerDe, const StatementContext& context)
+      : options_(readJsonOptions(spec.options, context)),
+        isSerDe_(isSerDe),
+        isDirectoryOutput_(spec.isDirectoryOutput) {
     const FormatOptions options(spec);
     lines_ = isSerDe ? options.serDeLines() : options.sourceLines();
-    codec_ = options.codec();
+    codecName_ = options.codecName(context);
     isMultiLine_ = options.flag("multiLine", false);
-    if (isMultiLine_) lines_.measureRecords = [](std::string_view, bool) { return size_t{0}; };
-    jsonOptions(TimeZone());  // A bad option fails the statement that declares it.
+    lines_.keepsFilesWhole = isMultiLine_;
+    if (isMultiLine_) lines_.lineEndOption = {};
+    options_.keepsSourceText = !isMultiLine_;
+    options_.isLossless = true;
+    if (isSerDe) applySerDeProperties(options_, spec);
   }
 
   Schema inferSchema(const std::vector<FileInfo>& files, const StatementContext& context) const override {
-    const JsonOptions options = jsonOptions(context.timeZone());
     const auto text = std::make_shared<TextFiles>(files, lines_, context, TextFiles::Purpose::Inference);
-    ProblemLog problems(text, options.mode == JsonMode::FailFast);
+    ProblemLog problems(text, options_.mode == JsonMode::FailFast);
     std::mutex mutex;
     InferredJsonType inferred;
     std::atomic<bool> hasBadRecords = false;
     text->forEachChunk([&](const TextChunk& chunk) {
       InferredJsonType ofChunk;
-      JsonRecords records(chunk, options, isMultiLine_, problems);
+      JsonRecords records(chunk, options_, isMultiLine_, problems);
       while (const std::optional<JsonRecords::Record> record = records.next()) {
-        if (record->object != nullptr) ofChunk.add(*record->object, options);
+        if (record->object != nullptr) ofChunk.add(*record->object, options_);
         if (record->object == nullptr) hasBadRecords = true;
       }
       const std::lock_guard lock(mutex);
@@ -126,15 +132,15 @@ class JsonFormat final : public FileFormat {
     });
 
     const std::string source = files.size() == 1 ? fmt::format("`{}`", files[0].path) : "the table's files";
-    Schema columns = inferred.rootResult(options).fields();
+    Schema columns = inferred.rootResult(options_).fields();
     if (columns.empty()) {
       throw SqlError("there is no JSON object in {} to take the columns from", source)
           .withHint(hasBadRecords && !isMultiLine_ ? kMultiLineHint : "Declare the columns.");
     }
     refuseNamesThatDifferInCase(columns, source);
-    if (hasBadRecords && options.mode == JsonMode::Permissive && !findField(columns, options.corruptRecordField)) {
-      const auto place = std::ranges::lower_bound(columns, options.corruptRecordField, {}, &Field::name);
-      columns.insert(place, {options.corruptRecordField, TypeKind::String});
+    if (hasBadRecords && options_.mode == JsonMode::Permissive && !findField(columns, options_.corruptRecordField)) {
+      const auto place = std::ranges::lower_bound(columns, options_.corruptRecordField, {}, &Field::name);
+      columns.insert(place, {options_.corruptRecordField, TypeKind::String});
     }
     return columns;
   }
@@ -143,52 +149,52 @@ class JsonFormat final : public FileFormat {
                                      const StatementContext& context) const override {
     Schema wanted;
     for (const size_t column : request.columns) wanted.push_back(schema[column]);
-    const JsonOptions options = jsonOptions(context.timeZone());
     const auto text = std::make_shared<TextFiles>(std::move(files), lines_, context, TextFiles::Purpose::Scan);
-    const auto scan = std::make_shared<JsonScan>(std::move(wanted), options, isMultiLine_, text);
+    const auto scan = std::make_shared<JsonScan>(std::move(wanted), options_, isMultiLine_, text);
     return makeTextSource(text,
                           [scan](TextChunk chunk) { return std::make_unique<JsonMorsel>(std::move(chunk), *scan); });
   }
 
-  std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const override {
-    const auto format = [schema, options = jsonOptions(context.timeZone())](const Batch& rows, std::string& out) {
+  std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext&) const override {
+    if (options_.isPretty && !isMultiLine_ && !isDirectoryOutput_) {
+      throw SqlError("the option `pretty` spreads a row over several lines, so the table would not read back")
+          .withHint("Add the option multiLine 'true'.");
+    }
+    const auto format = [schema, options = options_, lineEnd = lines_.lineEnd](const Batch& rows, std::string& out) {
       JsonWriter writer(options);
       for (size_t row = 0; row < rows.rowCount; ++row) {
         writer.writeObject(out, schema, rows.columns, row);
-        out += '\n';
+        out += lineEnd;
       }
     };
-    return makeLineWriter(file, {.codec = codec_, .encoding = lines_.encoding}, format);
+    return makeLineWriter(
+        file, outputFor(lines_, codecNamed(codecName_), schema, ",", writesVerbatim(isDirectoryOutput_, schema)),
+        format);
   }
 
   bool matchesColumnsByName() const override { return true; }
 
-  std::string extension() const override { return fmt::format("{}{}", isSerDe_ ? "" : ".json", fileEndingOf(codec_)); }
-
- private:
-  JsonOptions jsonOptions(const TimeZone& zone) const {
-    JsonOptions options = readJsonOptions(named_, zone);
-    options.keepsSourceText = !isMultiLine_;
-    options.followsHive = isSerDe_;
-    if (isSerDe_) options.omitsNullFields = false;
-    return options;
+  std::string extension() const override {
+    return fmt::format("{}{}", isSerDe_ ? "" : ".json", fileEndingOf(codecNamed(codecName_)));
   }
 
-  std::map<std::string, std::string> named_;
+ private:
+  JsonOptions options_;
   bool isSerDe_;
+  bool isDirectoryOutput_;
   LineOptions lines_;
-  Codec codec_;
+  std::string codecName_;
   bool isMultiLine_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeJsonFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
-  return std::make_unique<JsonFormat>(spec, false);
+std::unique_ptr<FileFormat> makeJsonFormat(const FormatSpec& spec, const StatementContext& context) {
+  return std::make_unique<JsonFormat>(spec, false, context);
 }
 
-std::unique_ptr<FileFormat> makeJsonSerDeFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
-  return std::make_unique<JsonFormat>(spec, true);
+std::unique_ptr<FileFormat> makeJsonSerDeFormat(const FormatSpec& spec, const StatementContext& context) {
+  return std::make_unique<JsonFormat>(spec, true, context);
 }
 
 }  // namespace osmia::engine

@@ -55,7 +55,7 @@ class FileTableWriter final : public TableWriter {
     if (overwrite_) folder->replace(subfolder);
     // The time keeps the files, and so the rows, in the order that they were written.
     const std::string fileName =
-        fmt::format("part-{}-{}{}", context_.startTime(), randomFileName().substr(0, 8), format_->extension());
+        fmt::format("part-00000-{}-{}{}", context_.startTime(), randomFileName().substr(0, 8), format_->extension());
     file_ = folder->create(subfolder, fileName);
     writer_ = format_->write(*file_, table_.dataSchema(), context_);
   }

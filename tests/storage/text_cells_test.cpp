@@ -6,6 +6,7 @@
 #include "core/base/ascii.h"
 #include "core/text/format_value.h"
 #include "core/text/parse_value.h"
+#include "core/vector/vector_builder.h"
 #include "storage/formats/file_listing.h"
 #include "storage/formats/text/delimited_source.h"
 #include "storage/formats/text/plain_cells.h"
@@ -120,7 +121,8 @@ TEST_F(TextCellsTest, QuotedCellsComeBackWhereverChunksAreCut) {
       std::vector<std::string> written;
       for (size_t column = 0; column < schema.size(); ++column) {
         const bool isQuoted = random() % 2 == 0;
-        row.push_back(isQuoted ? randomText(random, "ab\",;\n\\# ", 9) : "x" + randomText(random, "a\"\\# ", 4));
+        row.push_back(isQuoted ? randomText(random, round % 4 == 0 ? "ab\",;\n\\# " : "ab\",;\r\n\\# ", 9)
+                               : "x" + randomText(random, "a\"\\# ", 4));
         written.push_back(isQuoted ? quoteCell(row.back(), layout.dialect.escape.value_or('"')) : row.back());
       }
       if (layout.dialect.comment) text += "#" + randomText(random, "a\",", 5) + "\n";
@@ -128,6 +130,42 @@ TEST_F(TextCellsTest, QuotedCellsComeBackWhereverChunksAreCut) {
     }
     const auto source = readDelimited(store(text), schema, {.columns = {0, 1, 2}}, layout, context.statement);
     ASSERT_EQ(rowsOf(*source, schema.size()), table) << text;
+  }
+}
+
+TEST_F(TextCellsTest, EveryChunkOfAFileFollowsItsHeader) {
+  const TestContext context;
+  const DelimitedLayout layout{.lines = {.chunkSize = 16, .morselSize = 64},
+                               .dialect = {.separator = ",", .quote = '"', .hasHeader = true}};
+  std::string text = "\r\n\"b\r\nb\",a\r\n";
+  Table table;
+  for (int row = 0; row < 50; ++row) {
+    text += fmt::format("b{0},a{0}\r\n", row);
+    table.push_back({fmt::format("a{}", row), fmt::format("b{}", row)});
+  }
+  const Schema schema{{"a", TypeKind::String}, {"b\nb", TypeKind::String}};
+  EXPECT_EQ(rowsOf(*readDelimited(store(text), schema, {.columns = {0, 1}}, layout, context.statement), 2), table);
+}
+
+TEST_F(TextCellsTest, WritesTheDeclaredLineEnd) {
+  const TestContext context;
+  const Schema schema{{"s", TypeKind::String}};
+  VectorBuilder strings(TypeKind::String);
+  strings.appendString("a");
+  const Batch rows{.columns = {strings.finish()}, .rowCount = 1};
+  const std::map<std::string, std::string> texts{
+      {"csv", "s\r\na\r\n"}, {"json", "{\"s\":\"a\"}\r\n"}, {"text", "a\r\n"}, {"textfile", "a\r\n"}};
+  for (const auto& [name, expected] : texts) {
+    const FormatSpec spec{.name = name, .options = {{"linesep", "\r\n"}, {"line.delim", "\r\n"}, {"header", "true"}}};
+    const std::string path = folder_.path() + "/" + name;
+    const std::unique_ptr<File> file = FileSystem::local().create(path);
+    const std::unique_ptr<RowWriter> writer =
+        makeFileFormat(spec, context.statement)->write(*file, schema, context.statement);
+    writer->encode(rows)();
+    writer->finish();
+    std::string text(file->size(), 0);
+    FileSystem::local().tryOpen(path)->read(0, text.size(), text.data());
+    EXPECT_EQ(text, expected);
   }
 }
 
@@ -206,7 +244,6 @@ TEST_F(TextCellsTest, WarningsNameTheOptionThatAFileNeeds) {
   EXPECT_PRED_FORMAT2(IsSubstring, "`Total` makes the column `id` a string", warningsOf(csv_, "id\n1\n2\nTotal\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "ignoreLeadingWhiteSpace", warningsOf(csv_, "id, city\n1, Rome\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "sep ';'. A title", warningsOf(csv_, "Sales\nid;price\n1;2\n"));
-  EXPECT_PRED_FORMAT2(IsSubstring, "by position", warningsOf(csv_, "price,id\n1,2\n", pairs_));
   EXPECT_PRED_FORMAT2(IsSubstring, "dateFormat", warningsOf(csv_, "day\n01/02/2024\n", {{"day", TypeKind::Date}}));
 }
 

@@ -92,7 +92,7 @@ TEST_F(TextFilesTest, NamesTheTrueLineOfInvalidText) {
 }
 
 TEST_F(TextFilesTest, RefusesDamagedCompression) {
-  for (const Codec codec : {Codec::Gzip, Codec::Zstd}) {
+  for (const Codec codec : {Codec::Gzip, Codec::Deflate, Codec::Zstd}) {
     const std::string whole = compressed(codec, numberedLines(1, 99, "\n"));
     const std::string name = fmt::format("part{}", fileEndingOf(codec));
     const std::string cut = whole.substr(0, whole.size() - 2);
@@ -113,7 +113,7 @@ TEST_F(TextFilesTest, ListsFoldersAndGlobs) {
 }
 
 TEST(Compression, BlocksComeBackOnlyAtTheirOwnSize) {
-  for (const Codec codec : {Codec::None, Codec::Gzip, Codec::Zstd, Codec::Lz4, Codec::Snappy}) {
+  for (const Codec codec : {Codec::None, Codec::Gzip, Codec::Deflate, Codec::Zstd, Codec::Lz4, Codec::Snappy}) {
     for (const std::string& text : {std::string(), numberedLines(1, 500, "\n")}) {
       const Buffer block = compressBlock(codec, text);
       std::string out(text.size() + 1, '?');

@@ -6,7 +6,7 @@
 #include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/text/encoding.h"
-#include "storage/formats/text/dialect.h"
+#include "storage/formats/text/line_ends.h"
 
 namespace osmia::engine {
 namespace {
@@ -199,10 +199,12 @@ void ChunkReader::skipHeader() {
 size_t ChunkReader::measureChunk() const {
   std::string_view text = pending_.text.view();
   if (isAtEnd_) return withoutFooter(text, options_.footerLines).size();
+  if (options_.keepsFilesWhole) return 0;
   if (text.ends_with('\r')) text.remove_suffix(1);
   // Any of the last lines may turn out to be the footer.
   text = withoutFooter(wholeLines(text), options_.footerLines);
-  return options_.measureRecords && !text.empty() ? options_.measureRecords(text, pending_.startsFile) : text.size();
+  if (!pending_.dialect || text.empty()) return text.size();
+  return measureQuotedRecords(text, pending_.startsFile, *pending_.dialect);
 }
 
 std::optional<TextChunk> ChunkReader::next() {
@@ -212,29 +214,23 @@ std::optional<TextChunk> ChunkReader::next() {
     size = measureChunk();
   }
   if (size == 0) return std::nullopt;
+  Buffer text = pending_.text.slice(0, size);
+  if (!isLineEnd(text.view().back())) {
+    // Only the last line of a file can lack its end, and the buffer's padding has room for one.
+    text.data()[size] = '\n';
+    text = text.slice(0, size + 1);
+  }
+  if (pending_.startsFile && pending_.dialect && pending_.dialect->hasHeader) {
+    pending_.header = Buffer::copyOf(findHeader(text.view(), *pending_.dialect));
+    normalizeLineEnds(pending_.header, {});
+  }
   TextChunk chunk = pending_;
-  chunk.text = pending_.text.slice(0, size);
+  chunk.text = std::move(text);
   drop(size);
   pending_.startsFile = false;
   // Another thread may rewrite the chunk's line ends and read past its end, so the rest moves out of its way.
   pending_.text = isAtEnd_ ? Buffer() : Buffer::copyOf(pending_.text.view());
   return chunk;
-}
-
-void normalizeLineEnds(Buffer& text) {
-  const std::string_view original = text.view();
-  size_t from = original.find('\r');
-  size_t size = from == std::string_view::npos ? original.size() : from;
-  while (from < original.size()) {
-    const size_t begin = from + 1;
-    if (begin == original.size() || original[begin] != '\n') text.data()[size++] = '\n';
-    from = std::min(original.find('\r', begin), original.size());
-    std::memmove(text.data() + size, text.data() + begin, from - begin);
-    size += from - begin;
-  }
-  // Only the last line of a file can lack its end, and the buffer's padding has room for one.
-  if (text.data()[size - 1] != '\n') text.data()[size++] = '\n';
-  text = text.slice(0, size);
 }
 
 }  // namespace osmia::engine

@@ -28,7 +28,8 @@ class TextFile {
   std::string encodingHint_;
 };
 
-/// Cuts text into chunks of whole records, which are not yet validated and keep the file's own line ends.
+/// Cuts text into chunks of whole records, which are not yet validated and keep the file's own line ends. A
+/// last line that has none gets an LF.
 class ChunkReader {
  public:
   /// Thrown for a record that is longer than `longestRecord`.
@@ -57,8 +58,5 @@ class ChunkReader {
   TextChunk pending_;
   bool isAtEnd_ = false;
 };
-
-/// Turns CRLF and lone CR into LF, in place, and ends the last line.
-void normalizeLineEnds(Buffer& text);
 
 }  // namespace osmia::engine

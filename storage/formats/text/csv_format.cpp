@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -45,31 +46,38 @@ CellRules readCellRules(const FormatOptions& options) {
 }
 
 MalformedRows readMode(const FormatOptions& options) {
-  options.allowOnly("mode", {"PERMISSIVE", "DROPMALFORMED", "FAILFAST"});
-  const std::string mode = toUpperAscii(options.text("mode").value_or(""));
+  const std::string mode = toUpperAscii(trimSpaces(options.text("mode").value_or("")));
   return mode == "FAILFAST" ? MalformedRows::Fail : mode == "DROPMALFORMED" ? MalformedRows::Drop : MalformedRows::Keep;
 }
 
-void refuseUnsupportedOptions(const FormatOptions& options) {
-  options.allowOnly("locale", {"en-US", "en"});
-  options.allowOnly("unescapedQuoteHandling", {"STOP_AT_DELIMITER"});
-  options.allowOnly("escapeQuotes", {"true"});
-  options.allowOnly("enableDateTimeParsingFallback", {"true"});
-  options.allowOnly("charToEscapeQuoteEscaping", {options.text("escape").value_or("\"")});
-  options.allowOnly("singleVariantColumn", {});
+/// With no option `escape`, Spark protects quotes with a backslash, where the rest of the world doubles them.
+std::optional<Dialect> findDialectOfSpark(const FormatOptions& options) {
+  Dialect dialect = readDialect(options);
+  if (options.text("escape") || dialect.separator.find('\\') != std::string::npos) return std::nullopt;
+  dialect.escape = '\\';
+  settleQuoting(dialect);
+  return dialect;
+}
+
+/// Which values are honoured depends on another option, so the table of known settings cannot tell.
+void checkEscapeOfEscape(const FormatOptions& options) {
+  const std::string escape = options.text("escape").value_or("\\");
+  if (options.text("charToEscapeQuoteEscaping").value_or(escape) == escape) return;
+  throw SqlError("the option `charToEscapeQuoteEscaping` is only supported with the value of the option `escape`");
 }
 
 class CsvFormat final : public FileFormat {
  public:
-  explicit CsvFormat(FormatSpec spec)
+  CsvFormat(FormatSpec spec, const StatementContext& context)
       : spec_(std::move(spec)),
         layout_{.lines = options_.sourceLines(),
                 .dialect = readDialect(options_),
                 .rules = readCellRules(options_),
                 .malformed = readMode(options_),
-                .checksHeader = !options_.flag("enforceSchema", true)},
-        codec_(options_.codec()) {
-    refuseUnsupportedOptions(options_);
+                .checksHeader = !options_.flag("enforceSchema", true),
+                .dialectOfSparkFiles = findDialectOfSpark(options_)},
+        codecName_(options_.codecName(context)) {
+    checkEscapeOfEscape(options_);
   }
 
   Schema inferSchema(const std::vector<FileInfo>& files, const StatementContext& context) const override {
@@ -81,7 +89,9 @@ class CsvFormat final : public FileFormat {
   std::unique_ptr<MorselSource> read(std::vector<FileInfo> files, const Schema& schema, const ScanRequest& request,
                                      const StatementContext& context) const override {
     refuseNestedColumns(schema, "csv");
-    const std::string corruptColumn = options_.text("columnNameOfCorruptRecord").value_or("_corrupt_record");
+    const std::string corruptColumn =
+        options_.text("columnNameOfCorruptRecord")
+            .value_or(std::string(context.settingOrDefault("spark.sql.columnNameOfCorruptRecord")));
     if (findField(schema, corruptColumn)) {
       throw SqlError("the column `{}` for malformed rows (columnNameOfCorruptRecord) is not supported", corruptColumn)
           .withHint("Malformed rows give a warning with their line, or an error with mode 'FAILFAST'.");
@@ -91,17 +101,19 @@ class CsvFormat final : public FileFormat {
 
   std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const override {
     refuseNestedColumns(schema, "csv");
-    options_.allowOnly("lineSep", {"\n"});
-    CsvStyle style = styleFor(context);
-    TextOutput output = outputFor(layout_.lines, codec_, schema, style.dialect.separator);
-    for (size_t i = 0; style.dialect.hasHeader && i < schema.size(); ++i) {
-      appendCsvCell(output.header, schema[i].name, style);
-      output.header += i + 1 < schema.size() ? style.dialect.separator : "\n";
-    }
+    CsvStyle style = styleFor(schema, context);
+    TextOutput output =
+        outputFor(layout_.lines, codecNamed(codecName_), schema, style.dialect.separator, style.isVerbatim);
+    if (style.dialect.hasHeader) output.header += formatCsvHeader(style);
     return makeLineWriter(file, std::move(output), makeCsvFormatter(std::move(style)));
   }
 
-  std::string extension() const override { return fmt::format(".csv{}", fileEndingOf(codec_)); }
+  std::string extension() const override {
+    const std::string letters = options_.text("extension").value_or("csv");
+    if (letters.size() != 3 || !std::ranges::all_of(letters, isLetter))
+      throw SqlError("the option `extension` must be three letters, not {}", excerptOf(letters));
+    return fmt::format(".{}{}", letters, fileEndingOf(codecNamed(codecName_)));
+  }
 
  private:
   TimeZone zoneFor(const StatementContext& context) const {
@@ -121,12 +133,17 @@ class CsvFormat final : public FileFormat {
     return layout;
   }
 
-  CsvStyle styleFor(const StatementContext& context) const {
-    CsvStyle style{.dialect = layout_.dialect,
+  CsvStyle styleFor(const Schema& schema, const StatementContext& context) const {
+    CsvStyle style{.dialect = layout_.dialectOfSparkFiles.value_or(layout_.dialect),
+                   .columnNames = namesOf(schema),
+                   .lineEnd = layout_.lines.lineEnd,
+                   .isVerbatim = writesVerbatim(spec_.isDirectoryOutput, schema),
                    .quotesAll = options_.flag("quoteAll", false),
                    .nullValue = *layout_.rules.nullMarker,
                    .decimalMark = layout_.rules.decimalMark,
                    .zone = zoneFor(context)};
+    style.quotesNull = style.dialect.emptyValue.empty() &&
+                       (style.quotesAll || context.isOn("spark.sql.legacy.nullValueWrittenAsQuotedEmptyStringCsv"));
     // Spark trims what it writes unless told otherwise, though not what it reads.
     style.dialect.trimsLeadingSpace = options_.flag("ignoreLeadingWhiteSpace", true);
     style.dialect.trimsTrailingSpace = options_.flag("ignoreTrailingWhiteSpace", true);
@@ -139,13 +156,13 @@ class CsvFormat final : public FileFormat {
   FormatSpec spec_;
   FormatOptions options_{spec_};
   DelimitedLayout layout_;
-  Codec codec_;
+  std::string codecName_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeCsvFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
-  return std::make_unique<CsvFormat>(spec);
+std::unique_ptr<FileFormat> makeCsvFormat(const FormatSpec& spec, const StatementContext& context) {
+  return std::make_unique<CsvFormat>(spec, context);
 }
 
 }  // namespace osmia::engine

@@ -5,7 +5,7 @@
 #include "core/base/ascii.h"
 #include "storage/formats/text/advice.h"
 #include "storage/formats/text/column_evidence.h"
-#include "storage/formats/text/delimited_rows.h"
+#include "storage/formats/text/header_matcher.h"
 
 namespace osmia::engine {
 namespace {
@@ -20,16 +20,10 @@ size_t findFirstRow(const DelimitedRows& rows, const Dialect& dialect) {
   return row;
 }
 
-/// As in Spark, a column with no name is called after its position, which is also added to names that repeat.
-Schema nameColumns(const std::vector<std::string>& cells, bool isHeader) {
-  std::map<std::string, size_t> uses;
-  for (const std::string& cell : cells) ++uses[toLowerAscii(cell)];
+Schema makeStringColumns(std::vector<std::string> cells, bool isHeader) {
+  if (!isHeader) cells.assign(cells.size(), "");
   Schema schema;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    std::string name = !isHeader || cells[i].empty() ? "_c" : cells[i];
-    if (!isHeader || cells[i].empty() || uses[toLowerAscii(name)] > 1) name += std::to_string(i);
-    schema.push_back({std::move(name), TypeKind::String});
-  }
+  for (std::string& name : nameColumns(cells)) schema.push_back({std::move(name), TypeKind::String});
   return schema;
 }
 
@@ -90,7 +84,7 @@ Schema readColumnNames(const std::shared_ptr<TextFiles>& text, const DelimitedLa
   ProblemLog problems(text, false);
   while (const TextFiles::Part part = text->nextPart()) {
     while (const std::optional<TextChunk> chunk = part()) {
-      const DelimitedRows rows(*chunk, layout.dialect, 0, problems);
+      const DelimitedRows rows(*chunk, layout.dialectOf(*chunk), 0, problems);
       const size_t first = findFirstRow(rows, layout.dialect);
       if (first == rows.size()) continue;
       if (rows.cellCount(first) > kMostColumns) {
@@ -98,15 +92,17 @@ Schema readColumnNames(const std::shared_ptr<TextFiles>& text, const DelimitedLa
                       {.what = fmt::format("a table cannot have more than {} columns", kMostColumns)});
       }
       noteOddStart(rows, first, *chunk, layout, problems);
-      return nameColumns(rows.readNames(first), layout.dialect.hasHeader);
+      return makeStringColumns(rows.readNames(first), layout.dialect.hasHeader);
     }
   }
   return {};
 }
 
 std::vector<ColumnEvidence> examineChunk(const TextChunk& chunk, std::vector<ColumnEvidence> columns,
-                                         const DelimitedLayout& layout, const ProblemLog& problems) {
-  const DelimitedRows rows(chunk, layout.dialect, columns.size(), problems);
+                                         const DelimitedLayout& layout, HeaderMatcher& headers,
+                                         const ProblemLog& problems) {
+  DelimitedRows rows(chunk, layout.dialectOf(chunk), columns.size(), problems);
+  headers.arrange(rows, chunk, problems);
   const bool hasHeader = chunk.startsFile && layout.dialect.hasHeader;
   PodArray<Cell> buffer(kBatchSize);
   for (size_t row = hasHeader ? findFirstRow(rows, layout.dialect) + 1 : 0; row < rows.size(); row += kBatchSize) {
@@ -121,22 +117,24 @@ std::vector<ColumnEvidence> examineChunk(const TextChunk& chunk, std::vector<Col
   return columns;
 }
 
-void inferTypes(Schema& schema, const std::shared_ptr<TextFiles>& text, const DelimitedLayout& layout,
-                bool prefersDates) {
+void inferTypes(Schema& schema, const std::vector<FileInfo>& files, const DelimitedLayout& layout, bool prefersDates,
+                const StatementContext& context) {
+  const std::shared_ptr<TextFiles> text = openFiles(files, layout, context);
+  HeaderMatcher headers(namesOf(schema), openFiles(files, layout, context));
   const ProblemLog problems(text, false);
   const std::vector<ColumnEvidence> blank(schema.size(), ColumnEvidence(layout.rules, prefersDates));
   std::vector<ColumnEvidence> columns = blank;
   std::mutex mutex;
   text->forEachChunk([&](const TextChunk& chunk) {
-    const std::vector<ColumnEvidence> found = examineChunk(chunk, blank, layout, problems);
+    const std::vector<ColumnEvidence> found = examineChunk(chunk, blank, layout, headers, problems);
     const std::lock_guard lock(mutex);
     for (size_t i = 0; i < columns.size(); ++i) columns[i].merge(found[i]);
   });
   for (size_t i = 0; i < columns.size(); ++i) {
     schema[i].type = columns[i].type();
     if (const std::optional<ColumnEvidence::Doubt> doubt = columns[i].doubt()) {
-      text->context().warn(fmt::format("{}: {} makes the column `{}` a string. {}", text->describe(doubt->place),
-                                       excerptOf(doubt->text), schema[i].name, doubt->advice));
+      context.warn(fmt::format("{}: {} makes the column `{}` a string. {}", text->describe(doubt->place),
+                               excerptOf(doubt->text), schema[i].name, doubt->advice));
     }
   }
 }
@@ -151,7 +149,7 @@ Schema inferCsvSchema(const std::vector<FileInfo>& files, const DelimitedLayout&
                    files.empty() ? "there are no files" : fmt::format("`{}` has no rows", files.front().path))
         .withHint("Declare the columns, or check the path and the option skipRows.");
   }
-  if (wanted.infersTypes) inferTypes(schema, openFiles(files, layout, context), layout, wanted.prefersDates);
+  if (wanted.infersTypes) inferTypes(schema, files, layout, wanted.prefersDates, context);
   return schema;
 }
 

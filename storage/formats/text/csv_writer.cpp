@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
-#include "core/text/encoding.h"
 #include "core/text/format_value.h"
 #include "core/time/calendar.h"
 #include "storage/formats/text/problem_log.h"
@@ -11,28 +10,61 @@
 namespace osmia::engine {
 namespace {
 
-bool needsQuotes(std::string_view text, const Dialect& dialect) {
+bool needsQuotes(std::string_view text, bool isFirstCell, const Dialect& dialect) {
   const char separator = dialect.separator.front();
-  const char quote = dialect.quote.value_or('\n');
+  const char quote = *dialect.quote;
   bool hasSpecial = false;
   for (const char c : text) hasSpecial |= (c == separator) | (c == quote) | (c == '\n') | (c == '\r');
-  if (!hasSpecial) return dialect.quote && !text.empty() && text.front() == dialect.comment;
-  return dialect.quote || text.find_first_of("\r\n") != text.npos || text.find(dialect.separator) != text.npos;
+  return hasSpecial || text.empty() || (isFirstCell && text.front() == dialect.comment.value_or('#'));
 }
 
+/// As in Spark, an escape character is itself escaped only inside quotes.
 void appendQuoted(std::string& out, std::string_view text, const CsvStyle& style) {
   const char quote = *style.dialect.quote;
-  const std::optional<char> escape = style.dialect.escape;
+  const char escape = style.dialect.escape.value_or(quote);
   out += quote;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == quote) {
-      out += style.doublesQuotes ? quote : escape.value_or(quote);
-    } else if (text[i] == escape && (i + 1 == text.size() || text[i + 1] == quote || text[i + 1] == escape)) {
-      out += *escape;
-    }
-    out += text[i];
+  for (const char c : text) {
+    if (c == quote || c == escape) out += style.doublesQuotes ? c : escape;
+    out += c;
   }
   out += quote;
+}
+
+/// In a dialect that has no quotes.
+void checkBareCell(std::string_view text, size_t column, const CsvStyle& style) {
+  constexpr std::string_view kRemedy = "Leave out the option `quote` (`quoteChar` for a SerDe), so that it is quoted.";
+  const Dialect& dialect = style.dialect;
+  const std::string& name = style.columnNames[column];
+  if (std::ranges::any_of(text, isLineEnd)) refuseValue(name, "holds a line end", kRemedy);
+  if (wouldBeCut(text, dialect.separator, column + 1 == style.columnNames.size()))
+    refuseValue(name, fmt::format("holds the separator {}", excerptOf(dialect.separator)), kRemedy);
+  if (column == 0 && !text.empty() && text.front() == dialect.comment)
+    refuseValue(name, "starts as a comment does", kRemedy);
+}
+
+void appendCell(std::string& out, std::string_view text, size_t column, const CsvStyle& style) {
+  const Dialect& dialect = style.dialect;
+  if (text.empty() && !dialect.emptyValue.empty()) {
+    out += dialect.emptyValue;
+  } else if (dialect.quote && (style.quotesAll || needsQuotes(text, column == 0, dialect))) {
+    if (style.lineEnd != "\n" && !style.isVerbatim && text.find('\r') != std::string_view::npos)
+      refuseValue(style.columnNames[column], "holds a CR, as the line ends do", "Leave out the option `lineSep`.");
+    appendQuoted(out, text, style);
+  } else {
+    if (!dialect.quote && !style.isVerbatim) checkBareCell(text, column, style);
+    out += text;
+  }
+}
+
+/// A blank line is no row, so a lone cell that is NULL or all spaces is put in quotes.
+void protectBlankLine(std::string& out, size_t lineStart, const CsvStyle& style) {
+  const std::string cell = out.substr(lineStart);
+  if (style.dialect.quote) {
+    out.resize(lineStart);
+    appendQuoted(out, cell, style);
+  } else if (!style.isVerbatim) {
+    refuseValue(style.columnNames[0], "leaves a blank line", "Leave out the option `quote`, so that it is quoted.");
+  }
 }
 
 std::string_view trimAsAsked(std::string_view text, const Dialect& dialect) {
@@ -44,11 +76,7 @@ std::string_view trimAsAsked(std::string_view text, const Dialect& dialect) {
 /// The text of a value that is not NULL; it may lie in `scratch`.
 std::string_view textOf(const Vector& column, size_t row, const CsvStyle& style, std::string& scratch) {
   const Type& type = column.type();
-  if (type.is(TypeKind::Binary)) {
-    const std::string_view bytes = column.at<StringRef>(row).view();
-    if (!findInvalidUtf8(bytes)) return bytes;
-    throw SqlError("a BINARY value that is not text cannot be written as CSV").withHint("Write it with base64 or hex.");
-  }
+  if (type.is(TypeKind::Binary)) return column.at<StringRef>(row).view();
   if (type.is(TypeKind::String)) return trimAsAsked(column.at<StringRef>(row).view(), style.dialect);
   scratch.clear();
   if (type.is(TypeKind::Date) && style.datePattern) {
@@ -70,31 +98,32 @@ void appendRows(std::string& out, const Batch& rows, const CsvStyle& style) {
       if (column > 0) out += style.dialect.separator;
       const Vector& values = *rows.columns[column];
       if (values.isNull(row)) {
-        out += style.nullValue;
-      } else {
-        appendCsvCell(out, textOf(values, row, style, scratch), style);
+        if (!style.nullValue.empty() || style.quotesNull) appendCell(out, style.nullValue, column, style);
+        continue;
       }
+      const std::string_view text = textOf(values, row, style, scratch);
+      if (text == style.nullValue && !text.empty() && !style.isVerbatim) {
+        refuseValue(style.columnNames[column], fmt::format("is {}, which stands for NULL", excerptOf(text)),
+                    "Choose another marker with the option `nullValue`.");
+      }
+      appendCell(out, text, column, style);
     }
-    // A lone NULL would leave a blank line, which is no row.
-    if (out.size() == lineStart && style.dialect.skipsBlankLines && style.dialect.quote) appendQuoted(out, "", style);
-    out += '\n';
+    if (rows.columns.size() == 1 && style.dialect.skipsBlankLines &&
+        trimSpaces(std::string_view(out).substr(lineStart)).empty())
+      protectBlankLine(out, lineStart, style);
+    out += style.lineEnd;
   }
 }
 
 }  // namespace
 
-void appendCsvCell(std::string& out, std::string_view text, const CsvStyle& style) {
-  const Dialect& dialect = style.dialect;
-  if (text.empty() && !dialect.emptyValue.empty()) {
-    out += dialect.emptyValue;
-  } else if (dialect.quote && (style.quotesAll || text.empty() || needsQuotes(text, dialect))) {
-    appendQuoted(out, text, style);
-  } else if (!dialect.quote && needsQuotes(text, dialect)) {
-    throw SqlError("{} holds a separator or a line end, and cannot be written without quotes", excerptOf(text))
-        .withHint("Leave out the option `quote`, or choose another `sep`.");
-  } else {
-    out += text;
+std::string formatCsvHeader(const CsvStyle& style) {
+  std::string header;
+  for (size_t column = 0; column < style.columnNames.size(); ++column) {
+    if (column > 0) header += style.dialect.separator;
+    appendCell(header, style.columnNames[column], column, style);
   }
+  return header + style.lineEnd;
 }
 
 LineFormatter makeCsvFormatter(CsvStyle style) {

@@ -13,10 +13,16 @@ using TimeWriter = std::function<void(std::string& out, int64_t microseconds)>;
 struct CsvStyle {
   /// Its `emptyValue` is written for an empty string, if it is not empty itself.
   Dialect dialect;
+  std::vector<std::string> columnNames;
+  std::string lineEnd;
+  /// As writesVerbatim gives it.
+  bool isVerbatim = false;
   bool quotesAll = false;
   /// Whether a quote is written twice even though the dialect has an escape character.
   bool doublesQuotes = false;
   std::string nullValue;
+  /// Whether NULL is written as an empty string is, if `nullValue` is empty.
+  bool quotesNull = false;
   char decimalMark = '.';
   TimeZone zone;
   /// If empty, as CAST to STRING.
@@ -24,9 +30,10 @@ struct CsvStyle {
   TimeWriter timestampPattern;
 };
 
-/// Throws if a cell needs quotes and the dialect has none.
-void appendCsvCell(std::string& out, std::string_view text, const CsvStyle& style);
+/// The row of the columns' names, with its line end.
+std::string formatCsvHeader(const CsvStyle& style);
 
+/// It throws for a value that would not read back.
 LineFormatter makeCsvFormatter(CsvStyle style);
 
 }  // namespace osmia::engine

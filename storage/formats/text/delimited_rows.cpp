@@ -116,7 +116,16 @@ bool DelimitedRows::isEmptyFrom(size_t row, size_t column) const {
          (cellCount - std::max<size_t>(column, 1)) * dialect_.separator.size();
 }
 
+void DelimitedRows::arrangeColumns(std::vector<size_t> cellOfColumn, size_t width) {
+  cellOfColumn_ = std::move(cellOfColumn);
+  columnCount_ = width;
+}
+
 void DelimitedRows::readCells(size_t column, size_t firstRow, std::span<Cell> cells, Arena& arena) const {
+  readCellsAt(cellOfColumn_.empty() ? column : cellOfColumn_[column], firstRow, cells, arena);
+}
+
+void DelimitedRows::readCellsAt(size_t column, size_t firstRow, std::span<Cell> cells, Arena& arena) const {
   const uint32_t* ends = ends_.data();
   const Row* rows = rows_.data() + firstRow;
   const char* text = text_.data();
@@ -174,7 +183,7 @@ std::vector<std::string> DelimitedRows::readNames(size_t row) const {
   Arena arena;
   for (size_t column = 0; column < cellCount(row); ++column) {
     Cell cell{};
-    readCells(column, row, {&cell, 1}, arena);
+    readCellsAt(column, row, {&cell, 1}, arena);
     names.emplace_back(trimSpaces(cell.text()));
   }
   return names;

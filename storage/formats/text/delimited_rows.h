@@ -9,12 +9,19 @@ namespace osmia::engine {
 /// Indexes where every cell of a chunk ends, so that any column can then be read without looking at the others.
 class DelimitedRows final : public SplitRows {
  public:
+  static constexpr size_t kNoCell = SIZE_MAX;
+
   /// `columnCount` is that of the table. Throws, through `problems`, if the quotes are broken.
   DelimitedRows(const TextChunk& chunk, const Dialect& dialect, size_t columnCount, const ProblemLog& problems);
 
   size_t size() const override { return rows_.size(); }
   std::string_view line(size_t row) const override { return lineOf(rows_[row]); }
   void readCells(size_t column, size_t firstRow, std::span<Cell> cells, Arena& arena) const override;
+
+  /// From now on, column `i` is read from the cell `cellOfColumn[i]` of rows that have `width` cells.
+  void arrangeColumns(std::vector<size_t> cellOfColumn, size_t width);
+  /// How many cells a row should have.
+  size_t width() const { return columnCount_; }
 
   size_t cellCount(size_t row) const { return rows_[row].cellCount; }
   /// Whether all of a row's cells from `column` on are empty, as after a separator that ends the line.
@@ -46,11 +53,14 @@ class DelimitedRows final : public SplitRows {
   void dropFalseEnds(const TextChunk& chunk, const ProblemLog& problems);
   void findRows();
   std::string_view lineOf(Row row) const;
+  void readCellsAt(size_t column, size_t firstRow, std::span<Cell> cells, Arena& arena) const;
   Cell unquote(Cell cell, Arena& arena) const;
 
   std::string_view text_;
   const Dialect& dialect_;
   size_t columnCount_;
+  /// Empty while columns are read by position.
+  std::vector<size_t> cellOfColumn_;
   bool hasQuotes_;
   bool hasSkippedEmptyRows_ = false;
   /// The positions of the separators and line ends, after that of an imagined line end just before the text.

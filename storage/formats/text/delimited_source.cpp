@@ -4,12 +4,22 @@
 
 #include "core/base/ascii.h"
 #include "storage/formats/text/advice.h"
-#include "storage/formats/text/delimited_rows.h"
+#include "storage/formats/text/header_matcher.h"
 
 namespace osmia::engine {
 namespace {
 
 bool isString(const Field& field) { return field.type.is(TypeKind::String); }
+
+/// As in `part-00000-5d1c7e0a-c000.csv`.
+bool isNamedAsSparkOutput(std::string_view path) {
+  constexpr std::string_view kStart = "part-";
+  constexpr size_t kDigitCount = 5;
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  if (!name.starts_with(kStart)) return false;
+  const std::string_view number = name.substr(kStart.size());
+  return number.find_first_not_of("0123456789") == kDigitCount && number[kDigitCount] == '-';
+}
 
 /// Counts the rows of a chunk that have something in common.
 struct RowTally {
@@ -42,10 +52,10 @@ class RowInspector {
   bool hasMisshapenRows() const { return hasMisshapenRows_; }
 
  private:
-  bool isShort(size_t row) const { return rows_.cellCount(row) < schema_.size(); }
+  bool isShort(size_t row) const { return rows_.cellCount(row) < rows_.width(); }
   bool isLong(size_t row) const {
-    return rows_.cellCount(row) > schema_.size() && !layout_.dialect.lastColumnTakesRest &&
-           !rows_.isEmptyFrom(row, schema_.size());
+    return rows_.cellCount(row) > rows_.width() && !layout_.dialect.lastColumnTakesRest &&
+           !rows_.isEmptyFrom(row, rows_.width());
   }
   bool areColumnNames(const std::vector<std::string>& names) const {
     return std::ranges::equal(names, schema_, equalsIgnoreCase, {}, &Field::name);
@@ -58,23 +68,10 @@ class RowInspector {
     rows_.removeRows([&](size_t row) { return row <= header; });
   }
 
-  /// Columns are read by position, which is rarely meant if the header has the same names in another order.
   void checkHeader(size_t row) const {
-    const std::vector<std::string> names = rows_.readNames(row);
-    if (areColumnNames(names)) return;
-    const char* place = rows_.line(row).data();
-    if (layout_.checksHeader) {
-      problems_.fail(chunk_, place,
-                     {.what = "the header does not name the table's columns, as enforceSchema 'false' demands"});
-    }
-    for (size_t i = 0; i < std::min(names.size(), schema_.size()); ++i) {
-      if (equalsIgnoreCase(names[i], schema_[i].name) || !findField(schema_, names[i])) continue;
-      return problems_.noteLines("header", chunk_, place, 1, [&] {
-        return Problem{.what = fmt::format("the header has `{}` where the table has `{}`", names[i], schema_[i].name),
-                       .outcome = "columns are read by position",
-                       .hint = "Declare the columns in the file's order, and read files with other orders apart."};
-      });
-    }
+    if (!layout_.checksHeader || areColumnNames(rows_.readNames(row))) return;
+    problems_.fail(chunk_, rows_.line(row).data(),
+                   {.what = "the header does not name the table's columns, as enforceSchema 'false' demands"});
   }
 
   /// In a table of strings, nothing else would show that a header is being read as data.
@@ -109,14 +106,15 @@ class RowInspector {
 
   void noteOddRows() {
     // Spreadsheets save an empty row as separators alone. Only programs write `\001`, and they mean such a row.
-    const size_t separatorsSize = (schema_.size() - 1) * layout_.dialect.separator.size();
+    const size_t width = rows_.width();
+    const size_t separatorsSize = (width - 1) * layout_.dialect.separator.size();
     const bool notesEmptyRows =
-        layout_.dialect.separator != "\1" && schema_.size() > 1 && layout_.malformed != MalformedRows::Fail;
+        layout_.dialect.separator != "\1" && width > 1 && layout_.malformed != MalformedRows::Fail;
     RowTally shortRows;
     RowTally longRows;
     RowTally emptyRows;
     for (size_t row = 0; row < rows_.size(); ++row) {
-      if (rows_.cellCount(row) == schema_.size()) {
+      if (rows_.cellCount(row) == width) {
         if (notesEmptyRows && rows_.line(row).size() == separatorsSize) emptyRows.add(row);
       } else if (isShort(row)) {
         shortRows.add(row);
@@ -141,9 +139,9 @@ class RowInspector {
     const size_t cellCount = rows_.cellCount(tally.first);
     problems_.noteLines(kind, chunk_, line.data(), tally.count, [&] {
       return Problem{.what = fmt::format("{} has {} cell{} for {} column{}", excerptOf(line), cellCount,
-                                         cellCount == 1 ? "" : "s", schema_.size(), schema_.size() == 1 ? "" : "s"),
+                                         cellCount == 1 ? "" : "s", rows_.width(), rows_.width() == 1 ? "" : "s"),
                      .outcome = layout_.malformed == MalformedRows::Drop ? "the row is dropped" : outcome,
-                     .hint = adviseOnShape(line, cellCount, schema_.size(), chunk_.startsFile && tally.first == 0,
+                     .hint = adviseOnShape(line, cellCount, rows_.width(), chunk_.startsFile && tally.first == 0,
                                            layout_.dialect, layout_.rules.family)};
     });
   }
@@ -160,11 +158,10 @@ class RowInspector {
 
 LineOptions DelimitedLayout::recordLines() const {
   LineOptions options = lines;
-  if (dialect.quote || dialect.hasHeader) {
-    options.measureRecords = [dialect = dialect](std::string_view text, bool startsFile) {
-      return measureQuotedRecords(text, startsFile, dialect);
-    };
-  }
+  if (!dialect.quote && !dialect.hasHeader) return options;
+  options.dialectOf = [usual = std::make_shared<const Dialect>(dialect),
+                       ofSpark = std::make_shared<const Dialect>(dialectOfSparkFiles.value_or(dialect))](
+                          std::string_view path) { return isNamedAsSparkOutput(path) ? ofSpark : usual; };
   return options;
 }
 
@@ -174,8 +171,15 @@ std::unique_ptr<MorselSource> readDelimited(std::vector<FileInfo> files, const S
   const std::shared_ptr<std::atomic<bool>>& hasLostData = request.hasLostData;
   const bool skipsLines = layout.lines.headerLines > 0 || layout.lines.footerLines > 0;
   if (hasLostData && (skipsLines || request.columns.size() < schema.size())) *hasLostData = true;
-  const auto split = [schema, layout, hasLostData](const TextChunk& chunk, ProblemLog& problems) {
-    auto rows = std::make_unique<DelimitedRows>(chunk, layout.dialect, schema.size(), problems);
+  std::shared_ptr<HeaderMatcher> headers;
+  if (layout.dialect.hasHeader && !layout.checksHeader) {
+    headers = std::make_shared<HeaderMatcher>(
+        namesOf(schema),
+        std::make_shared<TextFiles>(files, layout.recordLines(), context, TextFiles::Purpose::Inference));
+  }
+  const auto split = [schema, layout, headers, hasLostData](const TextChunk& chunk, ProblemLog& problems) {
+    auto rows = std::make_unique<DelimitedRows>(chunk, layout.dialectOf(chunk), schema.size(), problems);
+    if (headers) headers->arrange(*rows, chunk, problems);
     RowInspector inspector(*rows, chunk, schema, layout, problems);
     inspector.inspect();
     if (hasLostData && (inspector.hasMisshapenRows() || rows->hasSkippedEmptyRows())) *hasLostData = true;

@@ -13,9 +13,13 @@ struct DelimitedLayout {
   MalformedRows malformed = MalformedRows::Keep;
   /// Whether a header must name the table's columns.
   bool checksHeader = false;
+  /// Takes the place of `dialect` in files that are named as Spark names its output.
+  std::optional<Dialect> dialectOfSparkFiles;
 
-  /// `lines`, with chunks that never end inside quotes or before the header.
+  /// `lines`, with each file's dialect if chunks cannot be cut without it.
   LineOptions recordLines() const;
+  /// For a chunk that was cut by those options.
+  const Dialect& dialectOf(const TextChunk& chunk) const { return chunk.dialect ? *chunk.dialect : dialect; }
 };
 
 /// Warns of rows with too few or too many cells, and of other signs that the layout is not that of the files.

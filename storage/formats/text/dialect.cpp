@@ -55,13 +55,14 @@ std::string_view withoutOpenRecord(std::string_view lines, const Dialect& dialec
   return lines.substr(0, size);
 }
 
-bool hasRow(std::string_view lines, const Dialect& dialect) {
-  while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find_first_of(kLineEnds));
-    if (!isBlankOrComment(line, dialect) && !isEmptyRow(line, dialect)) return true;
-    lines.remove_prefix(line.size() + 1);
+/// The size of the first record, with the first byte of its line end.
+size_t measureFirstRecord(std::string_view lines, const Dialect& dialect) {
+  size_t end = lines.find_first_of(kLineEnds);
+  ShelterFinder finder(lines, dialect);
+  for (Shelter shelter = finder.next(); shelter.begin < end; shelter = finder.next()) {
+    if (shelter.end > end) end = lines.find_first_of(kLineEnds, shelter.end);
   }
-  return false;
+  return std::min(end, lines.size() - 1) + 1;
 }
 
 }  // namespace
@@ -156,10 +157,29 @@ size_t ShelterFinder::findComment(size_t from) const {
   return at;
 }
 
+std::string_view findHeader(std::string_view lines, const Dialect& dialect) {
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find_first_of(kLineEnds));
+    if (!isBlankOrComment(line, dialect) && !isEmptyRow(line, dialect)) {
+      return lines.substr(0, measureFirstRecord(lines, dialect));
+    }
+    lines.remove_prefix(line.size() + 1);
+  }
+  return lines;
+}
+
 size_t measureQuotedRecords(std::string_view lines, bool startsFile, const Dialect& dialect) {
   if (dialect.quote && endsInsideQuotes(lines, dialect)) lines = withoutOpenRecord(lines, dialect);
   // The chunk that starts a file must hold its header.
-  return startsFile && dialect.hasHeader && !hasRow(lines, dialect) ? 0 : lines.size();
+  return startsFile && dialect.hasHeader && findHeader(lines, dialect).empty() ? 0 : lines.size();
+}
+
+bool wouldBeCut(std::string_view text, std::string_view separator, bool isLastCell) {
+  if (text.find(separator) != std::string_view::npos) return true;
+  if (isLastCell || separator.size() == 1) return false;
+  // With `||`, the text `a|` and the separator after it read as `a` and a cell that starts with `|`.
+  const std::string_view tail = text.substr(text.size() - std::min(text.size(), separator.size() - 1));
+  return (std::string(tail) += separator).find(separator) < tail.size();
 }
 
 bool isBlankOrComment(std::string_view line, const Dialect& dialect) {

@@ -70,8 +70,15 @@ class ShelterFinder {
 
 inline bool isLineEnd(char c) { return c == '\n' || c == '\r'; }
 
-/// LineOptions::measureRecords for a dialect with quotes.
+/// The first record that is neither blank, a comment nor an empty row, with a line end. Empty if there is none.
+std::string_view findHeader(std::string_view lines, const Dialect& dialect);
+
+/// The size of the front of `lines` that holds only whole records, or 0 to be asked again with more. The lines start
+/// with a record.
 size_t measureQuotedRecords(std::string_view lines, bool startsFile, const Dialect& dialect);
+
+/// Whether a reader would end the cell early if the text were written as it stands.
+bool wouldBeCut(std::string_view text, std::string_view separator, bool isLastCell);
 
 /// Whether a line holds no row, in a table that skips blank lines.
 bool isBlankOrComment(std::string_view line, const Dialect& dialect);

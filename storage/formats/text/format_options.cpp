@@ -7,6 +7,14 @@
 #include "storage/formats/text/problem_log.h"
 
 namespace osmia::engine {
+namespace {
+
+/// Hadoop 2 renamed its settings, and still takes the old names. Where both are set, the new one counts.
+std::string_view spellingInUse(std::string_view newName, std::string_view oldName, const StatementContext& context) {
+  return context.setting(newName) ? newName : oldName;
+}
+
+}  // namespace
 
 std::optional<std::string> FormatOptions::text(std::string_view name) const {
   const auto found = spec_.options.find(toLowerAscii(name));
@@ -52,42 +60,39 @@ std::string FormatOptions::separator(std::string_view name, std::string_view oth
   return separator;
 }
 
-void FormatOptions::allowOnly(std::string_view name, std::initializer_list<std::string_view> values) const {
-  const std::optional<std::string> value = text(name);
-  if (!value) return;
-  std::vector<std::string> allowed;
-  for (const std::string_view candidate : values) {
-    if (equalsIgnoreCase(*value, candidate)) return;
-    allowed.push_back(excerptOf(candidate));
-  }
-  if (allowed.empty()) throw SqlError("the option `{}` is not supported", name);
-  throw SqlError("the option `{}` is not supported with the value {}", name, excerptOf(*value))
-      .withHint(fmt::format("It can be {}.", joinText(allowed, ", ")));
-}
-
 LineOptions FormatOptions::sourceLines() const {
-  allowOnly("lineSep", {"\n", "\r\n", "\r"});
-  for (const char* name : {"pathGlobFilter", "modifiedBefore", "modifiedAfter"}) allowOnly(name, {});
   const std::optional<std::string> encoding = text("encoding") ? text("encoding") : text("charset");
-  return {.encoding = encoding ? resolveEncodingName(*encoding) : "", .headerLines = count("skipRows")};
+  return {.encoding = encoding ? resolveEncodingName(*encoding) : "",
+          .headerLines = count("skipRows"),
+          .lineEnd = text("lineSep").value_or("\n"),
+          .lineEndOption = text("lineSep") ? "lineSep" : ""};
 }
 
 LineOptions FormatOptions::serDeLines() const {
-  allowOnly("line.delim", {"\n", "\r\n", "\r", "10"});
-  allowOnly("textinputformat.record.delimiter", {"\n"});
+  constexpr std::string_view kRecordDelimiter = "textinputformat.record.delimiter";
   const std::optional<std::string> encoding = text("serialization.encoding");
+  // Hive heeds `line.delim` only when it writes.
+  const std::string lineEnd = text("line.delim").value_or("\n");
   return {.encoding = encoding ? resolveEncodingName(*encoding) : "",
           .encodingHint = "Declare the file's encoding, such as TBLPROPERTIES ('serialization.encoding' = 'GBK').",
           .headerLines = count("skip.header.line.count"),
           .footerLines = count("skip.footer.line.count"),
-          .headerHasText = true};
+          .headerHasText = true,
+          .lineEnd = lineEnd == "10" || text(kRecordDelimiter) ? "\n" : lineEnd,
+          .lineEndOption = text(kRecordDelimiter) ? kRecordDelimiter : ""};
 }
 
-Codec FormatOptions::codec() const {
-  const char* name = text("compression") ? "compression" : "codec";
-  allowOnly(name, {"none", "uncompressed", "gzip", "zstd", "org.apache.hadoop.io.compress.GzipCodec"});
-  const std::string value = toLowerAscii(text(name).value_or("none"));
-  return value == "zstd" ? Codec::Zstd : value.find("gzip") != std::string::npos ? Codec::Gzip : Codec::None;
+std::string FormatOptions::codecName(const StatementContext& context) const {
+  for (const char* option : {"compression", "codec"}) {
+    if (const std::optional<std::string> name = text(option)) return *name;
+  }
+  const bool isCompressed =
+      spec_.isSparkSource
+          ? context.isOn(spellingInUse("mapreduce.output.fileoutputformat.compress", "mapred.output.compress", context))
+          : context.isOn("hive.exec.compress.output");
+  if (!isCompressed) return "none";
+  return std::string(context.settingOrDefault(
+      spellingInUse("mapreduce.output.fileoutputformat.compress.codec", "mapred.output.compression.codec", context)));
 }
 
 void FormatOptions::reject(std::string_view name, std::string_view expected) const {

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 
-#include "core/io/compression.h"
 #include "storage/formats/file_format.h"
 #include "storage/formats/text/text_chunk.h"
 
 namespace osmia::engine {
 
 /// Reads a format's options by their documented names, in any letter case. A bad value is an error that names both.
+/// The values that Osmia does not honour have been refused before, by the table of known settings.
 class FormatOptions {
  public:
   explicit FormatOptions(const FormatSpec& spec) : spec_(spec) {}
@@ -23,15 +22,13 @@ class FormatOptions {
   /// Text that is not empty. As in Spark, a backslash and a `t` are a tab, and so on.
   std::string separator(std::string_view name, std::string_view otherwise) const;
 
-  /// Throws if the option is set to anything but one of the values, whose letter case does not matter.
-  void allowOnly(std::string_view name, std::initializer_list<std::string_view> values) const;
-
-  /// For Spark's sources: `encoding`, `skipRows`, `lineSep` and the options that pick files.
+  /// For Spark's sources: `encoding`, `skipRows` and `lineSep`.
   LineOptions sourceLines() const;
   /// For Hive's SerDes: `serialization.encoding`, `line.delim` and the header and footer counts.
   LineOptions serDeLines() const;
-  /// How to compress what is written: `compression`.
-  Codec codec() const;
+  /// How to compress what is written, for codecNamed: `compression`, or else what the session asks of Hive's SerDes
+  /// or of Spark's sources.
+  std::string codecName(const StatementContext& context) const;
 
  private:
   [[noreturn]] void reject(std::string_view name, std::string_view expected) const;

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/text/encoding.h"
+#include "storage/formats/text/byte_separators.h"
 #include "storage/formats/text/delimited_source.h"
 #include "storage/formats/text/format_options.h"
 #include "storage/formats/text/hive_text_writer.h"
@@ -14,16 +16,16 @@ namespace {
 /// Below the three levels that a table can declare, Hive uses the control characters that are rare in text.
 constexpr std::string_view kDeeperSeparators = "\4\5\6\7\10\13\16\17\20\21\22\23\24\25\26\27\30\31\32\34\35\36\37";
 
+std::optional<int8_t> byteCodeOf(std::string_view value) {
+  int8_t code = 0;
+  const auto parsed = std::from_chars(value.data(), value.data() + value.size(), code);
+  return parsed.ec == std::errc() && parsed.ptr == value.data() + value.size() ? std::optional(code) : std::nullopt;
+}
+
 /// The one character that Hive makes of a property: that with the code if it is a number, and else its first.
 std::string characterOf(const std::string& value, char otherwise) {
   if (value.empty()) return {otherwise};
-  int8_t code = 0;
-  const auto parsed = std::from_chars(value.data(), value.data() + value.size(), code);
-  if (parsed.ec == std::errc() && parsed.ptr == value.data() + value.size()) {
-    // A negative code is a byte of Latin-1, and the text is UTF-8 by the time that it is split.
-    if (code >= 0) return {static_cast<char>(code)};
-    return {static_cast<char>(0xC0 | static_cast<uint8_t>(code) >> 6), static_cast<char>(0x80 | (code & 0x3F))};
-  }
+  if (const std::optional<int8_t> code = byteCodeOf(value)) return characterForByte(static_cast<char>(*code));
   const auto startsCharacter = [](char c) { return (c & 0xC0) != 0x80; };
   return {value.begin(), std::find_if(value.begin() + 1, value.end(), startsCharacter)};
 }
@@ -37,7 +39,8 @@ size_t countSeparatorLevels(const Type& type) {
 
 class HiveTextFormat final : public FileFormat {
  public:
-  HiveTextFormat(const FormatSpec& spec, bool hasLongSeparator) {
+  HiveTextFormat(const FormatSpec& spec, bool hasLongSeparator, const StatementContext& context)
+      : isDirectoryOutput_(spec.isDirectoryOutput) {
     const FormatOptions options(spec);
     layout_.lines = options.serDeLines();
     layout_.dialect.lastColumnTakesRest = options.flag("serialization.last.column.takes.rest", false);
@@ -51,7 +54,7 @@ class HiveTextFormat final : public FileFormat {
       layout_.rules.escapesLineEnds = options.flag("serialization.escape.crlf", false);
     }
     timestampFormats_ = options.text("timestamp.formats");
-    codec_ = options.codec();
+    codecName_ = options.codecName(context);
   }
 
   Schema inferSchema(const std::vector<FileInfo>&, const StatementContext&) const override { demandDeclaredColumns(); }
@@ -59,7 +62,7 @@ class HiveTextFormat final : public FileFormat {
   std::unique_ptr<MorselSource> read(std::vector<FileInfo> files, const Schema& schema, const ScanRequest& request,
                                      const StatementContext& context) const override {
     DelimitedLayout layout = layoutFor(schema, context);
-    layout.rules.hasShortBooleans = context.setting("hive.lazysimple.extended_boolean_literal") == "true";
+    layout.rules.hasShortBooleans = context.isOn("hive.lazysimple.extended_boolean_literal");
     if (timestampFormats_)
       layout.rules.timestampPattern = makeHiveTimestampReader(*timestampFormats_, context.timeZone());
     return readDelimited(std::move(files), schema, request, layout, context);
@@ -69,11 +72,13 @@ class HiveTextFormat final : public FileFormat {
 
   std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const override {
     const DelimitedLayout layout = layoutFor(schema, context);
-    return makeLineWriter(file, outputFor(layout.lines, codec_, schema, layout.dialect.separator),
-                          makeHiveTextFormatter(schema, layout.dialect, layout.rules, context));
+    const bool isVerbatim = writesVerbatim(isDirectoryOutput_, schema);
+    TextOutput output = outputFor(layout.lines, codecNamed(codecName_), schema, layout.dialect.separator, isVerbatim);
+    output.byteSeparators = writtenAsBytes_;
+    return makeLineWriter(file, std::move(output), makeHiveTextFormatter(schema, layout, isVerbatim));
   }
 
-  std::string extension() const override { return std::string(fileEndingOf(codec_)); }
+  std::string extension() const override { return std::string(fileEndingOf(codecNamed(codecName_))); }
 
  private:
   void readSeparators(const FormatOptions& options, bool hasLongSeparator) {
@@ -89,8 +94,22 @@ class HiveTextFormat final : public FileFormat {
     // Hive 2 and before misspell this property, also in SHOW CREATE TABLE.
     const std::string items = options.text("collection.delim").value_or(options.text("colelction.delim").value_or(""));
     std::vector<std::string>& nested = layout_.rules.nestedSeparators;
-    nested = {characterOf(items, '\2'), characterOf(options.text("mapkey.delim").value_or(""), '\3')};
+    const std::string keys = options.text("mapkey.delim").value_or("");
+    nested = {characterOf(items, '\2'), characterOf(keys, '\3')};
     for (const char separator : kDeeperSeparators) nested.push_back({separator});
+
+    if (!hasLongSeparator) noteByteSeparator(field);
+    noteByteSeparator(items);
+    noteByteSeparator(keys);
+  }
+
+  /// `þ` and `-2` both read the byte 0xFE, as well as the character. Each is written as it was declared.
+  void noteByteSeparator(const std::string& property) {
+    const std::optional<char> byte = byteForCharacter(characterOf(property, '\1'));
+    const std::string& encoding = layout_.lines.encoding;
+    if (!byte || (!encoding.empty() && encoding != kUtf8)) return;
+    layout_.lines.byteSeparators += *byte;
+    if (byteCodeOf(property)) writtenAsBytes_ += *byte;
   }
 
   DelimitedLayout layoutFor(const Schema& schema, const StatementContext& context) const {
@@ -111,19 +130,21 @@ class HiveTextFormat final : public FileFormat {
   }
 
   DelimitedLayout layout_;
+  std::string writtenAsBytes_;
   std::string shortenedSeparator_;
   std::optional<std::string> timestampFormats_;
-  Codec codec_;
+  std::string codecName_;
+  bool isDirectoryOutput_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeHiveTextFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
-  return std::make_unique<HiveTextFormat>(spec, false);
+std::unique_ptr<FileFormat> makeHiveTextFormat(const FormatSpec& spec, const StatementContext& context) {
+  return std::make_unique<HiveTextFormat>(spec, false, context);
 }
 
-std::unique_ptr<FileFormat> makeMultiDelimitFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
-  return std::make_unique<HiveTextFormat>(spec, true);
+std::unique_ptr<FileFormat> makeMultiDelimitFormat(const FormatSpec& spec, const StatementContext& context) {
+  return std::make_unique<HiveTextFormat>(spec, true, context);
 }
 
 }  // namespace osmia::engine

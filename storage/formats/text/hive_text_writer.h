@@ -1,13 +1,12 @@
 #pragma once
 
-#include "storage/formats/text/cell_rules.h"
-#include "storage/formats/text/dialect.h"
+#include "storage/formats/text/delimited_source.h"
 #include "storage/formats/text/line_writer.h"
 
 namespace osmia::engine {
 
-/// Formats rows as Hive's delimited text. Like Hive, it writes a string as it is if the table has no escape
-/// character; unlike Hive, it warns if the string will then not read back as it was.
-LineFormatter makeHiveTextFormatter(Schema schema, Dialect dialect, CellRules rules, const StatementContext& context);
+/// Formats rows as Hive's delimited text. Hive writes a value even if it will read back as another, or as several cells
+/// or rows. Here that is an error, unless `isVerbatim`.
+LineFormatter makeHiveTextFormatter(Schema schema, DelimitedLayout layout, bool isVerbatim);
 
 }  // namespace osmia::engine

@@ -4,6 +4,8 @@
 
 #include "core/base/ascii.h"
 #include "core/text/encoding.h"
+#include "core/text/format_value.h"
+#include "storage/formats/text/byte_separators.h"
 #include "storage/formats/text/problem_log.h"
 
 namespace osmia::engine {
@@ -25,6 +27,7 @@ class LineWriter final : public RowWriter {
   Append encode(const Batch& rows) override {
     std::string text;
     format_(rows, text);
+    if (!output_.isVerbatim && findInvalidUtf8(text)) refuseInvalidText(rows);
     return store(std::move(text));
   }
 
@@ -33,8 +36,22 @@ class LineWriter final : public RowWriter {
   }
 
  private:
+  void refuseInvalidText(const Batch& rows) const {
+    for (size_t column = 0; column < rows.columns.size(); ++column) {
+      std::string text;
+      for (size_t row = 0; row < rows.rowCount; ++row) {
+        formatValue(text, *rows.columns[column], row, TextStyle::Cast, TimeZone());
+        text += '\n';
+      }
+      if (findInvalidUtf8(text))
+        refuseValue(output_.columnNames[column], "is not valid UTF-8",
+                    "Write it with base64 or hex, or declare STORED AS PARQUET.");
+    }
+  }
+
   Append store(std::string text) const {
     if (!output_.encoding.empty() && output_.encoding != kUtf8) text = transcode(text);
+    if (!output_.byteSeparators.empty()) text = narrowSeparators(text, output_.byteSeparators);
     if (output_.codec == Codec::None) return [this, text = std::move(text)] { file_.append(text); };
     return [this, block = compressBlock(output_.codec, text)] { file_.append(block.view()); };
   }
@@ -54,17 +71,24 @@ class LineWriter final : public RowWriter {
 
 }  // namespace
 
-TextOutput outputFor(const LineOptions& lines, Codec codec, const Schema& schema, std::string_view separator) {
+TextOutput outputFor(const LineOptions& lines, Codec codec, const Schema& schema, std::string_view separator,
+                     bool isVerbatim) {
   constexpr size_t kMostSkippedLines = 10000;
   if (std::max(lines.headerLines, lines.footerLines) > kMostSkippedLines) {
     throw SqlError("cannot write to a table that skips more than {} lines of each file", kMostSkippedLines);
   }
-  TextOutput output{.codec = codec, .encoding = lines.encoding};
+  TextOutput output{
+      .codec = codec, .encoding = lines.encoding, .columnNames = namesOf(schema), .isVerbatim = isVerbatim};
   for (size_t line = 1; line <= lines.headerLines; ++line) {
-    output.header += (line == lines.headerLines ? joinText(namesOf(schema), separator) : "#") + "\n";
+    output.header += (line == lines.headerLines ? joinText(namesOf(schema), separator) : "#") + lines.lineEnd;
   }
-  for (size_t line = 0; line < lines.footerLines; ++line) output.footer += "#\n";
+  for (size_t line = 0; line < lines.footerLines; ++line) output.footer += "#" + lines.lineEnd;
   return output;
+}
+
+void refuseValue(std::string_view column, std::string_view fault, std::string_view remedy) {
+  throw SqlError("a value in column `{}` {}, so it would not read back as it was written", column, fault)
+      .withHint(std::string(remedy));
 }
 
 std::unique_ptr<RowWriter> makeLineWriter(File& file, TextOutput output, LineFormatter format) {

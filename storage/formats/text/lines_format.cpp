@@ -13,20 +13,12 @@ void checkSchema(const Schema& schema) {
   }
 }
 
-void formatLines(const Batch& rows, std::string& out) {
-  const Reader<StringRef> lines(*rows.columns[0]);
-  for (size_t row = 0; row < rows.rowCount; ++row) {
-    if (!lines.isNull(row)) out += lines[row].view();
-    out += '\n';
-  }
-}
-
 class LinesFormat final : public FileFormat {
  public:
-  explicit LinesFormat(const FormatOptions& options)
-      : layout_{.lines = options.sourceLines(), .rules = {.family = TextFamily::SparkSource}}, codec_(options.codec()) {
-    options.allowOnly("wholetext", {"false"});
-  }
+  LinesFormat(const FormatSpec& spec, const StatementContext& context)
+      : layout_{.lines = FormatOptions(spec).sourceLines(), .rules = {.family = TextFamily::SparkSource}},
+        codecName_(FormatOptions(spec).codecName(context)),
+        isDirectoryOutput_(spec.isDirectoryOutput) {}
 
   Schema inferSchema(const std::vector<FileInfo>&, const StatementContext&) const override {
     return {{"value", TypeKind::String}};
@@ -40,20 +32,33 @@ class LinesFormat final : public FileFormat {
 
   std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext&) const override {
     checkSchema(schema);
-    return makeLineWriter(file, outputFor(layout_.lines, codec_, schema, ""), formatLines);
+    const bool isVerbatim = writesVerbatim(isDirectoryOutput_, schema);
+    const auto format = [column = schema[0].name, lineEnd = layout_.lines.lineEnd, isVerbatim](const Batch& rows,
+                                                                                               std::string& out) {
+      const Reader<StringRef> lines(*rows.columns[0]);
+      for (size_t row = 0; row < rows.rowCount; ++row) {
+        const size_t start = out.size();
+        if (!lines.isNull(row)) out += lines[row].view();
+        if (!isVerbatim && (out.find('\n', start) != std::string::npos || out.find('\r', start) != std::string::npos))
+          refuseValue(column, "holds a line end", "Declare the table USING csv or USING json.");
+        out += lineEnd;
+      }
+    };
+    return makeLineWriter(file, outputFor(layout_.lines, codecNamed(codecName_), schema, "", isVerbatim), format);
   }
 
-  std::string extension() const override { return fmt::format(".txt{}", fileEndingOf(codec_)); }
+  std::string extension() const override { return fmt::format(".txt{}", fileEndingOf(codecNamed(codecName_))); }
 
  private:
   DelimitedLayout layout_;
-  Codec codec_;
+  std::string codecName_;
+  bool isDirectoryOutput_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeLinesFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
-  return std::make_unique<LinesFormat>(FormatOptions(spec));
+std::unique_ptr<FileFormat> makeLinesFormat(const FormatSpec& spec, const StatementContext& context) {
+  return std::make_unique<LinesFormat>(spec, context);
 }
 
 }  // namespace osmia::engine

@@ -10,7 +10,9 @@ constexpr std::string_view kName = "OpenCSVSerde";
 
 class OpenCsvFormat final : public FileFormat {
  public:
-  explicit OpenCsvFormat(const FormatOptions& options) : codec_(options.codec()) {
+  OpenCsvFormat(const FormatSpec& spec, const StatementContext& context) : isDirectoryOutput_(spec.isDirectoryOutput) {
+    const FormatOptions options(spec);
+    codecName_ = options.codecName(context);
     Dialect& dialect = layout_.dialect;
     dialect.separator = options.separator("separatorChar", ",");
     dialect.quote = options.character("quoteChar", '"');
@@ -36,24 +38,31 @@ class OpenCsvFormat final : public FileFormat {
 
   std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const override {
     refuseNestedColumns(schema, kName);
-    CsvStyle style{
-        .dialect = layout_.dialect, .quotesAll = true, .doublesQuotes = doublesQuotes_, .zone = context.timeZone()};
-    return makeLineWriter(file, outputFor(layout_.lines, codec_, schema, layout_.dialect.separator),
-                          makeCsvFormatter(std::move(style)));
+    CsvStyle style{.dialect = layout_.dialect,
+                   .columnNames = namesOf(schema),
+                   .lineEnd = layout_.lines.lineEnd,
+                   .isVerbatim = writesVerbatim(isDirectoryOutput_, schema),
+                   .quotesAll = true,
+                   .doublesQuotes = doublesQuotes_,
+                   .zone = context.timeZone()};
+    TextOutput output =
+        outputFor(layout_.lines, codecNamed(codecName_), schema, style.dialect.separator, style.isVerbatim);
+    return makeLineWriter(file, std::move(output), makeCsvFormatter(std::move(style)));
   }
 
-  std::string extension() const override { return std::string(fileEndingOf(codec_)); }
+  std::string extension() const override { return std::string(fileEndingOf(codecNamed(codecName_))); }
 
  private:
   DelimitedLayout layout_;
-  Codec codec_;
+  std::string codecName_;
+  bool isDirectoryOutput_;
   bool doublesQuotes_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileFormat> makeOpenCsvFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
-  return std::make_unique<OpenCsvFormat>(FormatOptions(spec));
+std::unique_ptr<FileFormat> makeOpenCsvFormat(const FormatSpec& spec, const StatementContext& context) {
+  return std::make_unique<OpenCsvFormat>(spec, context);
 }
 
 }  // namespace osmia::engine

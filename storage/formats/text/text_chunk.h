@@ -2,9 +2,11 @@
 
 #include <compare>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "core/base/buffer.h"
+#include "storage/formats/text/dialect.h"
 
 namespace osmia::engine {
 
@@ -19,9 +21,18 @@ struct LineOptions {
   size_t footerLines = 0;
   /// Whether the header reaches at least to the first line that is not blank.
   bool headerHasText = false;
-  /// For a format whose records can span lines: the size of the front of `lines` that holds only whole records, or 0
-  /// to be asked again with more. The lines start with a record, and still end as they do in the file.
-  std::function<size_t(std::string_view lines, bool startsFile)> measureRecords;
+  /// LF, CRLF or CR: what ends the lines that are written.
+  std::string lineEnd = "\n";
+  /// The option, if one is given, by which `lineEnd` alone ends a line that is read. Lines are cut at every kind of
+  /// line end, so text in which that makes a difference is refused.
+  std::string_view lineEndOption;
+  /// As in byte_separators.h.
+  std::string byteSeparators;
+  /// For a format with quotes or a row of names: a file's dialect. Chunks then never end inside quotes or before that
+  /// row.
+  std::function<std::shared_ptr<const Dialect>(std::string_view path)> dialectOf;
+  /// Whether each file is one chunk.
+  bool keepsFilesWhole = false;
 
   /// A chunk stays in the processor's cache from its read to its last column.
   size_t chunkSize = size_t{256} << 10;
@@ -47,6 +58,10 @@ struct TextChunk {
   uint64_t offset = 0;
   /// Whether only skipped header lines come before it.
   bool startsFile = false;
+  /// What LineOptions::dialectOf gives for the file, if there is such a function.
+  std::shared_ptr<const Dialect> dialect;
+  /// If that dialect has a header: the file's row of names, with its line end. Empty if the file has no rows.
+  Buffer header;
 
   /// The line that holds a byte of the text. It counts lines, so it is for messages only.
   TextPlace placeOf(const char* byte) const;

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "core/text/encoding.h"
+#include "storage/formats/text/byte_separators.h"
 #include "storage/formats/text/chunk_reader.h"
+#include "storage/formats/text/line_ends.h"
 
 namespace osmia::engine {
 namespace {
@@ -75,6 +77,7 @@ std::shared_ptr<TextFiles::Cursor> TextFiles::open(size_t index) const {
   auto cursor = std::make_shared<Cursor>();
   cursor->file = std::make_shared<TextFile>(context_.files(), files_[index], options_);
   cursor->start = {.file = index, .startsFile = true};
+  if (options_.dialectOf) cursor->start.dialect = options_.dialectOf(files_[index].path);
   return cursor;
 }
 
@@ -98,7 +101,24 @@ std::optional<TextChunk> TextFiles::readRaw(Cursor& cursor) const {
 
 std::optional<TextChunk> TextFiles::clean(std::optional<TextChunk> chunk) const {
   if (!chunk) return chunk;
-  normalizeLineEnds(chunk->text);
+  const std::string_view lines = chunk->text.view();
+  const std::vector<size_t> kept = chunk->dialect ? findQuotedReturns(lines, *chunk->dialect) : std::vector<size_t>();
+  if (!options_.lineEndOption.empty()) {
+    if (const std::optional<size_t> at = findUndeclaredLineEnd(lines, options_.lineEnd, kept)) {
+      throw SqlError("{} holds another kind of line end than `{}` declares, which is not supported",
+                     describe(chunk->placeOf(&lines[*at])), options_.lineEndOption)
+          .withHint("Without that option, LF, CRLF and CR all end a line.");
+    }
+  }
+  normalizeLineEnds(chunk->text, kept);
+  if (!options_.byteSeparators.empty() && findInvalidUtf8(chunk->text.view())) {
+    const std::optional<std::string> widened = widenSeparators(chunk->text.view(), options_.byteSeparators);
+    if (!widened) {
+      throw SqlError("`{}` has its separator both as one byte and as a character of UTF-8, which is not supported",
+                     pathOf(chunk->file));
+    }
+    chunk->text = Buffer::copyOf(*widened);
+  }
   if (const std::optional<size_t> invalid = findInvalidUtf8(chunk->text.view())) {
     throw SqlError("{} is not valid in the encoding UTF-8", describe(chunk->placeOf(chunk->text.data() + *invalid)))
         .withHint(options_.encodingHint);
@@ -116,7 +136,8 @@ TextFiles::Part TextFiles::nextPart() {
       large_ = open(nextFile_++);
       nextRange_ = 0;
     }
-    const bool hasRanges = large_->file->isPlain() && options_.footerLines == 0 && !options_.measureRecords;
+    const bool hasRanges =
+        large_->file->isPlain() && options_.footerLines == 0 && !options_.dialectOf && !options_.keepsFilesWhole;
     if (Part part = hasRanges ? takeRange() : takeChunks()) return part;
     large_.reset();
   }

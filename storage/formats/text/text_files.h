@@ -34,6 +34,7 @@ class TextFiles {
   /// As "line 4 of `path`". It reads the file up to there.
   std::string describe(const TextPlace& place) const;
 
+  const std::string& pathOf(size_t file) const { return files_[file].path; }
   const StatementContext& context() const { return context_; }
 
  private:

@@ -1,11 +1,10 @@
 #include "storage/formats/text/time_patterns.h"
 
-#include <fmt/core.h>
-
 #include "core/base/ascii.h"
 #include "core/text/parse_value.h"
 #include "core/time/calendar.h"
 #include "core/time/date_pattern.h"
+#include "core/time/iso_timestamp.h"
 
 namespace osmia::engine {
 namespace {
@@ -47,12 +46,8 @@ TimeReader makeHiveTimestampReader(std::string_view patterns, const TimeZone& zo
 }
 
 TimeWriter makeIsoTimestampWriter(const TimeZone& zone) {
-  return [writeClock = makeTimeWriter("yyyy-MM-dd'T'HH:mm:ss.SSS", zone), writeOffset = makeTimeWriter("XXX", zone)](
-             std::string& out, int64_t instant) {
-    writeClock(out, instant);
-    if (const int64_t micros = floorModulo(instant, kMicrosPerMilli); micros != 0) out += fmt::format("{:03}", micros);
-    writeOffset(out, instant);
-  };
+  return
+      [writer = IsoTimestampWriter(zone)](std::string& out, int64_t instant) mutable { writer.append(out, instant); };
 }
 
 }  // namespace osmia::engine

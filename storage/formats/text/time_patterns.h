@@ -13,7 +13,7 @@ TimeWriter makeTimeWriter(std::string_view pattern, const TimeZone& zone);
 /// For Hive's `timestamp.formats`: patterns between commas, of which `millis` means milliseconds since 1970.
 TimeReader makeHiveTimestampReader(std::string_view patterns, const TimeZone& zone);
 
-/// As Spark writes CSV, `2024-01-05T10:00:00.123Z`, but with the microseconds if there are any.
+/// For CSV with no pattern.
 TimeWriter makeIsoTimestampWriter(const TimeZone& zone);
 
 }  // namespace osmia::engine

@@ -1,0 +1,21 @@
+#include "core/time/iso_timestamp.h"
+
+#include <fmt/core.h>
+
+#include "core/time/calendar.h"
+
+namespace osmia::engine {
+
+void IsoTimestampWriter::append(std::string& out, int64_t instant) {
+  out += clock_.format(instant, zone_);
+  const int64_t micros = floorModulo(instant, kMicrosPerMilli);
+  if (micros == 0) {
+    out += offset_.format(instant, zone_);
+    return;
+  }
+  // Spark's legacy parser would take `.123456Z` for 123,456 milliseconds. An offset such as `+0000` does not match its
+  // pattern, so it falls back on CAST, which reads the fraction rightly.
+  out += fmt::format("{:03}{}", micros, offsetWithoutColon_.format(instant, zone_));
+}
+
+}  // namespace osmia::engine
