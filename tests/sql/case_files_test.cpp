@@ -6,6 +6,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "core/base/ascii.h"
 #include "tests/support/sql_test.h"
 #include "tests/support/test_context.h"
 
@@ -49,8 +50,8 @@ std::string replaceAll(std::string text, const std::string& from, const std::str
   return text;
 }
 
-/// Equal text, except that doubles of 13 or more digits may differ by rounding.
-bool isSameRow(const std::string& expected, const std::string& actual) {
+/// Equal text, except that numbers of 13 or more digits may differ by rounding.
+bool isSameButForRounding(const std::string& expected, const std::string& actual) {
   const char* left = expected.c_str();
   const char* right = actual.c_str();
   while (*left != 0 && *right != 0) {
@@ -71,6 +72,25 @@ bool isSameRow(const std::string& expected, const std::string& actual) {
     right = rightEnd;
   }
   return *left == *right;
+}
+
+bool holdsFloatingPoint(const Type& type) {
+  return type.kind() == TypeKind::Float || type.kind() == TypeKind::Double ||
+         std::ranges::any_of(type.fields(), holdsFloatingPoint, &Field::type);
+}
+
+/// Only FLOAT and DOUBLE values depend on the order of operations, so every other cell must be equal text.
+bool isSameRow(const std::string& expected, const std::string& actual, const std::vector<Field>& columns) {
+  const auto wanted = engine::splitText(expected, '\t');
+  const auto got = engine::splitText(actual, '\t');
+  // A tab or a line end within a value leaves no way to tell which column a cell is of.
+  if (wanted.size() != columns.size() || got.size() != columns.size()) return expected == actual;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (wanted[i] == got[i]) continue;
+    if (!holdsFloatingPoint(columns[i].type) || !isSameButForRounding(std::string(wanted[i]), std::string(got[i])))
+      return false;
+  }
+  return true;
 }
 
 /// The quoted source line does not count.
@@ -98,12 +118,20 @@ void check(Connection& connection, const Record& record, const std::string& sql)
     return;
   }
   Lines rows;
-  ASSERT_NO_THROW(rows = query(connection, sql));
+  std::vector<Field> columns;
+  ASSERT_NO_THROW({
+    Result result = connection.execute(sql);
+    columns = result.columns();
+    rows = linesOf(std::move(result));
+  });
   if (record.header == "statement ok") return;
   const bool anyOrder = record.header.find("rowsort") != std::string::npos;
   const Lines expected = anyOrder ? sorted(record.rows) : record.rows;
   if (anyOrder) rows = sorted(rows);
-  if (!std::equal(expected.begin(), expected.end(), rows.begin(), rows.end(), isSameRow)) {
+  const auto isSame = [&](const std::string& wanted, const std::string& got) {
+    return isSameRow(wanted, got, columns);
+  };
+  if (!std::ranges::equal(expected, rows, isSame)) {
     EXPECT_EQ(rows, expected);
   }
 }
@@ -137,6 +165,18 @@ TEST_P(CaseFile, Passes) { runWith(""); }
 
 TEST_P(CaseFile, PassesOnThePlainPath) {
   runWith("SET osmia.optimizer.disable=all; SET osmia.simd=scalar; SET osmia.threads=1");
+}
+
+TEST(CaseRunner, LetsOnlyFloatingPointCellsDifferByRounding) {
+  Connection connection = Database().connect();
+  const std::vector<Field> columns = connection.execute("SELECT 1D, array(1D), 1BD, 'a'").columns();
+  const auto isSame = [&](const std::string& row) {
+    return isSameRow("0.33333333333333\t[0.33333333333333]\t0.33333333333333\t0.33333333333333", row, columns);
+  };
+  EXPECT_TRUE(isSame("0.33333333333334\t[0.33333333333334]\t0.33333333333333\t0.33333333333333"));
+  EXPECT_FALSE(isSame("0.33333433333333\t[0.33333333333333]\t0.33333333333333\t0.33333333333333"));
+  EXPECT_FALSE(isSame("0.33333333333333\t[0.33333333333333]\t0.33333333333334\t0.33333333333333"));
+  EXPECT_FALSE(isSame("0.33333333333333\t[0.33333333333333]\t0.33333333333333\t0.33333333333334"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Sql, CaseFile, ::testing::ValuesIn(caseFiles()), [](const auto& file) {
