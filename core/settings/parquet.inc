@@ -1,3 +1,63 @@
-// Parquet files.
+// Parquet files. storage/formats/parquet/options.cpp reads the keys that have a choice.
 
+// Columns and their types.
 {Parquet, "mergeSchema", kTrueOrFalse},
+{Parquet, "parquet.column.index.access", kTrueOrFalse},
+{Session, "parquet.column.index.access", "false|true"},
+{Session, "spark.sql.hive.convertMetastoreParquet", kTrueOrFalse},
+{Session, "spark.sql.legacy.parquet.nanosAsLong", "false|true"},
+{Session, "spark.sql.legacy.parquet.returnNullStructIfAllFieldsMissing", "false"},
+{Session, "spark.sql.parquet.binaryAsString", "false|true"},
+{Session, "spark.sql.parquet.fieldId.read.enabled", "false", {}, "Columns are matched by name."},
+{Session, "spark.sql.parquet.ignoreVariantAnnotation", "false"},
+{Session, "spark.sql.parquet.inferTimestampNTZ.enabled", kTrueOrFalse},
+{Session, "spark.sql.parquet.int96AsTimestamp", "true"},
+{Session, "spark.sql.parquet.mergeSchema", "false|true"},
+{Session, "spark.sql.parquet.reader.respectUnknownTypeAnnotation.enabled", kTrueOrFalse},
+{Session, "spark.sql.parquet.respectSummaryFiles", "false"},
+
+// The calendar and zone of files that are read.
+{Parquet, "datetimeRebaseMode", "CORRECTED|LEGACY|EXCEPTION"},
+{Parquet, "int96RebaseMode", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "hive.parquet.date.proleptic.gregorian.default", kTrueOrFalse},
+{Session, "hive.parquet.timestamp.legacy.conversion.enabled", "true"},
+{Session, "hive.parquet.timestamp.skip.conversion", "false|true"},
+{Session, "spark.sql.legacy.parquet.datetimeRebaseModeInRead", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "spark.sql.legacy.parquet.int96RebaseModeInRead", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "spark.sql.parquet.datetimeRebaseModeInRead", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "spark.sql.parquet.int96RebaseModeInRead", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "spark.sql.parquet.int96TimestampConversion", "false|true"},
+
+// Which rows are read.
+{Parquet, "parquet.page.verify-checksum.enabled", kTrueOrFalse},
+{Parquet, "parquet.private.read.filter.predicate", kNoValue, {}, "Filter with WHERE."},
+{Parquet, "parquet.read.bad.record.threshold", "0"},
+{Parquet, "parquet.read.filter", kNoValue, {}, "Filter with WHERE."},
+{Session, "parquet.page.verify-checksum.enabled", kTrueOrFalse},
+{Session, "parquet.private.read.filter.predicate", kNoValue, {}, "Filter with WHERE."},
+{Session, "parquet.read.bad.record.threshold", "0"},
+{Session, "parquet.read.filter", kNoValue, {}, "Filter with WHERE."},
+
+// Files that are written. A table's `parquet.` options are checked against these when it is written to.
+{Session, "hive.parquet.date.proleptic.gregorian", kTrueOrFalse},
+{Session, "hive.parquet.timestamp.write.legacy.conversion.enabled", "true"},
+{Session, "hive.parquet.write.int64.timestamp", "false", {}, "Set spark.sql.parquet.outputTimestampType instead."},
+{Session, "parquet.compression", "snappy|zstd|gzip|lz4|lz4_raw|none|uncompressed"},
+{Session, "parquet.enable.summary-metadata", "false"},
+{Session, "parquet.page.write-checksum.enabled", "true"},
+{Session, "parquet.summary.metadata.level", "NONE"},
+{Session, "parquet.writer.version", "v1|PARQUET_1_0"},
+{Session, "spark.sql.legacy.parquet.datetimeRebaseModeInWrite", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "spark.sql.legacy.parquet.int96RebaseModeInWrite", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "spark.sql.parquet.compression.codec", "snappy|zstd|gzip|lz4|lz4_raw|none|uncompressed"},
+{Session, "spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "spark.sql.parquet.int64AsTimestampMillis", "false", {}, "Set spark.sql.parquet.outputTimestampType instead."},
+{Session, "spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED|LEGACY|EXCEPTION"},
+{Session, "spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS|TIMESTAMP_MILLIS|INT96"},
+{Session, "spark.sql.parquet.writeLegacyFormat", "false|true"},
+
+// Encryption.
+{Parquet, "parquet.crypto.factory.class", kNoValue, {}, "Parquet files cannot be encrypted or decrypted."},
+{Parquet, "parquet.encryption.*", kNoValue, {}, "Parquet files cannot be encrypted or decrypted."},
+{Session, "parquet.crypto.factory.class", kNoValue, {}, "Parquet files cannot be encrypted or decrypted."},
+{Session, "parquet.encryption.*", kNoValue, {}, "Parquet files cannot be encrypted or decrypted."},

@@ -1,12 +1,14 @@
-"""Exchanges Parquet files of every type with pyarrow, DuckDB and Spark."""
+"""Exchanges Parquet files of every type with pyarrow, DuckDB, Spark and Hive's reader."""
 
 from __future__ import annotations
 
+import json
 import os
 import runpy
 import subprocess
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,18 @@ SAMPLES = runpy.run_path(str(ROOT / "tests/storage/data/make_parquet_files.py"))
 CODECS = ("snappy", "zstd", "gzip", "lz4", "none")
 # Enough for several pages in every column.
 ROW_COUNT = 40_000
+OLD_TIMES = [
+    "0001-01-01 00:00:00",
+    "1000-03-01 01:02:03.456789",
+    "1582-10-04 23:59:59",
+    "1582-10-15 00:00:00",
+    "1899-12-30 12:00:00",
+    "1969-12-31 23:59:59.999999",
+    "2024-07-01 12:00:00",
+]
+# The last has crossed the date line.
+ZONES = ("UTC", "Asia/Shanghai", "America/Los_Angeles", "Europe/Dublin", "America/Juneau")
+WAYS_TO_WRITE_FOR_HIVE = ("{} STORED AS PARQUET", "SET spark.sql.parquet.writeLegacyFormat=true; {} USING parquet")
 
 
 def osmia(sql: str, **paths: Path) -> str:
@@ -30,6 +44,38 @@ def osmia(sql: str, **paths: Path) -> str:
     if result.returncode != 0:
         raise AssertionError(result.stderr)
     return result.stdout
+
+
+def read_with_hive(spark: Any, folder: Path, columns: dict[str, str], zone: str) -> list[dict[str, Any]]:
+    """Runs Hive's input format and SerDe, from Spark's jars, as on a machine in that time zone."""
+    java, hadoop = spark._jvm.java, spark._jvm.org.apache.hadoop
+    job, properties = hadoop.mapred.JobConf(), java.util.Properties()
+    for key, value in (("columns", ",".join(columns)), ("columns.types", ":".join(columns.values()))):
+        job.set(key, value)
+        properties.setProperty(key, value)
+    serde = hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe()
+    serde.initialize(job, properties)
+    hadoop.mapred.FileInputFormat.setInputPaths(job, str(folder))
+    files = hadoop.hive.ql.io.parquet.MapredParquetInputFormat()
+    (split,) = files.getSplits(job, 1)
+
+    def read() -> list[dict[str, Any]]:
+        reader = files.getRecordReader(split, job, hadoop.mapred.Reporter.NULL)
+        row, rows = reader.createValue(), []
+        while reader.next(None, row):
+            text = hadoop.hive.serde2.SerDeUtils.getJSONString(serde.deserialize(row), serde.getObjectInspector())
+            rows.append(json.loads(text, parse_float=str))
+        reader.close()
+        return rows
+
+    machine_zone = java.util.TimeZone.getDefault()
+    java.util.TimeZone.setDefault(java.util.TimeZone.getTimeZone(zone))
+    try:
+        # Hive remembers the zone for each thread, and each thread here has its own in Java.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(read).result()
+    finally:
+        java.util.TimeZone.setDefault(machine_zone)
 
 
 class ParquetExchange(unittest.TestCase):
@@ -76,11 +122,74 @@ class ParquetExchange(unittest.TestCase):
         for codec in CODECS:
             ours = self.copy_with_osmia(self.folder / "pyarrow_plain.parquet", codec)
             with self.subTest(codec, reader="pyarrow"):
-                self.assert_holds_sample(pq.read_table(ours))
+                self.assert_holds_sample(pq.read_table(ours, page_checksum_verification=True))
             with self.subTest(codec, reader="DuckDB"):
                 self.assert_holds_sample(duckdb.read_parquet(f"{ours}/*.parquet").to_arrow_table())
             with self.subTest(codec, reader="Spark"):
                 self.assert_holds_sample(self.spark.read.parquet(str(ours)).toArrow())
+
+    def write_with_osmia(self, way: str, query: str, zone: str = "UTC") -> Path:
+        target = Path(tempfile.mkdtemp(dir=self.folder))
+        insert = way.format("INSERT OVERWRITE DIRECTORY '${env:target}'")
+        osmia(f"SET TIME ZONE '{zone}'; {insert} {query}", target=target, folder=self.folder)
+        return target
+
+    def test_all_three_read_the_layout_for_hive(self) -> None:
+        query = "SELECT * FROM parquet.`${env:folder}/pyarrow_plain.parquet`"
+        ours = self.write_with_osmia(WAYS_TO_WRITE_FOR_HIVE[0], query)
+        self.assert_holds_sample(pq.read_table(ours))
+        self.assert_holds_sample(duckdb.read_parquet(f"{ours}/*.parquet").to_arrow_table())
+        self.assert_holds_sample(self.spark.read.parquet(str(ours)).toArrow())
+
+    def test_hive_reads_every_type(self) -> None:
+        cases: dict[str, tuple[str, Any]] = {
+            "tinyint": ("-1", -1),
+            "smallint": ("-2", -2),
+            "string": ("'北京'", "北京"),
+            "decimal(5,2)": ("-999.99", "-999.99"),
+            "decimal(18,1)": ("99999999999999999.9", "99999999999999999.9"),
+            "decimal(19,1)": ("-1.5", "-1.5"),
+            "date": ("'2024-03-01'", "2024-03-01"),
+            "timestamp": ("'2024-03-01 01:02:03.456789'", "2024-03-01 01:02:03.456789"),
+            "array<decimal(3,1)>": ("array(1.5, NULL)", ["1.5", None]),
+            "array<array<int>>": ("array(array(1), array(2, 3))", [[1], [2, 3]]),
+            "array<struct<a:int>>": ("array(struct(1), NULL)", [{"a": 1}, None]),
+            "map<string,array<int>>": ("map('k', array(1), 'n', NULL)", {"k": [1], "n": None}),
+            "struct<t:timestamp>": ("struct('1960-01-01 00:00:00')", {"t": "1960-01-01 00:00:00"}),
+        }
+        columns = {f"c{number}": kind for number, kind in enumerate(cases)}
+        values = ", ".join(f"if(id = 0, NULL, CAST({cases[kind][0]} AS {kind})) {c}" for c, kind in columns.items())
+        row = {name: cases[kind][1] for name, kind in columns.items()}
+        for way in WAYS_TO_WRITE_FOR_HIVE:
+            # One value is written plainly, and many as a dictionary.
+            for count in (1, 9):
+                with self.subTest(way, count=count):
+                    ours = self.write_with_osmia(way, f"SELECT {values} FROM range({count + 1})", "Asia/Shanghai")
+                    rows = read_with_hive(self.spark, ours, columns, "Asia/Shanghai")
+                    self.assertEqual(rows, [dict.fromkeys(columns)] + [row] * count)
+
+    def test_old_times_keep_their_reading(self) -> None:
+        query = f"SELECT date(s) d, timestamp(s) t FROM (SELECT explode(array{(*OLD_TIMES,)}) s)"
+        expected = [{"d": time[:10], "t": time} for time in OLD_TIMES]
+        for zone in ZONES:
+            spark = self.spark.newSession()
+            spark.conf.set("spark.sql.session.timeZone", zone)
+            # This refuses old times unless the footer tells their calendar.
+            spark.conf.set("spark.sql.parquet.datetimeRebaseModeInRead", "EXCEPTION")
+            spark.conf.set("spark.sql.parquet.int96RebaseModeInRead", "EXCEPTION")
+            for_hive = self.write_with_osmia(WAYS_TO_WRITE_FOR_HIVE[0], query, zone)
+            with self.subTest(zone, reader="Hive"):
+                self.assertEqual(read_with_hive(spark, for_hive, {"d": "date", "t": "timestamp"}, zone), expected)
+            for ours in (for_hive, self.write_with_osmia("{} USING parquet", query, zone)):
+                with self.subTest(zone, reader="Spark"):
+                    rows = spark.read.parquet(str(ours)).selectExpr("string(d) d", "string(t) t").collect()
+                    self.assertEqual([row.asDict() for row in rows], expected)
+            with self.subTest(zone, reader="Osmia"):
+                theirs = self.folder / "hybrid"
+                modes = {f"parquet.{kind}RebaseModeInWrite": "LEGACY" for kind in ("datetime", "int96")}
+                SAMPLES["write_one_file"](spark, query, theirs, modes | {"session.timeZone": zone})
+                text = osmia(f"SET TIME ZONE '{zone}'; SELECT * FROM parquet.`${{env:source}}`", source=theirs)
+                self.assertEqual(text, "".join(f"{time[:10]}\t{time}\n" for time in OLD_TIMES))
 
     def test_statistics_equal_those_of_pyarrow(self) -> None:
         reference = self.folder / "pyarrow_plain.parquet"

@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
 
 #include "core/text/format_value.h"
+#include "core/time/calendar.h"
+#include "core/types/decimal.h"
 #include "core/vector/reshape.h"
-#include "storage/formats/parquet/file_schema.h"
+#include "storage/formats/parquet/calendar_keys.h"
+#include "storage/formats/parquet/column_plan.h"
 #include "tests/support/parquet_probe.h"
 #include "tests/support/sample_vectors.h"
 #include "tests/support/test_context.h"
@@ -45,6 +48,19 @@ class ParquetTest : public testing::Test {
     return file->path();
   }
 
+  std::shared_ptr<const parquet::ParquetFile> open(const std::string& path) {
+    return parquet::ParquetFile::open(FileSystem::local(), infoOf(path), {{}, context.statement});
+  }
+
+  /// A copy with one bit changed in the last page of the first column.
+  std::string withFlippedBit(const std::string& path) {
+    const parquet::ColumnChunk chunk = open(path)->metadata.rowGroups[0].chunks[0];
+    const uint64_t start = chunk.dictionaryOffset != 0 ? chunk.dictionaryOffset : chunk.dataOffset;
+    std::string bytes(FileSystem::local().open(path)->readAll().view());
+    bytes[start + chunk.compressedSize - 1] ^= 1;
+    return folder.write("damaged", bytes);
+  }
+
   std::string rowText(const Batch& batch, size_t row) const {
     std::string text;
     for (const VectorPtr& column : batch.columns) {
@@ -74,7 +90,7 @@ class ParquetTest : public testing::Test {
 
   TestContext context{{{"spark.sql.session.timeZone", "+08:00"}}};
   ScratchFolder folder;
-  std::unique_ptr<FileFormat> format = makeFileFormat({.name = "parquet"}, context.statement);
+  std::unique_ptr<FileFormat> format = makeFileFormat({.name = "parquet", .isSparkSource = true}, context.statement);
   const std::string plain = dataFile("pyarrow_plain");
 };
 
@@ -93,8 +109,8 @@ TEST_F(ParquetTest, ReadsTheValuesThatWereWritten) {
 TEST_F(ParquetTest, ReadsEveryWritersLayoutAlike) {
   const Schema schema = schemaOf(plain);
   const Batch expected = read(plain, schema);
-  for (const char* name : {"pyarrow_dictionary", "pyarrow_deltas", "pyarrow_int96", "pyarrow_groups", "duckdb_v1",
-                           "duckdb_v2", "spark_standard", "spark_legacy"}) {
+  for (const char* name : {"pyarrow_dictionary", "pyarrow_deltas", "pyarrow_int96", "pyarrow_groups",
+                           "pyarrow_checksums", "duckdb_v1", "duckdb_v2", "spark_standard", "spark_legacy"}) {
     SCOPED_TRACE(name);
     EXPECT_EQ(schemaOf(dataFile(name)), schema);
     expectEqual(expected, read(dataFile(name), schema));
@@ -141,7 +157,8 @@ TEST_F(ParquetTest, ReadsBackEveryTypeWithEveryCodec) {
                                                                 {"lz4", {.percentNull = 1, .runLength = 50}},
                                                                 {"none", {.variety = 1}}};
   for (const auto& [codec, shape] : cases) {
-    format = makeFileFormat({.name = "parquet", .options = {{"compression", codec}}}, context.statement);
+    format = makeFileFormat({.name = "parquet", .options = {{"compression", codec}}, .isSparkSource = true},
+                            context.statement);
     Schema schema{{"nothing", Null}};
     for (const Type& type : sampleTypes()) schema.push_back({"c" + std::to_string(schema.size()), type});
     Batch rows{.rowCount = 2500};
@@ -183,6 +200,96 @@ TEST_F(ParquetTest, SkipsRowGroupsByStatistics) {
   EXPECT_EQ(rowText(read(write({{"c", Double}}, {one, nan}), {{"c", Double}}, {.low = Value::floating(2)}), 0), "NaN|");
 }
 
+TEST_F(ParquetTest, NoticesDamageUnderAChecksum) {
+  const Schema schema{{"id", Int}};
+  const std::string ours = write(schema, {{{Value::integer(7).vector()}, 1}});
+  for (const std::string& path : {dataFile("pyarrow_checksums"), ours}) {
+    EXPECT_TRUE(errorOf([&] { read(withFlippedBit(path), schema); }).ends_with("it does not match its checksum"));
+  }
+  format = makeFileFormat({.name = "parquet", .options = {{"parquet.page.verify-checksum.enabled", "false"}}},
+                          context.statement);
+  EXPECT_EQ(read(withFlippedBit(ours), schema).rowCount, 1);
+}
+
+TEST_F(ParquetTest, ReadsBackHivesLayout) {
+  format = makeFileFormat({.name = "parquet"}, context.statement);
+  const Schema schema = schemaOf(plain);
+  const Batch rows = read(plain, schema);
+  const std::string path = write(schema, {rows});
+  EXPECT_EQ(schemaOf(path), schema);
+  expectEqual(rows, read(path, schema));
+
+  const auto file = open(path);
+  const auto leafOf = [&](const char* name) { return file->schema.root.children[*findField(schema, name)].element; };
+  EXPECT_EQ(leafOf("instant").type, parquet::StoredType::Int96);
+  EXPECT_EQ(leafOf("price").type, parquet::StoredType::FixedByteArray);
+  EXPECT_EQ(leafOf("price").fixedLength, 4);
+}
+
+TEST_F(ParquetTest, GivesEachDecimalForHiveRoomForItsExtremes) {
+  format = makeFileFormat({.name = "parquet"}, context.statement);
+  for (int precision = 1; precision <= Type::kMaxDecimalPrecision; ++precision) {
+    const Schema schema{{"c", Type::decimal(precision, 0)}};
+    for (const int sign : {1, -1}) {
+      const Value extreme = Value::integer(sign * (kPowersOfTen[precision] - 1), schema[0].type);
+      const Batch row{{extreme.vector()}, 1};
+      expectEqual(row, read(write(schema, {row}), schema, {.low = extreme, .high = extreme}));
+    }
+  }
+}
+
+TEST_F(ParquetTest, SkipsRowGroupsByRebasedStatistics) {
+  TestContext hybrid{{{"spark.sql.parquet.datetimeRebaseModeInWrite", "LEGACY"}}};
+  const auto writeHybrid = [&](const Value& value) {
+    const auto file = FileSystem::local().create(folder.path() + "/" + value.type().toString());
+    const auto writer = format->write(*file, {{"c", value.type()}}, hybrid.statement);
+    writer->encode({{value.vector()}, 1})();
+    writer->finish();
+    return file->path();
+  };
+  // The calendars are ten days apart here.
+  constexpr int64_t kDay = daysFromCivil({1550, 6, 1});
+  for (const auto& [type, unit] : {std::pair<Type, int64_t>{Date, 1}, {Timestamp, kMicrosPerDay}}) {
+    const std::string path = writeHybrid(Value::integer(kDay * unit, type));
+    const auto rowsOn = [&](int64_t day) {
+      const Value wanted = Value::integer(day * unit, type);
+      return read(path, {{"c", type}}, {.low = wanted, .high = wanted, .allowsNulls = false}).rowCount;
+    };
+    EXPECT_EQ(rowsOn(kDay), 1);
+    EXPECT_EQ(rowsOn(kDay + 10), 0);
+  }
+}
+
+TEST_F(ParquetTest, KeepsARowGroupWhoseOrderRebasingChanges) {
+  // Late on a Julian leap day, and early the next morning. Both fall on March 1st, in the other order.
+  const int64_t march = *dateToHybrid(daysFromCivil({1000, 3, 1})) * kMicrosPerDay;
+  const VectorPtr times[] = {Value::integer(march - kMicrosPerHour, Timestamp).vector(),
+                             Value::integer(march + kMicrosPerHour, Timestamp).vector(),
+                             Value::integer(0, Timestamp).vector()};
+  const Schema schema{{"c", Timestamp}};
+  const auto file = open(write(schema, {{{concatenate(Timestamp, times)}, 3}}));
+  parquet::ReadOptions options = file->options;
+  options.times.int64Timestamps = {RebaseMode::Legacy};
+  const parquet::ParquetFile hybrid{nullptr, 0, file->metadata, file->schema, options};
+  const size_t positions[] = {0};
+  const ColumnBounds bounds =
+      boundsOf(hybrid.metadata, hybrid.metadata.rowGroups[0], planColumns(hybrid, schema, positions)[0]);
+  EXPECT_LE(bounds.least->asInt64(), timestampFromHybrid(march + kMicrosPerHour, {}));
+}
+
+TEST_F(ParquetTest, TakesTheCodecFromTheOptionsBeforeTheSession) {
+  const auto endingOf = [](std::map<std::string, std::string> options, Settings settings) {
+    const TestContext session(std::move(settings));
+    return makeFileFormat({.name = "parquet", .options = std::move(options)}, session.statement)->extension();
+  };
+  const Settings both{{"spark.sql.parquet.compression.codec", "ZSTD"}, {"parquet.compression", "GZIP"}};
+  EXPECT_EQ(endingOf({}, {}), ".snappy.parquet");
+  EXPECT_EQ(endingOf({}, {{"parquet.compression", "GZIP"}}), ".gz.parquet");
+  EXPECT_EQ(endingOf({}, both), ".zstd.parquet");
+  EXPECT_EQ(endingOf({{"parquet.compression", "UNCOMPRESSED"}}, both), ".parquet");
+  EXPECT_EQ(endingOf({{"parquet.compression", "none"}, {"compression", "gzip"}}, both), ".gz.parquet");
+}
+
 TEST_F(ParquetTest, MergesSchemasWhenAsked) {
   const std::vector<FileInfo> files{infoOf(write({{"a", Int}}, {}, "1")), infoOf(folder.write("2", "")),
                                     infoOf(write({{"b", String}, {"A", BigInt}}, {}, "3"))};
@@ -215,6 +322,18 @@ TEST_F(ParquetTest, SurvivesDamageAnywhere) {
     }
   }
   EXPECT_GT(refused, 50);
+}
+
+TEST(ParquetCalendar, IsUndecidedForAFileOfHiveWithoutKeys) {
+  const auto modeOf = [](const char* schemaName, Settings settings) {
+    const TestContext session(std::move(settings));
+    return parquet::timeRulesOfFile({.schema = {{.name = schemaName}}}, {{}, session.statement}).dates.mode;
+  };
+  EXPECT_EQ(modeOf("schema", {}), RebaseMode::Corrected);
+  EXPECT_EQ(modeOf("hive_schema", {}), RebaseMode::Exception);
+  EXPECT_EQ(modeOf("hive_schema", {{"spark.sql.parquet.datetimeRebaseModeInRead", "LEGACY"}}), RebaseMode::Legacy);
+  EXPECT_EQ(modeOf("hive_schema", {{"spark.sql.legacy.parquet.datetimeRebaseModeInRead", "corrected"}}),
+            RebaseMode::Corrected);
 }
 
 TEST(ParquetSchema, FollowsTheRulesForOldListLayouts) {

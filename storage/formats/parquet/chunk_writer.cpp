@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/base/check.h"
 #include "core/base/error.h"
 #include "core/text/encoding.h"
+#include "core/time/calendar.h"
 #include "core/vector/string_set.h"
 #include "storage/formats/parquet/bit_packing.h"
 #include "storage/formats/parquet/page_reader.h"
@@ -23,17 +25,16 @@ constexpr size_t kLeastValuesPerEntry = 3;
 /// The bytes of each value of a flat vector as Parquet has them.
 class PlainValues {
  public:
-  PlainValues(const VectorPtr& values, StoredType type) : values_(values), type_(type), bytes_(values->valueBuffer()) {
-    width_ = type == StoredType::Int32 ? sizeof(int32_t) : values->type().width();
-    if (width_ == values->type().width() && type != StoredType::FixedByteArray) return;
-    bytes_ = Buffer(values->size() * width_);
-    if (type == StoredType::Int32) {
-      dispatchInteger(values->type(),
-                      [&]<typename T>() { std::copy_n(values->values<T>(), size(), bytes_.data<int32_t>()); });
-      return;
-    }
-    for (size_t at = 0; at < bytes_.size(); at += width_) {
-      std::reverse_copy(values->values<char>() + at, values->values<char>() + at + width_, bytes_.data() + at);
+  PlainValues(const VectorPtr& values, const SchemaElement& leaf)
+      : values_(values), type_(*leaf.type), bytes_(values->valueBuffer()), width_(values->type().width()) {
+    if (type_ == StoredType::Int32 && width_ != sizeof(int32_t)) {
+      resizeTo32Bits();
+    } else if (type_ == StoredType::FixedByteArray) {
+      convertToBigEndian(leaf.fixedLength);
+    } else if (type_ == StoredType::Int96) {
+      convertToInt96();
+    } else if (leaf.annotation.unit == Annotation::Unit::Millis) {
+      convertToMillis();
     }
   }
 
@@ -63,44 +64,85 @@ class PlainValues {
   }
 
  private:
+  void allocate(size_t width) {
+    width_ = width;
+    bytes_ = Buffer(size() * width);
+  }
+
+  void resizeTo32Bits() {
+    allocate(sizeof(int32_t));
+    dispatchInteger(values_->type(),
+                    [&]<typename T>() { std::copy_n(values_->values<T>(), size(), bytes_.data<int32_t>()); });
+  }
+
+  /// Keeps the low bytes of each DECIMAL, which hold all of its digits and its sign.
+  void convertToBigEndian(size_t length) {
+    const size_t stride = width_;
+    OSMIA_CHECK(length <= stride);
+    allocate(length);
+    for (size_t index = 0; index < size(); ++index) {
+      const char* number = values_->values<char>() + index * stride;
+      std::reverse_copy(number, number + length, bytes_.data() + index * length);
+    }
+  }
+
+  void convertToInt96() {
+    allocate(kInt96Size);
+    for (size_t index = 0; index < size(); ++index) {
+      const int64_t instant = values_->values<int64_t>()[index];
+      const int64_t nanos = timeOfDay(instant) * 1000;
+      const auto day = static_cast<int32_t>(dayOf(instant) + kJulianDayOf1970);
+      char* out = bytes_.data() + index * kInt96Size;
+      std::memcpy(out, &nanos, sizeof(nanos));
+      std::memcpy(out + sizeof(nanos), &day, sizeof(day));
+    }
+  }
+
+  void convertToMillis() {
+    allocate(sizeof(int64_t));
+    std::transform(values_->values<int64_t>(), values_->values<int64_t>() + size(), bytes_.data<int64_t>(),
+                   [](int64_t micros) { return floorDivide(micros, kMicrosPerMilli); });
+  }
+
   VectorPtr values_;
   StoredType type_;
   Buffer bytes_;
-  size_t width_ = 0;
+  size_t width_;
 };
 
-std::optional<std::string> boundBytes(std::optional<Value> bound, StoredType type, double zero) {
+std::optional<std::string> boundBytes(std::optional<Value> bound, const SchemaElement& leaf, double zero) {
   if (!bound) return std::nullopt;
   // The format wants the zero with the sign that covers both, and no string that a cut has left invalid.
   if (bound->type().isFloatingPoint() && bound->asDouble() == 0) bound = Value::floating(zero, bound->type());
   if (bound->type().is(TypeKind::String) && findInvalidUtf8(bound->asString())) return std::nullopt;
-  return std::string(PlainValues(bound->vector(), type)[0]);
+  return std::string(PlainValues(bound->vector(), leaf)[0]);
 }
 
-Statistics statisticsOf(const LeafEntries& entries, StoredType type) {
+Statistics statisticsOf(const LeafEntries& entries, const SchemaElement& leaf) {
   const Vector& values = *entries.values;
   Statistics statistics{.nullCount = entries.definition.size() - values.size()};
+  if (leaf.type == StoredType::Int96) return statistics;  // The format defines no order for it.
   const ColumnBounds bounds = findBounds(values);
   if (values.type().isFloatingPoint()) {
     if (bounds.greatest && std::isnan(bounds.greatest->asDouble())) return statistics;
     statistics.nanCount = 0;
   }
-  statistics.least = boundBytes(bounds.least, type, -0.0);
-  statistics.greatest = boundBytes(bounds.greatest, type, 0.0);
+  statistics.least = boundBytes(bounds.least, leaf, -0.0);
+  statistics.greatest = boundBytes(bounds.greatest, leaf, 0.0);
   if (!statistics.least || !statistics.greatest) statistics.least = statistics.greatest = std::nullopt;
   return statistics;
 }
 
 class ChunkWriter {
  public:
-  ChunkWriter(std::string& out, StoredType type, const LeafEntries& entries, PageCodec codec)
+  ChunkWriter(std::string& out, const SchemaElement& leaf, const LeafEntries& entries, PageCodec codec)
       : out_(out),
         entries_(entries),
-        values_(entries.values, type),
+        values_(entries.values, leaf),
         chunk_{.codec = codec,
                .valueCount = entries.definition.size(),
-               .statistics = statisticsOf(entries, type),
-               .type = type} {}
+               .statistics = statisticsOf(entries, leaf),
+               .type = *leaf.type} {}
 
   ColumnChunk write() {
     const size_t start = out_.size();
@@ -171,6 +213,7 @@ class ChunkWriter {
     if (compressed.size() > INT32_MAX) throw SqlError("a row is too large for a page of Parquet");
     header.uncompressedSize = page_.size();
     header.compressedSize = compressed.size();
+    header.checksum = pageChecksum(compressed.view());
     const size_t start = out_.size();
     writePageHeader(out_, header);
     chunk_.uncompressedSize += out_.size() - start + page_.size();
@@ -192,7 +235,7 @@ class ChunkWriter {
 }  // namespace
 
 ColumnChunk writeChunk(std::string& out, const SchemaElement& leaf, const LeafEntries& entries, PageCodec codec) {
-  return ChunkWriter(out, *leaf.type, entries, codec).write();
+  return ChunkWriter(out, leaf, entries, codec).write();
 }
 
 }  // namespace osmia::engine::parquet

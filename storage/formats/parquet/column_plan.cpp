@@ -5,7 +5,6 @@
 
 #include "core/base/ascii.h"
 #include "core/base/error.h"
-#include "core/time/calendar.h"
 #include "storage/formats/parquet/page_values.h"
 
 namespace osmia::engine::parquet {
@@ -19,43 +18,58 @@ Shape shapeOf(const Type& type) {
   return type.is(TypeKind::Array) ? Shape::Array : type.is(TypeKind::Map) ? Shape::Map : Shape::Struct;
 }
 
-std::vector<ColumnPlan> planFields(const FileColumn& group, const Schema& fields, const TimeZone& zone,
-                                   const std::string& prefix);
+/// Finds the file's counterparts of a table's columns, or of a struct's fields.
+class FieldMatcher {
+ public:
+  FieldMatcher(const FileColumn& group, bool byPosition) : group_(group), byPosition_(byPosition) {
+    for (const FileColumn& child : group.children) byName_.emplace(toLowerAscii(child.name), &child);
+  }
 
-ColumnPlan planColumn(const FileColumn& source, const Type& type, const TimeZone& zone, const std::string& name) {
-  ColumnPlan plan{type, &source};
-  if (source.shape == Shape::Leaf) plan.conversion = Conversion::find(source.element, type, zone);
+  /// Null if the file lacks it.
+  const FileColumn* find(const std::string& name, size_t position) const {
+    if (byPosition_) return position < group_.children.size() ? &group_.children[position] : nullptr;
+    const FileColumn* source = nullptr;
+    for (auto [match, end] = byName_.equal_range(toLowerAscii(name)); match != end; ++match) {
+      if (source == nullptr || match->second->name == name) source = match->second;
+    }
+    return source;
+  }
+
+ private:
+  const FileColumn& group_;
+  bool byPosition_;
+  std::unordered_multimap<std::string, const FileColumn*> byName_;
+};
+
+ColumnPlan planColumn(const FileColumn* found, const Type& type, const ReadOptions& options, const std::string& name) {
+  ColumnPlan plan{type, found};
+  if (found == nullptr) return plan;
+  const FileColumn& source = *found;
+  if (source.isVariant) {
+    throw SqlError("`{}` is a VARIANT, which is not supported", name)
+        .withHint("Leave the column out, or write it as text with to_json where it was made.");
+  }
+  if (source.shape == Shape::Leaf) plan.conversion = Conversion::find(source.element, type, options.times);
   if (source.shape == Shape::Leaf ? !plan.conversion : source.shape != shapeOf(type)) {
     throw SqlError("`{}` holds {}, which cannot be read as {}", name, source.type().toString(), type.toString())
         .withHint("Declare the column with the file's type, and cast it in the query.");
   }
   if (source.shape != Shape::Struct) {
     for (size_t i = 0; i < source.children.size(); ++i) {
-      plan.children.push_back(planColumn(source.children[i], type.child(i), zone, name));
+      plan.children.push_back(planColumn(&source.children[i], type.child(i), options, name));
     }
     return plan;
   }
-  plan.children = planFields(source, type.fields(), zone, name + ".");
+  const FieldMatcher matcher(source, options.matchesByPosition);
+  for (size_t i = 0; i < type.fields().size(); ++i) {
+    const Field& field = type.fields()[i];
+    plan.children.push_back(planColumn(matcher.find(field.name, i), field.type, options, name + "." + field.name));
+  }
   if (std::ranges::none_of(plan.children, &ColumnPlan::source)) {
-    plan.children.push_back(planColumn(source.children[0], source.children[0].type(), zone, name));
+    const FileColumn& first = source.children.front();
+    plan.children.push_back(planColumn(&first, first.type(), options, name));
   }
   return plan;
-}
-
-std::vector<ColumnPlan> planFields(const FileColumn& group, const Schema& fields, const TimeZone& zone,
-                                   const std::string& prefix) {
-  std::unordered_multimap<std::string, const FileColumn*> byName;
-  for (const FileColumn& child : group.children) byName.emplace(toLowerAscii(child.name), &child);
-  std::vector<ColumnPlan> plans;
-  for (const Field& field : fields) {
-    const FileColumn* source = nullptr;
-    for (auto [match, end] = byName.equal_range(toLowerAscii(field.name)); match != end; ++match) {
-      if (source == nullptr || match->second->name == field.name) source = match->second;
-    }
-    plans.push_back(source != nullptr ? planColumn(*source, field.type, zone, prefix + field.name)
-                                      : ColumnPlan{field.type});
-  }
-  return plans;
 }
 
 bool hasUsableOrder(const SchemaElement& leaf, const Statistics& statistics, bool hasKnownOrder) {
@@ -83,8 +97,14 @@ std::optional<Value> parseBound(const std::optional<std::string>& bytes, const C
 
 }  // namespace
 
-std::vector<ColumnPlan> planColumns(const FileSchema& schema, const Schema& columns, const TimeZone& zone) {
-  return planFields(schema.root, columns, zone, "");
+std::vector<ColumnPlan> planColumns(const ParquetFile& file, const Schema& table, std::span<const size_t> positions) {
+  const FieldMatcher matcher(file.schema.root, file.options.matchesByPosition);
+  std::vector<ColumnPlan> plans;
+  for (const size_t position : positions) {
+    const Field& column = table[position];
+    plans.push_back(planColumn(matcher.find(column.name, position), column.type, file.options, column.name));
+  }
+  return plans;
 }
 
 void leaveOutUnusedFields(ColumnPlan& plan, const FieldUse& use) {
@@ -110,10 +130,9 @@ ColumnBounds boundsOf(const FileMetadata& metadata, const RowGroup& group, const
   // Parquet's bounds leave NaN out, but in SQL it is greater than every number.
   const bool mayHaveNan = naturalTypeOf(leaf).isFloatingPoint() && statistics.nanCount != 0;
   if (!mayHaveNan) bounds.greatest = parseBound(statistics.greatest, plan);
-  if (plan.type.is(TypeKind::Timestamp) && !leaf.annotation.isUtc) {
-    // Around a change of the clocks, a later reading can mean an earlier instant.
-    if (bounds.least) bounds.least = Value::integer(bounds.least->asInt64() - kMicrosPerDay, plan.type);
-    if (bounds.greatest) bounds.greatest = Value::integer(bounds.greatest->asInt64() + kMicrosPerDay, plan.type);
+  if (const int64_t margin = plan.conversion->reordering(); margin > 0) {
+    if (bounds.least) bounds.least = Value::integer(bounds.least->asInt64() - margin, plan.type);
+    if (bounds.greatest) bounds.greatest = Value::integer(bounds.greatest->asInt64() + margin, plan.type);
   }
   // Writers store an infinite date or timestamp as an extreme number, which wraps when it is converted.
   if (bounds.least && bounds.greatest && bounds.least->compare(*bounds.greatest) > 0)

@@ -2,7 +2,7 @@
 
 #include "core/scan/scan_filter.h"
 #include "storage/formats/parquet/conversion.h"
-#include "storage/formats/parquet/file_schema.h"
+#include "storage/formats/parquet/parquet_file.h"
 
 namespace osmia::engine::parquet {
 
@@ -17,8 +17,9 @@ struct ColumnPlan {
   std::vector<ColumnPlan> children;
 };
 
-/// Finds columns, and the fields of structs, by name and ignoring case. Throws if one cannot be read as its type.
-std::vector<ColumnPlan> planColumns(const FileSchema& schema, const Schema& columns, const TimeZone& zone);
+/// Plans the columns of `table` at `positions`. Finds them, and the fields of structs, by name and ignoring case,
+/// unless the options say by position. Throws if one cannot be read as its type.
+std::vector<ColumnPlan> planColumns(const ParquetFile& file, const Schema& table, std::span<const size_t> positions);
 
 /// Has the fields that a query does not use read as NULL.
 void leaveOutUnusedFields(ColumnPlan& plan, const FieldUse& use);

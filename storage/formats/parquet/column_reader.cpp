@@ -59,8 +59,8 @@ ColumnReader::ColumnReader(const ParquetFile& file, const RowGroup& group, const
   for (const ColumnPlan& child : plan.children) children_.emplace_back(file, group, child);
   if (!plan.conversion) return;
   const ColumnChunk& chunk = group.chunks[plan.source->leafIndex];
-  leaf_ = std::make_unique<LeafReader>(PageReader(*file.file, file.dataEnd, chunk), chunk.valueCount, *plan.source,
-                                       *plan.conversion);
+  leaf_ = std::make_unique<LeafReader>(PageReader(*file.file, file.dataEnd, chunk, file.options.verifiesChecksums),
+                                       chunk.valueCount, *plan.source, *plan.conversion);
 }
 
 VectorPtr ColumnReader::read(size_t tableRows) {

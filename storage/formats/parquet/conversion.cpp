@@ -14,7 +14,6 @@ using Kind = Annotation::Kind;
 using Step = Conversion::Step;
 
 constexpr size_t kUuidSize = 16;
-constexpr size_t kInt96Size = 12;
 
 template <typename From, typename To, typename Convert>
 VectorPtr convertEach(const Vector& values, const Type& type, const Convert& convert) {
@@ -64,9 +63,7 @@ Int128 fromBigEndian(const StringRef& bytes) {
   return static_cast<Int128>(number);
 }
 
-/// Nanoseconds of the day, then the Julian day.
 int64_t fromInt96(const StringRef& bytes) {
-  constexpr int64_t kJulianDayOf1970 = 2'440'588;
   if (bytes.size() != kInt96Size) return 0;
   const int64_t days = loadUnaligned<int32_t>(bytes.data() + 8) - kJulianDayOf1970;
   return days * kMicrosPerDay + floorDivide(loadUnaligned<int64_t>(bytes.data()), 1000);
@@ -103,6 +100,21 @@ std::string formatTime(int64_t micros) {
 struct Reading {
   Type type;
   std::vector<Step> steps;
+  int64_t reordering = 0;
+
+  void addRebase(const Rebase& rebase) {
+    if (rebase.mode == RebaseMode::Corrected) return;
+    // The first step is given the stored integers under their own type.
+    steps.emplace_back(
+        [rebase, type = type](const VectorPtr& values) { return rebase.fromFile(relabel(values, type)); });
+    if (type.is(TypeKind::Timestamp)) reordering += Rebase::kReorderingDays * kMicrosPerDay;
+  }
+
+  void addWallClockToInstant(const TimeZone& zone) {
+    steps.push_back(eachValue<int64_t, int64_t>(type, [zone](int64_t wallClock) { return zone.toInstant(wallClock); }));
+    // Around a change of the clocks, a later reading can mean an earlier instant.
+    reordering += kMicrosPerDay;
+  }
 };
 
 Reading readingOfDecimal(const SchemaElement& leaf) {
@@ -119,8 +131,12 @@ Reading readingOfDecimal(const SchemaElement& leaf) {
   return {type, {isShort ? eachValue<StringRef, int64_t>(type, convert) : eachValue<StringRef, Int128>(type, convert)}};
 }
 
-Reading readingOfInt32(const Annotation& annotation) {
-  if (annotation.kind == Kind::Date) return {TypeKind::Date};
+Reading readingOfInt32(const Annotation& annotation, const TimeRules& times) {
+  if (annotation.kind == Kind::Date) {
+    Reading reading{TypeKind::Date};
+    reading.addRebase(times.dates);
+    return reading;
+  }
   if (annotation.kind == Kind::Time) {
     return {TypeKind::String,
             {eachAsText<int32_t>([](int32_t millis) { return formatTime(millis * kMicrosPerMilli); })}};
@@ -133,7 +149,7 @@ Reading readingOfInt32(const Annotation& annotation) {
   return {type, {resizeIntegers(type)}};
 }
 
-Reading readingOfInt64(const Annotation& annotation, const TimeZone& zone) {
+Reading readingOfInt64(const Annotation& annotation, const TimeRules& times) {
   if (annotation.kind == Kind::Integer && !annotation.isSigned) {
     return {Type::decimal(20, 0), {eachValue<uint64_t, Int128>(Type::decimal(20, 0))}};
   }
@@ -147,8 +163,18 @@ Reading readingOfInt64(const Annotation& annotation, const TimeZone& zone) {
   if (annotation.kind == Kind::Time) {
     reading.steps.push_back(eachAsText<int64_t>(formatTime));
   } else if (!annotation.isUtc) {
-    add([zone](int64_t wallClock) { return zone.toInstant(wallClock); });
+    reading.addWallClockToInstant(times.sessionZone);
+  } else {
+    reading.addRebase(times.int64Timestamps);
   }
+  return reading;
+}
+
+Reading readingOfInt96(const TimeRules& times) {
+  const auto convert = [](const StringRef& bytes) { return fromInt96(bytes); };
+  Reading reading{TypeKind::Timestamp, {eachValue<StringRef, int64_t>(TypeKind::Timestamp, convert)}};
+  reading.addRebase(times.int96Timestamps);
+  if (times.int96IsWallClock) reading.addWallClockToInstant(times.sessionZone);
   return reading;
 }
 
@@ -163,19 +189,16 @@ Reading readingOfBytes(const SchemaElement& leaf) {
   return {TypeKind::Binary};
 }
 
-Reading readingOf(const SchemaElement& leaf, const TimeZone& zone) {
+Reading readingOf(const SchemaElement& leaf, const TimeRules& times) {
   const bool isDecimal = leaf.annotation.kind == Kind::Decimal;
   if (leaf.annotation.kind == Kind::Null) return {TypeKind::Null};
   switch (*leaf.type) {
     case StoredType::Boolean: return {TypeKind::Boolean};
     case StoredType::Float: return {TypeKind::Float};
     case StoredType::Double: return {TypeKind::Double};
-    case StoredType::Int32: return isDecimal ? readingOfDecimal(leaf) : readingOfInt32(leaf.annotation);
-    case StoredType::Int64: return isDecimal ? readingOfDecimal(leaf) : readingOfInt64(leaf.annotation, zone);
-    case StoredType::Int96: {
-      const auto convert = [](const StringRef& bytes) { return fromInt96(bytes); };
-      return {TypeKind::Timestamp, {eachValue<StringRef, int64_t>(TypeKind::Timestamp, convert)}};
-    }
+    case StoredType::Int32: return isDecimal ? readingOfDecimal(leaf) : readingOfInt32(leaf.annotation, times);
+    case StoredType::Int64: return isDecimal ? readingOfDecimal(leaf) : readingOfInt64(leaf.annotation, times);
+    case StoredType::Int96: return readingOfInt96(times);
     default: return isDecimal ? readingOfDecimal(leaf) : readingOfBytes(leaf);
   }
 }
@@ -239,10 +262,10 @@ Step findWidening(const Type& from, const Type& to, const TimeZone& zone) {
 
 Type naturalTypeOf(const SchemaElement& leaf) { return readingOf(leaf, {}).type; }
 
-std::optional<Conversion> Conversion::find(const SchemaElement& leaf, const Type& wanted, const TimeZone& zone) {
+std::optional<Conversion> Conversion::find(const SchemaElement& leaf, const Type& wanted, const TimeRules& times) {
   const bool wantsRawUuid =
       wanted.is(TypeKind::Binary) && leaf.type == StoredType::FixedByteArray && leaf.annotation.kind == Kind::Uuid;
-  Reading reading = wantsRawUuid ? Reading{wanted} : readingOf(leaf, zone);
+  Reading reading = wantsRawUuid ? Reading{wanted} : readingOf(leaf, times);
   const bool isVoid = reading.type.is(TypeKind::Null);
   Conversion conversion;
   if (reading.steps.empty() && !isVoid && differOnlyInName(reading.type, wanted)) {
@@ -251,7 +274,8 @@ std::optional<Conversion> Conversion::find(const SchemaElement& leaf, const Type
   }
   conversion.storedType_ = reading.steps.empty() && !isVoid ? reading.type : plainTypeOf(*leaf.type);
   conversion.steps_ = std::move(reading.steps);
-  conversion.steps_.push_back(findWidening(reading.type, wanted, zone));
+  conversion.steps_.push_back(findWidening(reading.type, wanted, times.sessionZone));
+  conversion.reordering_ = reading.reordering;
   return conversion.steps_.back() ? std::optional(std::move(conversion)) : std::nullopt;
 }
 

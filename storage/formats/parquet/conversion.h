@@ -2,9 +2,8 @@
 
 #include <functional>
 
-#include "core/time/time_zone.h"
 #include "core/vector/vector.h"
-#include "storage/formats/parquet/metadata.h"
+#include "storage/formats/parquet/options.h"
 
 // From the values of a leaf as they are stored to those of SQL. In a vector of stored values, a boolean is a
 // byte, and an INT96 or any byte array is a StringRef.
@@ -17,8 +16,8 @@ Type naturalTypeOf(const SchemaElement& leaf);
 /// Turns a leaf's stored values into those of a table's column.
 class Conversion {
  public:
-  /// Nothing if the leaf cannot be read as `wanted`. Timestamps without a zone are taken to be in `zone`.
-  static std::optional<Conversion> find(const SchemaElement& leaf, const Type& wanted, const TimeZone& zone);
+  /// Nothing if the leaf cannot be read as `wanted`.
+  static std::optional<Conversion> find(const SchemaElement& leaf, const Type& wanted, const TimeRules& times);
 
   /// The type to give a vector of stored values. It is the wanted one where their bytes need no change.
   const Type& storedType() const { return storedType_; }
@@ -26,11 +25,15 @@ class Conversion {
   /// Takes a flat vector. Throws if a value does not fit.
   VectorPtr operator()(VectorPtr stored) const;
 
+  /// How far apart two converted timestamps can be and yet have changed their order, in microseconds.
+  int64_t reordering() const { return reordering_; }
+
   using Step = std::function<VectorPtr(const VectorPtr&)>;
 
  private:
   Type storedType_;
   std::vector<Step> steps_;
+  int64_t reordering_ = 0;
 };
 
 }  // namespace osmia::engine::parquet

@@ -4,6 +4,7 @@
 
 #include "core/base/ascii.h"
 #include "core/base/error.h"
+#include "core/types/decimal.h"
 #include "storage/formats/parquet/conversion.h"
 
 namespace osmia::engine::parquet {
@@ -75,6 +76,7 @@ class SchemaParser {
       if (element.annotation.kind == Kind::Map) return parseMap(place, element.name);
     }
     FileColumn group = columnAt(place, element.name, Shape::Struct);
+    group.isVariant = element.annotation.kind == Kind::Variant;
     for (uint64_t left = element.childCount; left > 0; --left) group.children.push_back(parseField(place));
     return group;
   }
@@ -115,7 +117,33 @@ class SchemaParser {
   size_t leafCount_ = 0;
 };
 
-SchemaElement describeLeaf(const Type& type) {
+/// The fewest bytes that hold a signed number of so many digits.
+uint64_t bytesForDigits(int precision) {
+  uint64_t bytes = 1;
+  while (kPowersOfTen[precision] >> (8 * bytes - 1) != 0) ++bytes;
+  return bytes;
+}
+
+SchemaElement describeDecimal(const Type& type, const Layout& layout) {
+  const Annotation annotation{Kind::Decimal, type.precision(), type.scale()};
+  if (layout.isLegacy || !type.isHeldAsInteger()) {
+    return {.type = StoredType::FixedByteArray,
+            .fixedLength = layout.isLegacy ? bytesForDigits(type.precision()) : sizeof(Int128),
+            .annotation = annotation};
+  }
+  return {.type = type.precision() <= kMostDigitsIn32Bits ? StoredType::Int32 : StoredType::Int64,
+          .annotation = annotation};
+}
+
+SchemaElement describeTimestamp(const Layout& layout) {
+  if (layout.timestamps == Layout::Timestamps::Int96) return {.type = StoredType::Int96};
+  const bool isMillis = layout.timestamps == Layout::Timestamps::Millis;
+  return {
+      .type = StoredType::Int64,
+      .annotation = {.kind = Kind::Timestamp, .unit = isMillis ? Annotation::Unit::Millis : Annotation::Unit::Micros}};
+}
+
+SchemaElement describeLeaf(const Type& type, const Layout& layout) {
   switch (type.kind()) {
     case TypeKind::Null: return {.type = StoredType::Int32, .annotation = {Kind::Null}};
     case TypeKind::Boolean: return {.type = StoredType::Boolean};
@@ -126,21 +154,17 @@ SchemaElement describeLeaf(const Type& type) {
     case TypeKind::String: return {.type = StoredType::ByteArray, .annotation = {Kind::String}};
     case TypeKind::Binary: return {.type = StoredType::ByteArray};
     case TypeKind::Date: return {.type = StoredType::Int32, .annotation = {Kind::Date}};
-    case TypeKind::Timestamp: return {.type = StoredType::Int64, .annotation = {Kind::Timestamp}};
-    case TypeKind::Decimal:
-      return {.type = type.precision() <= kMostDigitsIn32Bits ? StoredType::Int32
-                      : type.isHeldAsInteger()                ? StoredType::Int64
-                                                              : StoredType::FixedByteArray,
-              .fixedLength = sizeof(Int128),
-              .annotation = {Kind::Decimal, type.precision(), type.scale()}};
+    case TypeKind::Timestamp: return describeTimestamp(layout);
+    case TypeKind::Decimal: return describeDecimal(type, layout);
     default: return {.type = type.width() == sizeof(int32_t) ? StoredType::Int32 : StoredType::Int64};
   }
 }
 
-void describeFields(const Schema& fields, std::vector<SchemaElement>& out);
+void describeFields(const Schema& fields, const Layout& layout, std::vector<SchemaElement>& out);
 
-void describeField(const std::string& name, const Type& type, Repetition repetition, std::vector<SchemaElement>& out) {
-  SchemaElement element = type.isNested() ? SchemaElement{.childCount = 1} : describeLeaf(type);
+void describeField(const std::string& name, const Type& type, Repetition repetition, const Layout& layout,
+                   std::vector<SchemaElement>& out) {
+  SchemaElement element = type.isNested() ? SchemaElement{.childCount = 1} : describeLeaf(type, layout);
   element.name = name;
   element.repetition = repetition;
   if (type.is(TypeKind::Array)) element.annotation.kind = Kind::List;
@@ -148,32 +172,37 @@ void describeField(const std::string& name, const Type& type, Repetition repetit
   if (type.is(TypeKind::Struct)) element.childCount = type.fields().size();
   out.push_back(std::move(element));
   if (type.is(TypeKind::Array)) {
-    out.push_back({.name = "list", .repetition = Repetition::Repeated, .childCount = 1});
-    describeField("element", type.element(), Repetition::Optional, out);
+    out.push_back(
+        {.name = repeatedGroupName(Shape::Array, layout), .repetition = Repetition::Repeated, .childCount = 1});
+    describeField(layout.isLegacy ? "array" : "element", type.element(), Repetition::Optional, layout, out);
   } else if (type.is(TypeKind::Map)) {
-    out.push_back({.name = "key_value", .repetition = Repetition::Repeated, .childCount = 2});
-    describeField("key", type.child(0), Repetition::Required, out);
-    describeField("value", type.child(1), Repetition::Optional, out);
+    out.push_back({.name = repeatedGroupName(Shape::Map, layout), .repetition = Repetition::Repeated, .childCount = 2});
+    describeField("key", type.child(0), Repetition::Required, layout, out);
+    describeField("value", type.child(1), Repetition::Optional, layout, out);
   } else if (type.is(TypeKind::Struct)) {
     if (type.fields().empty()) throw SqlError("Parquet cannot hold `{}`, a struct without fields", name);
-    describeFields(type.fields(), out);
+    describeFields(type.fields(), layout, out);
   }
 }
 
-void describeFields(const Schema& fields, std::vector<SchemaElement>& out) {
+void describeFields(const Schema& fields, const Layout& layout, std::vector<SchemaElement>& out) {
   std::unordered_set<std::string> names;
   for (const Field& field : fields) {
     if (!names.insert(toLowerAscii(field.name)).second) {
       throw SqlError("Parquet cannot hold two columns called `{}`", field.name).withHint("Rename one with AS.");
     }
-    describeField(field.name, field.type, Repetition::Optional, out);
+    describeField(field.name, field.type, Repetition::Optional, layout, out);
   }
 }
 
 }  // namespace
 
 Type FileColumn::type() const {
-  if (shape == Shape::Leaf) return naturalTypeOf(element);
+  if (hasCollation) {
+    throw SqlError("`{}` has a collation, which is not supported", name)
+        .withHint("Declare the table's columns, to compare its strings by their bytes.");
+  }
+  if (shape == Shape::Leaf) return intervalType ? *intervalType : naturalTypeOf(element);
   if (shape == Shape::Array) return Type::array(children[0].type());
   if (shape == Shape::Map) return Type::map(children[0].type(), children[1].type());
   Schema fields;
@@ -187,11 +216,16 @@ FileSchema::FileSchema(const std::vector<SchemaElement>& elements) {
   leafCount = parser.leafCount();
 }
 
-std::vector<SchemaElement> describeSchema(const Schema& schema) {
+std::vector<SchemaElement> describeSchema(const Schema& schema, const Layout& layout) {
   if (schema.empty()) throw SqlError("Parquet cannot hold a table without columns");
   std::vector<SchemaElement> elements{{.name = "schema", .childCount = schema.size()}};
-  describeFields(schema, elements);
+  describeFields(schema, layout, elements);
   return elements;
+}
+
+const char* repeatedGroupName(Shape shape, const Layout& layout) {
+  if (shape == Shape::Map) return "key_value";
+  return layout.isLegacy ? "bag" : "list";
 }
 
 }  // namespace osmia::engine::parquet

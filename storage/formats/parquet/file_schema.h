@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/types/type.h"
-#include "storage/formats/parquet/metadata.h"
+#include "storage/formats/parquet/options.h"
 
 namespace osmia::engine::parquet {
 
@@ -22,10 +22,16 @@ struct FileColumn {
   /// From this one on, that row is not NULL.
   uint8_t valueLevel = 0;
   std::vector<FileColumn> children;
+  /// Whether it is the struct of bytes that encodes a VARIANT.
+  bool isVariant = false;
+  /// Whether Spark compares the strings in it by a collation.
+  bool hasCollation = false;
 
   // Of a leaf.
   size_t leafIndex = 0;
   SchemaElement element;
+  /// Of an integer that stands for an interval.
+  std::optional<Type> intervalType;
 
   /// Throws if SQL has no type for it.
   Type type() const;
@@ -40,7 +46,10 @@ struct FileSchema {
   size_t leafCount = 0;
 };
 
-/// The fields that hold a table, in the layout that Spark writes. Throws if Parquet cannot hold it.
-std::vector<SchemaElement> describeSchema(const Schema& schema);
+/// The fields that hold a table. Throws if Parquet cannot hold it.
+std::vector<SchemaElement> describeSchema(const Schema& schema, const Layout& layout);
+
+/// The name of the repeated group that is written within a list or a map.
+const char* repeatedGroupName(FileColumn::Shape shape, const Layout& layout);
 
 }  // namespace osmia::engine::parquet

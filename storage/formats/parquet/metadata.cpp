@@ -127,6 +127,15 @@ RowGroup parseRowGroup(ThriftReader& in) {
   return group;
 }
 
+std::pair<std::string, std::string> parseKeyValue(ThriftReader& in) {
+  std::pair<std::string, std::string> entry;
+  in.readStruct([&](int id) {
+    if (id == 1) entry.first = in.readBinary();
+    if (id == 2) entry.second = in.readBinary();
+  });
+  return entry;
+}
+
 bool parseColumnOrder(ThriftReader& in) {
   bool isKnown = false;
   in.readStruct([&](int id) { isKnown = id == 1 || id == 2; });
@@ -208,6 +217,12 @@ void writeRowGroup(ThriftWriter& out, const RowGroup& group) {
 
 }  // namespace
 
+std::optional<std::string_view> FileMetadata::valueOf(std::string_view key) const {
+  const auto found = keyValues.find(key);
+  if (found == keyValues.end()) return std::nullopt;
+  return found->second;
+}
+
 FileMetadata parseFileMetadata(std::string_view bytes) {
   ByteReader reader(bytes);
   ThriftReader in(reader);
@@ -215,6 +230,8 @@ FileMetadata parseFileMetadata(std::string_view bytes) {
   in.readStruct([&](int id) {
     if (id == 2) in.readList([&] { metadata.schema.push_back(parseSchemaElement(in)); });
     if (id == 4) in.readList([&] { metadata.rowGroups.push_back(parseRowGroup(in)); });
+    if (id == 5) in.readList([&] { metadata.keyValues.insert(parseKeyValue(in)); });
+    if (id == 6) metadata.createdBy = in.readBinary();
     if (id == 7) in.readList([&] { metadata.hasKnownOrder.push_back(parseColumnOrder(in)); });
     if (id == 8) throw SqlError("it is encrypted, which is not supported");
   });
@@ -241,6 +258,7 @@ PageHeader parsePageHeader(ByteReader& reader) {
     if (id == 1) header.type = in.readEnum<PageType>();
     if (id == 2) header.uncompressedSize = in.readSize();
     if (id == 3) header.compressedSize = in.readSize();
+    if (id == 4) header.checksum = static_cast<uint32_t>(in.readInteger());
     if (id == 5) in.readStruct(onDataField);
     if (id == 7) in.readStruct([&](int inner) { onDataField(inner <= 2 ? inner : 0); });
     if (id == 8) in.readStruct(onDataV2Field);
@@ -261,8 +279,14 @@ void writeFileMetadata(std::string& bytes, const FileMetadata& metadata) {
     out.write64(3, rowCount);
     out.startList(4, ThriftType::Struct, metadata.rowGroups.size());
     for (const RowGroup& group : metadata.rowGroups) out.writeStruct(kElement, [&] { writeRowGroup(out, group); });
-    // Java's reader ignores the statistics of strings unless this has the form `name version number`.
-    out.writeBinary(6, "osmia version 1.0.0");
+    out.startList(5, ThriftType::Struct, metadata.keyValues.size());
+    for (const auto& entry : metadata.keyValues) {
+      out.writeStruct(kElement, [&] {
+        out.writeBinary(1, entry.first);
+        out.writeBinary(2, entry.second);
+      });
+    }
+    out.writeBinary(6, metadata.createdBy);
     out.startList(7, ThriftType::Struct, metadata.hasKnownOrder.size());
     for (size_t leaf = 0; leaf < metadata.hasKnownOrder.size(); ++leaf) {
       out.writeStruct(kElement, [&] { out.writeStruct(1, [] {}); });
@@ -277,6 +301,7 @@ void writePageHeader(std::string& bytes, const PageHeader& header) {
     out.write32(1, header.type);
     out.write32(2, header.uncompressedSize);
     out.write32(3, header.compressedSize);
+    if (header.checksum) out.write32(4, static_cast<int32_t>(*header.checksum));
     out.writeStruct(isData ? 5 : 7, [&] {
       out.write32(1, header.valueCount);
       out.write32(2, header.encoding);

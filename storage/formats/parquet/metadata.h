@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,11 @@
 namespace osmia::engine::parquet {
 
 inline constexpr std::string_view kMagic = "PAR1";
+/// How the name of parquet-java, which Hive and Spark write with, starts in a footer.
+inline constexpr std::string_view kJavaWriter = "parquet-mr";
+/// An INT96 timestamp is 8 bytes of nanoseconds within the day, then 4 of the Julian day number.
+inline constexpr size_t kInt96Size = 12;
+inline constexpr int64_t kJulianDayOf1970 = 2'440'588;
 
 enum class StoredType : int32_t { Boolean, Int32, Int64, Int96, Float, Double, ByteArray, FixedByteArray };
 enum class Repetition : int32_t { Required, Optional, Repeated };
@@ -46,6 +52,7 @@ struct Annotation {
     Json = 12,
     Uuid = 14,
     Float16 = 15,
+    Variant = 16,
   };
   enum class Unit : int32_t { Millis = 1, Micros = 2, Nanos = 3 };
 
@@ -103,12 +110,19 @@ struct FileMetadata {
   std::vector<RowGroup> rowGroups;
   /// For each leaf, whether the newer fields of its statistics are in its type's order.
   std::vector<bool> hasKnownOrder;
+  /// The writer's own notes.
+  std::map<std::string, std::string, std::less<>> keyValues;
+  std::string createdBy;
+
+  std::optional<std::string_view> valueOf(std::string_view key) const;
 };
 
 struct PageHeader {
   PageType type = PageType::Data;
   uint64_t uncompressedSize = 0;
   uint64_t compressedSize = 0;
+  /// The CRC-32 of the body as it is stored.
+  std::optional<uint32_t> checksum;
   /// NULLs and empty lists included.
   uint64_t valueCount = 0;
   PageEncoding encoding = PageEncoding::Plain;

@@ -1,5 +1,7 @@
 #include "storage/formats/parquet/page_reader.h"
 
+#include <zlib.h>
+
 #include "core/base/error.h"
 
 namespace osmia::engine::parquet {
@@ -56,8 +58,16 @@ Codec blockCodecOf(PageCodec codec) {
   }
 }
 
-PageReader::PageReader(const File& file, uint64_t dataEnd, const ColumnChunk& chunk)
-    : file_(file), codec_(chunk.codec), bodyOffset_(chunk.dataOffset), end_(dataEnd) {
+uint32_t pageChecksum(std::string_view storedBody) {
+  return static_cast<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(storedBody.data()), storedBody.size()));
+}
+
+PageReader::PageReader(const File& file, uint64_t dataEnd, const ColumnChunk& chunk, bool verifiesChecksums)
+    : file_(file),
+      codec_(chunk.codec),
+      verifiesChecksums_(verifiesChecksums),
+      bodyOffset_(chunk.dataOffset),
+      end_(dataEnd) {
   if (chunk.dictionaryOffset != 0 && chunk.dictionaryOffset < bodyOffset_) bodyOffset_ = chunk.dictionaryOffset;
 }
 
@@ -101,6 +111,9 @@ bool PageReader::decompress(std::string_view block, char* out, size_t size) cons
 
 Buffer PageReader::readBody() {
   Buffer stored = fetch(bodyOffset_, header_.compressedSize).slice(0, header_.compressedSize);
+  if (verifiesChecksums_ && header_.checksum && pageChecksum(stored.view()) != *header_.checksum) {
+    throw SqlError("the page at byte {} is damaged: it does not match its checksum", bodyOffset_);
+  }
   if (codec_ == PageCodec::None || !header_.isCompressed) return stored;
   const uint64_t levelBytes = header_.type == PageType::DataV2 ? header_.repetitionBytes + header_.definitionBytes : 0;
   if (levelBytes > std::min(header_.compressedSize, header_.uncompressedSize)) {

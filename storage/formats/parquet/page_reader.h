@@ -8,16 +8,18 @@ namespace osmia::engine::parquet {
 /// Throws if the codec is not supported.
 Codec blockCodecOf(PageCodec codec);
 
+uint32_t pageChecksum(std::string_view storedBody);
+
 /// Steps through the pages of a column chunk, with one page in memory at a time.
 class PageReader {
  public:
   /// `file` outlives the reader, and its footer starts at `dataEnd`.
-  PageReader(const File& file, uint64_t dataEnd, const ColumnChunk& chunk);
+  PageReader(const File& file, uint64_t dataEnd, const ColumnChunk& chunk, bool verifiesChecksums);
 
   /// Moves to the next page, and reads only its header. Throws if there is none.
   const PageHeader& next();
 
-  /// The bytes of the current page, decompressed.
+  /// The bytes of the current page, decompressed. Throws if they are damaged.
   Buffer readBody();
 
  private:
@@ -27,6 +29,7 @@ class PageReader {
 
   const File& file_;
   PageCodec codec_;
+  bool verifiesChecksums_;
   uint64_t bodyOffset_;
   uint64_t end_;
   PageHeader header_;

@@ -1,5 +1,8 @@
 #include "storage/formats/parquet/parquet_file.h"
 
+#include "storage/formats/parquet/calendar_keys.h"
+#include "storage/formats/parquet/spark_schema.h"
+
 namespace osmia::engine::parquet {
 namespace {
 
@@ -24,21 +27,40 @@ Buffer readFooter(const File& file) {
   return file.read(size - kTrailerSize - footerSize, footerSize);
 }
 
+/// Has a leaf annotated as the type that the settings read it as.
+void reannotate(SchemaElement& leaf, const ReadOptions& options) {
+  using Kind = Annotation::Kind;
+  Annotation& annotation = leaf.annotation;
+  if (annotation.kind == Kind::Timestamp) {
+    if (options.readsWallClockAsUtc) annotation.isUtc = true;
+    if (options.readsNanosAsIntegers && annotation.unit == Annotation::Unit::Nanos) annotation = {};
+  } else if (annotation.kind == Kind::Null) {
+    if (options.readsNullTypeAsStored) annotation = {};
+  } else if (annotation.kind == Kind::None && leaf.type == StoredType::ByteArray) {
+    if (options.readsBinaryAsString) annotation.kind = Kind::String;
+  }
+}
+
 }  // namespace
 
-std::shared_ptr<const ParquetFile> ParquetFile::open(FileSystem& files, const FileInfo& listed) {
+std::shared_ptr<const ParquetFile> ParquetFile::open(FileSystem& files, const FileInfo& listed, ReadOptions options) {
   std::unique_ptr<File> file = files.openListed(listed);
   return namingFile(listed.path, [&] {
     const Buffer footer = readFooter(*file);
     const uint64_t dataEnd = file->size() - kTrailerSize - footer.size();
     FileMetadata metadata = parseFileMetadata(footer.view());
+    if (!hasSparkSchema(metadata)) {
+      for (SchemaElement& element : metadata.schema) reannotate(element, options);
+    }
     FileSchema schema(metadata.schema);
+    applySparkSchema(metadata, schema.root);
+    options.times = timeRulesOfFile(metadata, options);
     for (const RowGroup& group : metadata.rowGroups) {
       if (group.chunks.size() != schema.leafCount) throw SqlError("a row group does not match its schema");
     }
     metadata.hasKnownOrder.resize(schema.leafCount);
     return std::make_shared<const ParquetFile>(
-        ParquetFile{std::move(file), dataEnd, std::move(metadata), std::move(schema)});
+        ParquetFile{std::move(file), dataEnd, std::move(metadata), std::move(schema), std::move(options)});
   });
 }
 

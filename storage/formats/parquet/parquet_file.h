@@ -9,13 +9,15 @@ namespace osmia::engine::parquet {
 /// An open file and its footer.
 struct ParquetFile {
   /// Throws an error that names the file unless the footer makes sense.
-  static std::shared_ptr<const ParquetFile> open(FileSystem& files, const FileInfo& listed);
+  static std::shared_ptr<const ParquetFile> open(FileSystem& files, const FileInfo& listed, ReadOptions options);
 
   std::unique_ptr<File> file;
   /// Where the footer starts.
   uint64_t dataEnd;
   FileMetadata metadata;
   FileSchema schema;
+  /// The table's, with the rules for times that the footer has changed.
+  ReadOptions options;
 };
 
 /// Runs code whose errors do not know which file they are about, and speak of it as "it".

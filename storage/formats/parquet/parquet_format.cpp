@@ -1,8 +1,8 @@
 #include "storage/formats/parquet/parquet_format.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "core/base/ascii.h"
 #include "core/types/coercion.h"
 #include "storage/formats/parquet/column_plan.h"
 #include "storage/formats/parquet/parquet_file.h"
@@ -11,24 +11,6 @@
 
 namespace osmia::engine::parquet {
 namespace {
-
-struct CodecChoice {
-  std::string_view name;
-  PageCodec codec;
-  std::string_view ending;
-};
-
-constexpr CodecChoice kCodecs[] = {
-    {"snappy", PageCodec::Snappy, ".snappy.parquet"}, {"zstd", PageCodec::Zstd, ".zstd.parquet"},
-    {"gzip", PageCodec::Gzip, ".gz.parquet"},         {"lz4", PageCodec::Lz4, ".lz4raw.parquet"},
-    {"lz4_raw", PageCodec::Lz4, ".lz4raw.parquet"},   {"none", PageCodec::None, ".parquet"},
-    {"uncompressed", PageCodec::None, ".parquet"},
-};
-
-std::string optionOf(const FormatSpec& spec, const std::string& key, const std::string& fallback) {
-  const auto found = spec.options.find(key);
-  return found == spec.options.end() ? fallback : toLowerAscii(found->second);
-}
 
 std::optional<Type> mergeTypes(const Type& left, const Type& right);
 
@@ -84,21 +66,24 @@ ColumnEstimate estimateColumn(const FileMetadata& metadata, const ColumnPlan& pl
 
 class ParquetFormat final : public FileFormat {
  public:
-  explicit ParquetFormat(const FormatSpec& spec)
-      : compression_(optionOf(spec, "compression", optionOf(spec, "parquet.compression", "snappy"))),
-        mergesSchemas_(optionOf(spec, "mergeschema", "false") == "true") {}
+  ParquetFormat(const FormatSpec& spec, const StatementContext& context)
+      : spec_(spec), readOptions_(spec, context), compression_(compressionNameOf(spec, context)) {}
 
   Schema inferSchema(const std::vector<FileInfo>& files, const StatementContext& context) const override {
     std::optional<Schema> schema;
     for (const FileInfo& info : files) {
       if (info.size == 0) continue;
       context.checkCancelled();
-      const auto file = ParquetFile::open(context.files(), info);
+      const auto file = ParquetFile::open(context.files(), info, readOptions_);
       namingFile(info.path, [&] {
         const Type row = file->schema.root.type();
-        schema ? mergeFields(*schema, row.fields()) : void(schema = row.fields());
+        if (schema) {
+          mergeFields(*schema, row.fields());
+        } else {
+          schema = row.fields();
+        }
       });
-      if (!mergesSchemas_) break;
+      if (!readOptions_.mergesSchemas) break;
     }
     if (!schema) throw SqlError("there is no Parquet file to take the columns from").withHint("Declare the columns.");
     return *schema;
@@ -107,10 +92,12 @@ class ParquetFormat final : public FileFormat {
   std::optional<FileEstimate> estimate(const FileInfo& info, const Schema& schema,
                                        const StatementContext& context) const override {
     try {
-      const auto file = ParquetFile::open(context.files(), info);
+      const auto file = ParquetFile::open(context.files(), info, readOptions_);
       FileEstimate result;
       for (const RowGroup& group : file->metadata.rowGroups) result.rows += static_cast<double>(group.rowCount);
-      for (const ColumnPlan& plan : planColumns(file->schema, schema, context.timeZone()))
+      std::vector<size_t> positions(schema.size());
+      std::iota(positions.begin(), positions.end(), 0);
+      for (const ColumnPlan& plan : planColumns(*file, schema, positions))
         result.columns.push_back(estimateColumn(file->metadata, plan));
       return result;
     } catch (const SqlError&) {
@@ -120,28 +107,21 @@ class ParquetFormat final : public FileFormat {
 
   std::unique_ptr<MorselSource> read(std::vector<FileInfo> files, const Schema& schema, const ScanRequest& request,
                                      const StatementContext& context) const override {
-    return scanFiles(std::move(files), schema, request, context);
+    return scanFiles(std::move(files), schema, request, readOptions_, context);
   }
 
-  std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext&) const override {
-    return makeWriter(file, schema, codecChoice().codec);
+  std::unique_ptr<RowWriter> write(File& file, const Schema& schema, const StatementContext& context) const override {
+    return makeWriter(file, schema, WriteOptions(spec_, context));
   }
 
-  bool matchesColumnsByName() const override { return true; }
+  bool matchesColumnsByName() const override { return !readOptions_.matchesByPosition; }
 
-  std::string extension() const override { return std::string(codecChoice().ending); }
+  std::string extension() const override { return std::string(compressionNamed(compression_).fileEnding); }
 
  private:
-  /// Checked only for a write, as a file that is read names its own codec.
-  const CodecChoice& codecChoice() const {
-    const auto* choice = std::ranges::find(kCodecs, compression_, &CodecChoice::name);
-    if (choice != std::end(kCodecs)) return *choice;
-    throw SqlError("Parquet cannot be written with the compression `{}`", compression_)
-        .withHint("Use snappy, zstd, gzip, lz4 or none.");
-  }
-
+  FormatSpec spec_;
+  ReadOptions readOptions_;
   std::string compression_;
-  bool mergesSchemas_;
 };
 
 }  // namespace
@@ -149,8 +129,8 @@ class ParquetFormat final : public FileFormat {
 
 namespace osmia::engine {
 
-std::unique_ptr<FileFormat> makeParquetFormat(const FormatSpec& spec, const StatementContext& /*context*/) {
-  return std::make_unique<parquet::ParquetFormat>(spec);
+std::unique_ptr<FileFormat> makeParquetFormat(const FormatSpec& spec, const StatementContext& context) {
+  return std::make_unique<parquet::ParquetFormat>(spec, context);
 }
 
 }  // namespace osmia::engine

@@ -54,8 +54,13 @@ class RowGroupMorsel final : public Morsel {
 
 class ParquetSource final : public MorselSource {
  public:
-  ParquetSource(std::vector<FileInfo> files, Schema columns, ScanRequest request, const StatementContext& context)
-      : files_(std::move(files)), columns_(std::move(columns)), request_(std::move(request)), context_(context) {}
+  ParquetSource(std::vector<FileInfo> files, Schema table, ScanRequest request, ReadOptions options,
+                const StatementContext& context)
+      : files_(std::move(files)),
+        table_(std::move(table)),
+        request_(std::move(request)),
+        options_(std::move(options)),
+        context_(context) {}
 
   std::unique_ptr<Morsel> next() override {
     while (current_ || nextFile_ < files_.size()) {
@@ -82,8 +87,8 @@ class ParquetSource final : public MorselSource {
  private:
   void open(const FileInfo& info) {
     if (info.size == 0) return;  // Hive leaves an empty file for a task without rows.
-    auto contents = ParquetFile::open(context_.files(), info);
-    auto plans = namingFile(info.path, [&] { return planColumns(contents->schema, columns_, context_.timeZone()); });
+    auto contents = ParquetFile::open(context_.files(), info, options_);
+    auto plans = namingFile(info.path, [&] { return planColumns(*contents, table_, request_.columns); });
     for (size_t i = 0; i < plans.size(); ++i) leaveOutUnusedFields(plans[i], request_.fieldUse(i));
     current_ = std::make_shared<PlannedFile>(PlannedFile{std::move(contents), std::move(plans)});
     nextGroup_ = 0;
@@ -99,8 +104,9 @@ class ParquetSource final : public MorselSource {
   }
 
   std::vector<FileInfo> files_;
-  Schema columns_;
+  Schema table_;
   ScanRequest request_;
+  ReadOptions options_;
   const StatementContext& context_;
   size_t nextFile_ = 0;
   std::shared_ptr<const PlannedFile> current_;
@@ -111,10 +117,8 @@ class ParquetSource final : public MorselSource {
 }  // namespace
 
 std::unique_ptr<MorselSource> scanFiles(std::vector<FileInfo> files, const Schema& schema, const ScanRequest& request,
-                                        const StatementContext& context) {
-  Schema columns;
-  for (const size_t position : request.columns) columns.push_back(schema[position]);
-  return std::make_unique<ParquetSource>(std::move(files), std::move(columns), request, context);
+                                        const ReadOptions& options, const StatementContext& context) {
+  return std::make_unique<ParquetSource>(std::move(files), schema, request, options, context);
 }
 
 }  // namespace osmia::engine::parquet

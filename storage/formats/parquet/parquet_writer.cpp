@@ -1,8 +1,10 @@
 #include "storage/formats/parquet/parquet_writer.h"
 
 #include "core/vector/reshape.h"
+#include "storage/formats/parquet/calendar_keys.h"
 #include "storage/formats/parquet/chunk_writer.h"
 #include "storage/formats/parquet/file_schema.h"
+#include "storage/formats/parquet/spark_schema.h"
 
 namespace osmia::engine::parquet {
 namespace {
@@ -28,7 +30,7 @@ struct Entries {
 /// Takes rows apart into their leaves, and encodes those as one row group.
 class RowGroupEncoder {
  public:
-  RowGroupEncoder(const FileColumn& root, const Batch& rows, PageCodec codec) : codec_(codec) {
+  RowGroupEncoder(const FileColumn& root, const Batch& rows, const WriteOptions& options) : options_(options) {
     group.rowCount = rows.rowCount;
     const Entries entries{Selection(rows.rowCount, 0), Selection(rows.rowCount, 0), consecutiveRows(0, rows.rowCount)};
     for (size_t i = 0; i < rows.columns.size(); ++i) encode(root.children[i], rows.columns[i], entries);
@@ -46,7 +48,7 @@ class RowGroupEncoder {
     } else {
       const Entries inside = descend(column, *values, above);
       const bool isList = column.shape != Shape::Struct;
-      if (isList) path_.emplace_back(column.shape == Shape::Array ? "list" : "key_value");
+      if (isList) path_.emplace_back(repeatedGroupName(column.shape, options_.layout));
       for (size_t i = 0; i < column.children.size(); ++i) encode(column.children[i], values->child(i), inside);
       if (isList) path_.pop_back();
     }
@@ -90,26 +92,43 @@ class RowGroupEncoder {
     }
     rows.resize(valueCount);
     const LeafEntries entries{leaf.valueLevel, leaf.listDepth, definition, above.repetition,
-                              flatten(take(values, rows))};
-    group.chunks.push_back(writeChunk(bytes, leaf.element, entries, codec_));
+                              inCalendarOfFile(flatten(take(values, rows)), leaf.element)};
+    group.chunks.push_back(writeChunk(bytes, leaf.element, entries, options_.codec));
     group.chunks.back().path = path_;
   }
 
-  PageCodec codec_;
+  VectorPtr inCalendarOfFile(const VectorPtr& values, const SchemaElement& leaf) const {
+    if (!values->type().is(TypeKind::Date) && !values->type().is(TypeKind::Timestamp)) return values;
+    try {
+      return (leaf.type == StoredType::Int96 ? options_.int96Timestamps : options_.datetimes).toFile(values);
+    } catch (const SqlError& error) {
+      throw SqlError("cannot write the column `{}` as Parquet: {}", path_.front(), error.what()).withHint(error.hint());
+    }
+  }
+
+  const WriteOptions& options_;
   std::vector<std::string> path_;
 };
 
 class ParquetWriter final : public RowWriter {
  public:
-  ParquetWriter(File& file, const Schema& schema, PageCodec codec)
-      : file_(file), codec_(codec), metadata_{.schema = describeSchema(schema)}, schema_(metadata_.schema) {
+  ParquetWriter(File& file, const Schema& schema, const WriteOptions& options)
+      : file_(file),
+        options_(options),
+        metadata_{.schema = describeSchema(schema, options.layout)},
+        schema_(metadata_.schema) {
     metadata_.hasKnownOrder.resize(schema_.leafCount, true);
+    // Hive takes an INT96 for an instant only if the writer's name starts so, and parquet-java ignores the statistics
+    // of strings unless the whole has the form `name version number`.
+    metadata_.createdBy = fmt::format("{}-compatible osmia version 1.0.0", kJavaWriter);
+    addCalendarKeys(metadata_, options);
+    addSparkSchema(metadata_, schema);
     file_.append(kMagic);
   }
 
   Append encode(const Batch& rows) override {
     if (rows.rowCount == 0) return [] {};
-    return [this, encoded = std::make_shared<RowGroupEncoder>(schema_.root, rows, codec_)] {
+    return [this, encoded = std::make_shared<RowGroupEncoder>(schema_.root, rows, options_)] {
       for (ColumnChunk& chunk : encoded->group.chunks) {
         chunk.dataOffset += bytesAfterMagic_;
         if (chunk.dictionaryOffset != 0) chunk.dictionaryOffset += bytesAfterMagic_;
@@ -131,7 +150,7 @@ class ParquetWriter final : public RowWriter {
 
  private:
   File& file_;
-  PageCodec codec_;
+  WriteOptions options_;
   FileMetadata metadata_;
   FileSchema schema_;
   uint64_t bytesAfterMagic_ = 0;
@@ -139,8 +158,8 @@ class ParquetWriter final : public RowWriter {
 
 }  // namespace
 
-std::unique_ptr<RowWriter> makeWriter(File& file, const Schema& schema, PageCodec codec) {
-  return std::make_unique<ParquetWriter>(file, schema, codec);
+std::unique_ptr<RowWriter> makeWriter(File& file, const Schema& schema, const WriteOptions& options) {
+  return std::make_unique<ParquetWriter>(file, schema, options);
 }
 
 }  // namespace osmia::engine::parquet

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "storage/formats/file_format.h"
-#include "storage/formats/parquet/metadata.h"
+#include "storage/formats/parquet/options.h"
 
 namespace osmia::engine::parquet {
 
 /// As FileFormat::write. Each chunk of rows becomes a row group.
-std::unique_ptr<RowWriter> makeWriter(File& file, const Schema& schema, PageCodec codec);
+std::unique_ptr<RowWriter> makeWriter(File& file, const Schema& schema, const WriteOptions& options);
 
 }  // namespace osmia::engine::parquet

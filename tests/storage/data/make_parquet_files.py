@@ -1,6 +1,6 @@
-"""Writes the Parquet files beside this script, with pyarrow, DuckDB and Spark.
+"""Writes the Parquet files beside this script and those in tests/sql/data/parquet, with pyarrow, DuckDB and Spark.
 
-Every file but the odd_* ones holds the same rows, each in another writer's layout, encodings and compression.
+Every file beside it but the odd_* ones holds the same rows, each in another writer's layout, encodings and compression.
 Give the names of writers as arguments to run only those.
 """
 
@@ -76,6 +76,7 @@ def write_with_pyarrow(table: Any, folder: Path) -> None:
     write("plain", compression="none", use_dictionary=False)
     write("dictionary", compression="snappy", dictionary_pagesize_limit=128, **small_pages)
     write("deltas", compression="zstd", data_page_version="2.0", use_dictionary=False, column_encoding=deltas)
+    write("checksums", compression="snappy", data_page_version="2.0", write_page_checksum=True)
     write("int96", compression="gzip", data_page_version="2.0", use_deprecated_int96_timestamps=True, **small_pages)
     write("groups", compression="lz4", row_group_size=table.num_rows // 2, store_decimal_as_integer=True)
 
@@ -91,18 +92,75 @@ def write_with_duckdb(table: Any, folder: Path) -> None:
 def start_spark() -> Any:
     from pyspark.sql import SparkSession
 
-    settings = {"spark.ui.enabled": "false", "spark.sql.session.timeZone": "UTC", "spark.driver.host": "127.0.0.1"}
+    settings = {"spark.ui.enabled": "false", "spark.sql.session.timeZone": "UTC"}
+    settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
     return SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+
+
+def write_one_file(spark: Any, query: str, target: Path, settings: dict[str, str]) -> None:
+    session = spark.newSession()
+    for key, value in settings.items():
+        session.conf.set(f"spark.sql.{key}", value)
+    with tempfile.TemporaryDirectory() as scratch:
+        session.sql(query).coalesce(1).write.parquet(scratch, mode="overwrite")
+        shutil.copy(next(Path(scratch).glob("*.parquet")), target)
 
 
 def write_with_spark(spark: Any, folder: Path) -> None:
     """Writes the rows of pyarrow_plain.parquet again."""
+    query = f"SELECT * FROM parquet.`{folder}/pyarrow_plain.parquet`"
     for name, legacy, codec in (("standard", "false", "snappy"), ("legacy", "true", "lz4")):
-        spark.conf.set("spark.sql.parquet.writeLegacyFormat", legacy)
-        with tempfile.TemporaryDirectory() as scratch:
-            rows = spark.read.parquet(str(folder / "pyarrow_plain.parquet")).coalesce(1)
-            rows.write.parquet(scratch, mode="overwrite", compression=codec)
-            shutil.copy(next(Path(scratch).glob("*.parquet")), folder / f"spark_{name}.parquet")
+        settings = {"parquet.writeLegacyFormat": legacy, "parquet.compression.codec": codec}
+        write_one_file(spark, query, folder / f"spark_{name}.parquet", settings)
+
+
+def write_cases_with_spark(spark: Any, folder: Path) -> None:
+    """Old times in the hybrid calendar, and the types that only Spark's own schema tells."""
+    times = ["0001-01-01 00:00:00", "1000-03-01 01:02:03.456789", "1582-10-04 23:59:59", "1582-10-15 00:00:00"]
+    times += ["1883-11-18 11:00:00", "1899-12-31 12:00:00", "2024-07-01 12:00:00"]
+    query = f"SELECT date(s) d, timestamp(s) t, array(date(s)) ds FROM explode(array{(*times,)}) AS v(s)"
+    hybrid = {f"parquet.{kind}RebaseModeInWrite": "LEGACY" for kind in ("datetime", "int96")}
+    hybrid["session.timeZone"] = "America/Los_Angeles"
+    for kind in ("INT96", "TIMESTAMP_MICROS"):
+        settings = hybrid | {"parquet.outputTimestampType": kind}
+        write_one_file(spark, query, folder / f"hybrid_{kind.lower()}.parquet", settings)
+
+    query = """SELECT 1 id, parse_json('{"a":1}') v, array(parse_json('2')) vs"""
+    for name, annotates in (("variant", "true"), ("bare_variant", "false")):
+        settings = {"parquet.variant.annotateLogicalType.enabled": annotates}
+        write_one_file(spark, query, folder / f"{name}.parquet", settings)
+    query = "SELECT INTERVAL '1-2' YEAR TO MONTH months, array(INTERVAL '3 04' DAY TO HOUR) hours, X'41' bytes"
+    write_one_file(spark, query, folder / "intervals.parquet", {})
+    write_one_file(spark, "SELECT 'a' COLLATE UTF8_LCASE s", folder / "collated.parquet", {})
+
+
+def write_cases_with_pyarrow(folder: Path) -> None:
+    """The same numbers under the footer keys of several writers, and types that settings change."""
+    # In the hybrid calendar, this is 0001-01-01.
+    day = -719_164
+    noon = (day * 24 + 12) * 3600 * 10**6
+    table = pa.table({"d": pa.array([day], pa.date32()), "t": pa.array([noon], pa.timestamp("us", "UTC"))})
+    hive = {"writer.time.zone": "Asia/Shanghai", "writer.date.proleptic": "false"}
+    footers: dict[str, dict[str, str]] = {
+        "unmarked": {},
+        "spark_2_4": {"org.apache.spark.version": "2.4.8"},
+        "spark_3_0": {"org.apache.spark.version": "3.0.3"},
+        "hive": hive,
+        "hive_old_zones": hive | {"writer.date.proleptic": "true", "writer.zone.conversion.legacy": "true"},
+    }
+    for name, keys in footers.items():
+        options = {"store_schema": False, "use_deprecated_int96_timestamps": True}
+        with pq.ParquetWriter(folder / f"{name}.parquet", table.schema, **options) as writer:
+            writer.write_table(table)
+            writer.add_key_value_metadata(keys)
+
+    columns = {
+        "bytes": pa.array([b"abc"]),
+        "nanos": pa.array([1_000_000_001], pa.timestamp("ns", "UTC")),
+        "wall_clock": pa.array([0], pa.timestamp("us")),
+        "pair": pa.array([{"a": 1, "b": "x"}], PAIR),
+    }
+    pq.write_table(pa.table(columns), folder / "plain_types.parquet", store_schema=False)
 
 
 def write_odd_files(folder: Path) -> None:
@@ -130,14 +188,19 @@ def write_odd_files(folder: Path) -> None:
 
 def main(writers: list[str]) -> None:
     folder = Path(__file__).resolve().parent
+    cases = folder.parents[1] / "sql/data/parquet"
+    cases.mkdir(exist_ok=True)
     table = sample_table(150)
     if "pyarrow" in writers:
         write_with_pyarrow(table, folder)
         write_odd_files(folder)
+        write_cases_with_pyarrow(cases)
     if "duckdb" in writers:
         write_with_duckdb(table, folder)
     if "spark" in writers:
-        write_with_spark(start_spark(), folder)
+        spark = start_spark()
+        write_with_spark(spark, folder)
+        write_cases_with_spark(spark, cases)
 
 
 if __name__ == "__main__":

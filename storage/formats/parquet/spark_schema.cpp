@@ -1,0 +1,118 @@
+#include "storage/formats/parquet/spark_schema.h"
+
+#include <unordered_map>
+
+#include "core/base/ascii.h"
+#include "core/base/error.h"
+#include "core/json/json_parser.h"
+#include "core/json/json_text.h"
+
+namespace osmia::engine::parquet {
+namespace {
+
+using Shape = FileColumn::Shape;
+
+constexpr const char* kSparkSchemaKey = "org.apache.spark.sql.parquet.row.metadata";
+
+/// Null unless `object` is an object with that key.
+const JsonNode* memberOf(const JsonNode* object, std::string_view name) {
+  if (object == nullptr || !object->is(JsonKind::Object)) return nullptr;
+  std::string scratch;
+  for (const JsonNode& key : object->keys()) {
+    if (jsonStringValue(key, scratch) == name) return &key.value();
+  }
+  return nullptr;
+}
+
+/// Empty unless `node` is a string.
+std::string textOf(const JsonNode* node) {
+  std::string scratch;
+  return node != nullptr && node->is(JsonKind::String) ? std::string(jsonStringValue(*node, scratch)) : "";
+}
+
+/// Nothing unless `name` is that of an interval type which is stored as `stored`.
+std::optional<Type> intervalNamed(std::string_view name, StoredType stored) {
+  using enum IntervalUnit;
+  if (!name.starts_with("interval ") || (stored != StoredType::Int32 && stored != StoredType::Int64))
+    return std::nullopt;
+  const std::vector<IntervalUnit> units =
+      stored == StoredType::Int32 ? std::vector{Year, Month} : std::vector{Day, Hour, Minute, Second};
+  for (size_t first = 0; first < units.size(); ++first) {
+    for (size_t last = first; last < units.size(); ++last) {
+      Type type = Type::interval(units[first], units[last]);
+      if (type.toString() == name) return type;
+    }
+  }
+  return std::nullopt;
+}
+
+void applySparkType(const JsonNode* type, FileColumn& column);
+
+/// Fields go by name, as a program that copies the footer's keys may have dropped or moved some.
+void applySparkFields(const JsonNode* fields, FileColumn& group) {
+  if (fields == nullptr || !fields->is(JsonKind::Array)) return;
+  std::unordered_map<std::string, const JsonNode*> byName;
+  for (const JsonNode& field : fields->elements()) byName.emplace(textOf(memberOf(&field, "name")), &field);
+  for (FileColumn& child : group.children) {
+    const JsonNode* field = byName[child.name];
+    child.hasCollation = memberOf(memberOf(field, "metadata"), "__COLLATIONS") != nullptr;
+    applySparkType(memberOf(field, "type"), child);
+  }
+}
+
+void applySparkType(const JsonNode* type, FileColumn& column) {
+  switch (column.shape) {
+    case Shape::Leaf: column.intervalType = intervalNamed(textOf(type), *column.element.type); break;
+    case Shape::Array: applySparkType(memberOf(type, "elementType"), column.children[0]); break;
+    case Shape::Map:
+      applySparkType(memberOf(type, "keyType"), column.children[0]);
+      applySparkType(memberOf(type, "valueType"), column.children[1]);
+      break;
+    case Shape::Struct:
+      if (textOf(type) == "variant") column.isVariant = true;
+      applySparkFields(memberOf(type, "fields"), column);
+      break;
+  }
+}
+
+std::string sparkJsonOf(const Type& type) {
+  switch (type.kind()) {
+    case TypeKind::TinyInt: return R"("byte")";
+    case TypeKind::SmallInt: return R"("short")";
+    case TypeKind::Int: return R"("integer")";
+    case TypeKind::BigInt: return R"("long")";
+    case TypeKind::Array:
+      return fmt::format(R"({{"type":"array","elementType":{},"containsNull":true}})", sparkJsonOf(type.element()));
+    case TypeKind::Map:
+      return fmt::format(R"({{"type":"map","keyType":{},"valueType":{},"valueContainsNull":true}})",
+                         sparkJsonOf(type.child(0)), sparkJsonOf(type.child(1)));
+    case TypeKind::Struct: {
+      std::vector<std::string> fields;
+      for (const Field& field : type.fields()) {
+        std::string name;
+        writeJsonString(name, field.name);
+        fields.push_back(
+            fmt::format(R"({{"name":{},"type":{},"nullable":true,"metadata":{{}}}})", name, sparkJsonOf(field.type)));
+      }
+      return fmt::format(R"({{"type":"struct","fields":[{}]}})", joinText(fields, ","));
+    }
+    default: return fmt::format(R"("{}")", type.toString());
+  }
+}
+
+}  // namespace
+
+bool hasSparkSchema(const FileMetadata& metadata) { return metadata.valueOf(kSparkSchemaKey).has_value(); }
+
+void applySparkSchema(const FileMetadata& metadata, FileColumn& root) {
+  const std::optional<std::string_view> json = metadata.valueOf(kSparkSchemaKey);
+  if (!json) return;
+  JsonParser parser;
+  applySparkFields(memberOf(parser.parsePlainly(*json), "fields"), root);
+}
+
+void addSparkSchema(FileMetadata& metadata, const Schema& schema) {
+  metadata.keyValues[kSparkSchemaKey] = sparkJsonOf(Type::structOf(schema));
+}
+
+}  // namespace osmia::engine::parquet
