@@ -243,6 +243,7 @@ TEST_F(TextCellsTest, WarningsNameTheOptionThatAFileNeeds) {
   EXPECT_PRED_FORMAT2(IsSubstring, "skipEmptyRows", warningsOf(commas_, "1,2\n,\n", pairs_));
   EXPECT_PRED_FORMAT2(IsSubstring, "`Total` makes the column `id` a string", warningsOf(csv_, "id\n1\n2\nTotal\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "ignoreLeadingWhiteSpace", warningsOf(csv_, "id, city\n1, Rome\n"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "ignoreLeadingWhiteSpace", warningsOf(csv_, "id, city\n1, \"a,b\"\n2, Rome\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "sep ';'. A title", warningsOf(csv_, "Sales\nid;price\n1;2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "dateFormat", warningsOf(csv_, "day\n01/02/2024\n", {{"day", TypeKind::Date}}));
 }

@@ -116,6 +116,10 @@ bool DelimitedRows::isEmptyFrom(size_t row, size_t column) const {
          (cellCount - std::max<size_t>(column, 1)) * dialect_.separator.size();
 }
 
+bool DelimitedRows::startsWithSpace(size_t row, size_t cell) const {
+  return text_[ends_[rows_[row].firstCell + cell - 1] + dialect_.separator.size()] == ' ';
+}
+
 void DelimitedRows::arrangeColumns(std::vector<size_t> cellOfColumn, size_t width) {
   cellOfColumn_ = std::move(cellOfColumn);
   columnCount_ = width;

@@ -26,6 +26,8 @@ class DelimitedRows final : public SplitRows {
   size_t cellCount(size_t row) const { return rows_[row].cellCount; }
   /// Whether all of a row's cells from `column` on are empty, as after a separator that ends the line.
   bool isEmptyFrom(size_t row, size_t column) const;
+  /// As it stands in the line, before any quote. Not for a row's first cell.
+  bool startsWithSpace(size_t row, size_t cell) const;
   /// All of a row's cells, without quotes or the spaces around them.
   std::vector<std::string> readNames(size_t row) const;
 

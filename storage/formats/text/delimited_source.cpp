@@ -91,11 +91,8 @@ class RowInspector {
     if (layout_.rules.family != TextFamily::SparkSource || layout_.malformed == MalformedRows::Fail) return;
     if (dialect.trimsLeadingSpace || schema_.size() < 2 || rows_.cellCount(0) != schema_.size()) return;
     if (std::none_of(schema_.begin() + 1, schema_.end(), isString)) return;
-    Arena arena;
-    for (size_t column = 1; column < schema_.size(); ++column) {
-      Cell cell{};
-      rows_.readCells(column, 0, {&cell, 1}, arena);
-      if (!cell.text().starts_with(' ')) return;
+    for (size_t cell = 1; cell < schema_.size(); ++cell) {
+      if (!rows_.startsWithSpace(0, cell)) return;
     }
     problems_.noteLines("padding", chunk_, rows_.line(0).data(), 1, [] {
       return Problem{.what = "a space follows every separator",
