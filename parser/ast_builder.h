@@ -39,10 +39,13 @@ class AstBuilder {
   ast::Name name(antlr4::ParserRuleContext* tree) const { return {decodeName(textOf(spanOf(tree))), spanOf(tree)}; }
   ast::Names names(Grammar::NameListContext* tree) const;
   ast::Names names(const std::vector<Grammar::NameContext*>& trees) const;
+  /// The tokens in the span, written alike however the statement spaces and capitalises them.
+  std::string spelling(Span span) const;
   std::string dottedName(Grammar::QualifiedNameContext* tree) const;
   ast::QualifiedName qualifiedName(Grammar::QualifiedNameContext* tree) const;
   Type dataType(Grammar::DataTypeContext* tree);
   Type namedType(Grammar::NamedTypeContext* tree) const;
+  bool isColumnOfMysqlTable(Grammar::NamedTypeContext* tree) const;
 
   // Expressions.
   ast::Exprs expressions(Grammar::ExpressionsContext* tree);
@@ -53,8 +56,11 @@ class AstBuilder {
   std::string comparison(Grammar::ComparisonContext* tree) const;
   ast::ExprPtr primary(Grammar::PrimaryContext* tree);
   ast::ExprPtr atom(Grammar::AtomContext* tree);
+  ast::ExprPtr parenthesized(Grammar::ParenthesizedContext* tree);
+  ast::Star star(ast::ExprPtr qualifier, Grammar::StarContext* tree) const;
   ast::ExprPtr literal(Grammar::LiteralContext* tree);
   ast::ExprPtr functionCall(Grammar::FunctionCallContext* tree);
+  void checkCallKeywords(Grammar::CallContext* tree, const ast::Name& function) const;
   ast::ExprPtr argument(Grammar::ArgumentContext* tree);
   ast::ExprPtr selectItem(Grammar::SelectItemContext* tree);
   ast::Exprs selectItems(const std::vector<Grammar::SelectItemContext*>& trees);
@@ -119,6 +125,8 @@ Alternative* as(antlr4::ParserRuleContext* tree) {
 
 ast::ExprPtr makeExpr(decltype(ast::Expr::node) node, Span span);
 ast::ExprPtr makeLiteral(ast::Literal::Kind kind, std::string text, Span span);
+/// Throws if a name is there twice. `what` is their kind.
+void refuseRepeatedNames(const ast::Names& names, std::string_view what);
 /// A call of a built-in function or operator.
 ast::ExprPtr makeCall(std::string function, ast::Exprs arguments, Span span);
 

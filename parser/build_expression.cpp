@@ -20,17 +20,45 @@ ast::ExprPtr makeJunction(bool isAnd, ast::Exprs operands) {
   return makeExpr(ast::Junction{isAnd, std::move(operands)}, span);
 }
 
-/// The year in extract(year FROM d), or the day in timestampadd(day, 1, d), is a word and not a column.
+bool isUnitOfTime(std::string_view word) {
+  constexpr std::string_view kUnits[] = {"YEAR", "QUARTER", "MONTH",  "WEEK",        "DAY",        "DAYOFYEAR",
+                                         "HOUR", "MINUTE",  "SECOND", "MILLISECOND", "MICROSECOND"};
+  return std::ranges::find(kUnits, word) != std::end(kUnits);
+}
+
+/// The year in extract(year FROM d), or the day in timestampadd(day, 1, d), is a word and not a column. Any other call
+/// is left alone, for it may mean a user's function of that name.
 void quoteUnitArgument(ast::Call& call, bool hasFrom) {
+  const auto* path = call.arguments[0]->as<ast::Path>();
+  if (path == nullptr || !call.name.database.empty()) return;
+  const std::string unit = toUpperAscii(path->parts.back().text);
   const std::string function = toLowerAscii(call.name.name);
   const bool adds = function == "timestampadd" || function == "dateadd" || function == "date_add";
   const bool subtracts =
       function == "timestampdiff" || function == "datediff" || function == "date_diff" || function == "timediff";
-  if (!(function == "extract" && hasFrom) && !((adds || subtracts) && call.arguments.size() == 3)) return;
-  const auto* unit = call.arguments[0]->as<ast::Path>();
-  if (unit == nullptr) return;
-  call.arguments[0] = makeLiteral(LiteralKind::String, toUpperAscii(unit->parts.back().text), call.arguments[0]->span);
+  const bool takesUnit = isUnitOfTime(unit) || function.starts_with("timestamp");
+  if (!(function == "extract" && hasFrom) && !((adds || subtracts) && call.arguments.size() == 3 && takesUnit)) return;
+  call.arguments[0] = makeLiteral(LiteralKind::String, unit, call.arguments[0]->span);
   if (adds || subtracts) call.name.name = adds ? "timestampadd" : "timestampdiff";
+  call.isBuiltIn = true;
+}
+
+/// Whether the item ends in a number and a unit of time, which the grammar has taken for its alias.
+bool endsInBareUnit(Grammar::SelectItemContext* item) {
+  if (item->alias() == nullptr || item->stop->getType() != Grammar::TIME_UNIT) return false;
+  const size_t before = item->expression()->stop->getType();
+  return before == Grammar::NUMBER || before == Grammar::STRING;
+}
+
+/// The `days` of `(d + 30 days)` if `amount` is its 30, else null. Alone in brackets, a value cannot have an alias.
+antlr4::Token* unitInBrackets(Grammar::LiteralContext* amount) {
+  auto* around = static_cast<antlr4::ParserRuleContext*>(amount->parent);
+  while (around != nullptr && around->stop == amount->stop)
+    around = static_cast<antlr4::ParserRuleContext*>(around->parent);
+  auto* item = as<Grammar::SelectItemContext>(around);
+  if (item == nullptr || !endsInBareUnit(item) || item->expression()->stop != amount->stop) return nullptr;
+  auto* brackets = dynamic_cast<Grammar::ParenthesizedContext*>(item->parent);
+  return brackets != nullptr && brackets->COMMA().empty() ? item->stop : nullptr;
 }
 
 /// percentile_cont(0.5) WITHIN GROUP (ORDER BY x) is percentile(x, 0.5).
@@ -42,6 +70,7 @@ void applyWithinGroup(ast::Call& call, const ast::SortKey& key) {
   call.arguments = {key.value,
                     key.ascending ? call.arguments[0] : makeCall("-", {one, call.arguments[0]}, call.name.span)};
   call.name.name = "percentile";
+  call.isBuiltIn = true;
 }
 
 }  // namespace
@@ -95,7 +124,8 @@ ast::ExprPtr AstBuilder::predicate(const ast::ExprPtr& subject, Grammar::Predica
   }
   if (auto* in = as<Grammar::InContext>(tree)) {
     if (in->query() != nullptr)
-      return negateIf(negated, makeExpr(ast::Subquery{ast::Subquery::Kind::In, query(in->query()), subject}, span));
+      return negateIf(
+          negated, makeExpr(ast::Subquery{ast::Subquery::Kind::In, query(in->query()), subject, spelling(span)}, span));
     ast::Exprs arguments = expressions(in->expressions());
     arguments.insert(arguments.begin(), subject);
     return negateIf(negated, makeCall("in", std::move(arguments), span));
@@ -138,9 +168,10 @@ ast::ExprPtr AstBuilder::value(Grammar::ValueContext* tree) {
   if (auto* unary = as<Grammar::UnaryContext>(tree)) {
     const ast::ExprPtr operand = value(unary->value());
     // The sign belongs to the literal, or -2147483648 would be a BIGINT.
-    const bool isNumber = unary->value()->start == tree->stop && tree->stop->getType() == Grammar::NUMBER;
+    const auto* literal = unary->value()->start == tree->stop ? operand->as<ast::Literal>() : nullptr;
+    const bool isNumber = literal != nullptr && literal->kind == LiteralKind::Number;
     if (unary->DASH() != nullptr && isNumber)
-      return makeLiteral(LiteralKind::Number, "-" + operand->as<ast::Literal>()->text, spanOf(tree));
+      return makeLiteral(LiteralKind::Number, "-" + literal->text, spanOf(tree));
     return makeCall(unary->DASH() != nullptr   ? "negative"
                     : unary->PLUS() != nullptr ? "positive"
                                                : "~",
@@ -162,7 +193,7 @@ ast::ExprPtr AstBuilder::primary(Grammar::PrimaryContext* tree) {
   for (auto* accessor : accessors) {
     const Span span{spanOf(tree).begin, spanOf(accessor).end};
     if (accessor->star() != nullptr) {
-      result = makeExpr(ast::Star{result, names(accessor->star()->nameList())}, span);
+      result = makeExpr(star(result, accessor->star()), span);
     } else if (accessor->expression() != nullptr) {
       result = makeCall("[]", {result, expression(accessor->expression())}, span);
     } else if (accessor->dataType() != nullptr) {
@@ -183,11 +214,7 @@ ast::ExprPtr AstBuilder::atom(Grammar::AtomContext* tree) {
   if (auto* constant = as<Grammar::LiteralContext>(tree)) return literal(constant);
   if (as<Grammar::ColumnNameContext>(tree) != nullptr) return makeExpr(ast::Path{{name(tree)}}, span);
   if (auto* call = as<Grammar::FunctionCallContext>(tree)) return functionCall(call);
-  if (auto* list = as<Grammar::ParenthesizedContext>(tree)) {
-    ast::Exprs values = selectItems(list->selectItem());
-    return values.size() == 1 && values[0]->as<ast::Alias>() == nullptr ? values[0]
-                                                                        : makeExpr(ast::Row{std::move(values)}, span);
-  }
+  if (auto* list = as<Grammar::ParenthesizedContext>(tree)) return parenthesized(list);
   if (auto* choice = as<Grammar::CaseWhenContext>(tree)) {
     ast::Case node{.subject = expression(choice->subject), .otherwise = expression(choice->otherwise)};
     for (auto* branch : choice->branches) node.branches.push_back(expression(branch));
@@ -197,16 +224,15 @@ ast::ExprPtr AstBuilder::atom(Grammar::AtomContext* tree) {
     return makeExpr(ast::Cast{expression(cast->expression()), dataType(cast->dataType()), cast->TRY_CAST() != nullptr},
                     span);
   }
-  if (auto* all = as<Grammar::AllColumnsContext>(tree))
-    return makeExpr(ast::Star{nullptr, names(all->star()->nameList())}, span);
+  if (auto* all = as<Grammar::AllColumnsContext>(tree)) return makeExpr(star(nullptr, all->star()), span);
   if (auto* exists = as<Grammar::ExistsContext>(tree))
-    return makeExpr(
-        ast::Subquery{ast::Subquery::Kind::Exists, query(exists->query()), nullptr, std::string(textOf(span))}, span);
+    return makeExpr(ast::Subquery{ast::Subquery::Kind::Exists, query(exists->query()), nullptr, spelling(span)}, span);
   if (auto* scalar = as<Grammar::ScalarSubqueryContext>(tree))
-    return makeExpr(
-        ast::Subquery{ast::Subquery::Kind::Scalar, query(scalar->query()), nullptr, std::string(textOf(span))}, span);
+    return makeExpr(ast::Subquery{ast::Subquery::Kind::Scalar, query(scalar->query()), nullptr, spelling(span)}, span);
   if (auto* position = as<Grammar::PositionContext>(tree))
     return makeCall("locate", {value(position->value(0)), value(position->value(1))}, span);
+  if (as<Grammar::BareIntervalContext>(tree) != nullptr)
+    return makeLiteral(LiteralKind::Interval, std::string(textOf(span)), span);
   if (as<Grammar::IntervalContext>(tree) != nullptr) {
     return makeLiteral(LiteralKind::Interval, std::string(trimSpaces(textOf({spanOf(tree->start).end, span.end}))),
                        span);
@@ -226,8 +252,28 @@ ast::ExprPtr AstBuilder::atom(Grammar::AtomContext* tree) {
   return makeLiteral(type == "date" ? LiteralKind::Date : LiteralKind::Timestamp, stringOf(tree->stop), span);
 }
 
+ast::ExprPtr AstBuilder::parenthesized(Grammar::ParenthesizedContext* tree) {
+  const auto items = tree->selectItem();
+  if (items.size() == 1 && items[0]->AS() == nullptr) {
+    if (items[0]->alias() != nullptr && !endsInBareUnit(items[0]))
+      throw SqlError(spanOf(items[0]->stop), "syntax error at `{}`", textOf(spanOf(items[0]->stop)));
+    return expression(items[0]->expression());
+  }
+  return makeExpr(ast::Row{selectItems(items)}, spanOf(tree));
+}
+
+ast::Star AstBuilder::star(ast::ExprPtr qualifier, Grammar::StarContext* tree) const {
+  ast::Star result{std::move(qualifier)};
+  for (auto* path : tree->columnPath()) result.except.push_back({names(path->name())});
+  return result;
+}
+
 ast::ExprPtr AstBuilder::literal(Grammar::LiteralContext* tree) {
   const Span span = spanOf(tree);
+  if (antlr4::Token* unit = unitInBrackets(tree)) {
+    const Span interval{span.begin, spanOf(unit).end};
+    return makeLiteral(LiteralKind::Interval, std::string(textOf(interval)), interval);
+  }
   switch (tree->start->getType()) {
     case Grammar::NULL_: return makeLiteral(LiteralKind::Null, "", span);
     case Grammar::NUMBER: return makeLiteral(LiteralKind::Number, std::string(textOf(span)), span);
@@ -257,12 +303,33 @@ ast::ExprPtr AstBuilder::functionCall(Grammar::FunctionCallContext* tree) {
   if (details->window() != nullptr) call.window = window(details->window());
   if (!call.arguments.empty()) quoteUnitArgument(call, !details->FROM().empty());
   if (details->sortKey() != nullptr) applyWithinGroup(call, sortKey(details->sortKey()));
+  checkCallKeywords(details, function);
   if (details->LEADING() != nullptr || details->TRAILING() != nullptr) {
-    if (!equalsIgnoreCase(function.text, "trim"))
-      throw SqlError(spanOf(details->modifier), "LEADING and TRAILING belong to trim");
     call.name.name = details->LEADING() != nullptr ? "ltrim" : "rtrim";
+    call.isBuiltIn = true;
   }
   return makeExpr(std::move(call), spanOf(tree));
+}
+
+/// The grammar takes these words for commas in any call, so `substring(s FOR 2)` would be `substring(s, 2)`.
+void AstBuilder::checkCallKeywords(Grammar::CallContext* tree, const ast::Name& function) const {
+  const std::string name = toLowerAscii(function.text);
+  if ((tree->BOTH() != nullptr || tree->LEADING() != nullptr || tree->TRAILING() != nullptr) && name != "trim")
+    throw SqlError(spanOf(tree->modifier), "BOTH, LEADING and TRAILING belong to trim");
+  if (tree->FROM().empty() && tree->FOR().empty() && tree->PLACING().empty()) return;
+
+  std::string form = name;
+  for (antlr4::tree::ParseTree* child : tree->children) {
+    auto* leaf = dynamic_cast<antlr4::tree::TerminalNode*>(child);
+    const size_t type = leaf != nullptr ? leaf->getSymbol()->getType() : 0;
+    if (type == Grammar::COMMA || type == Grammar::FROM || type == Grammar::FOR || type == Grammar::PLACING)
+      form += " " + toLowerAscii(textOf(spanOf(leaf->getSymbol())));
+  }
+  constexpr std::string_view kForms[] = {
+      "extract from",    "trim from",          "substr from",          "substring from",
+      "substr from for", "substring from for", "overlay placing from", "overlay placing from for"};
+  if (std::ranges::find(kForms, form) == std::end(kForms))
+    throw SqlError(function.span, "`{}` does not take FROM, FOR or PLACING in this way", function.text);
 }
 
 ast::ExprPtr AstBuilder::argument(Grammar::ArgumentContext* tree) {
@@ -280,7 +347,12 @@ ast::ExprPtr AstBuilder::selectItem(Grammar::SelectItemContext* tree) {
   if (tree->name() != nullptr) aliases = {name(tree->name())};
   if (tree->alias() != nullptr) aliases = {name(tree->alias())};
   if (tree->STRING() != nullptr) aliases = {{stringOf(tree->STRING()), spanOf(tree->stop)}};
-  return aliases.empty() ? item : makeExpr(ast::Alias{item, std::move(aliases)}, spanOf(tree));
+  if (aliases.empty()) return item;
+  // With `day` and `days`, both readings give the same date.
+  const auto* call = item->as<ast::Call>();
+  const bool isSum = call != nullptr && (call->name.name == "+" || call->name.name == "-");
+  const bool mayBeUnit = isSum && endsInBareUnit(tree) && !toLowerAscii(aliases[0].text).starts_with("day");
+  return makeExpr(ast::Alias{item, std::move(aliases), mayBeUnit}, spanOf(tree));
 }
 
 ast::Exprs AstBuilder::selectItems(const std::vector<Grammar::SelectItemContext*>& trees) {

@@ -1,6 +1,8 @@
 // Names and types.
 
+#include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "core/base/ascii.h"
 #include "parser/ast_builder.h"
@@ -23,7 +25,29 @@ Type widenUnsigned(const Type& type) {
   return type.isInteger() ? static_cast<TypeKind>(static_cast<int>(type.kind()) + 1) : type;
 }
 
+/// What holds the values of a column whose type Osmia lacks. No CAST can name these, since it would not convert a value
+/// as the type demands.
+std::optional<Type> standInForMysqlType(std::string_view word) {
+  if (word == "year") return TypeKind::SmallInt;
+  if (word == "bit") return TypeKind::Binary;
+  if (word == "json" || word == "enum" || word == "set" || word == "time") return TypeKind::String;
+  return std::nullopt;
+}
+
+/// Whether it is the whole type of a column, and not that of a value, an element or a field.
+bool isTypeOfColumn(Grammar::NamedTypeContext* tree) {
+  return dynamic_cast<Grammar::ColumnDefinitionContext*>(tree->parent) != nullptr;
+}
+
 }  // namespace
+
+void refuseRepeatedNames(const ast::Names& names, std::string_view what) {
+  std::set<std::string> seen;
+  for (const ast::Name& name : names) {
+    if (!seen.insert(toLowerAscii(name.text)).second)
+      throw SqlError(name.span, "the {} `{}` is defined more than once", what, name.text);
+  }
+}
 
 AstBuilder::Level::Level(AstBuilder& builder, antlr4::ParserRuleContext* tree, size_t count)
     : builder_(builder), count_(count) {
@@ -44,6 +68,18 @@ ast::Names AstBuilder::names(const std::vector<Grammar::NameContext*>& trees) co
   ast::Names result;
   for (Grammar::NameContext* tree : trees) result.push_back(name(tree));
   return result;
+}
+
+std::string AstBuilder::spelling(Span span) const {
+  std::string text;
+  auto token = std::ranges::lower_bound(tokens_, span.begin, {}, [](const Token& each) { return each.span.begin; });
+  for (; token != tokens_.end() && token->span.end <= span.end; ++token) {
+    const bool keepsCase = token->type == Grammar::STRING || token->type == Grammar::LITERAL_ROWS;
+    text += keepsCase ? std::string(textOf(token->span)) : toLowerAscii(textOf(token->span));
+    if (token->type == Grammar::QUESTION) text += std::to_string(token->span.begin);  // Each has its own value.
+    text += ' ';
+  }
+  return text;
 }
 
 std::string AstBuilder::dottedName(Grammar::QualifiedNameContext* tree) const {
@@ -87,12 +123,32 @@ Type AstBuilder::dataType(Grammar::DataTypeContext* tree) {
   return locatingErrorsAt(spanOf(tree), [&] { return namedType(as<Grammar::NamedTypeContext>(tree)); });
 }
 
+bool AstBuilder::isColumnOfMysqlTable(Grammar::NamedTypeContext* tree) const {
+  if (!isTypeOfColumn(tree)) return false;
+  for (antlr4::tree::ParseTree* around = tree; around != nullptr; around = around->parent) {
+    auto* create = dynamic_cast<Grammar::CreateTableContext*>(around);
+    if (create == nullptr) continue;
+    return std::ranges::any_of(create->createClause(), [&](Grammar::CreateClauseContext* clause) {
+      return equalsIgnoreCase(textOf(spanOf(clause->start)), "engine");
+    });
+  }
+  return false;
+}
+
 Type AstBuilder::namedType(Grammar::NamedTypeContext* tree) const {
-  const std::string_view word = textOf(spanOf(tree->start));
-  if (equalsIgnoreCase(word, "timestamp_ntz") || equalsIgnoreCase(word, "variant"))
-    throw SqlError("type `{}` is not supported", word);
+  const std::string word = toLowerAscii(textOf(spanOf(tree->start)));
+  const std::optional<Type> standIn = standInForMysqlType(word);
+  // Spark has a TIME of its own, which is no text.
+  if (standIn && (word == "time" ? isColumnOfMysqlTable(tree) : isTypeOfColumn(tree))) return *standIn;
+  if (standIn || word == "timestamp_ntz" || word == "variant") throw SqlError("type `{}` is not supported", word);
   const std::optional<Type> type = typeNamed(word);
-  if (!type) throw SqlError("type `{}` does not exist", word).suggestClosest(word, typeNames());
+  if (!type) throw SqlError("type `{}` does not exist", textOf(spanOf(tree->start))).suggestClosest(word, typeNames());
+
+  // MySQL gives columns widths and precisions that change no value. In a CAST, they would.
+  const size_t mostSizes = type->is(TypeKind::Decimal) ? 2 : word == "varchar" || word.starts_with("char") ? 1 : 0;
+  const bool hasMysqlDetails = tree->NUMBER().size() > mostSizes || !tree->STRING().empty() ||
+                               tree->UNSIGNED() != nullptr || tree->ZEROFILL() != nullptr;
+  if (hasMysqlDetails && !isTypeOfColumn(tree)) throw SqlError("type `{}` is not supported", textOf(spanOf(tree)));
   if (!type->is(TypeKind::Decimal)) return tree->UNSIGNED() != nullptr ? widenUnsigned(*type) : *type;
   int sizes[] = {type->precision(), type->scale()};
   for (size_t i = 0; i < std::min<size_t>(2, tree->NUMBER().size()); ++i) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
+#include "core/text/parse_value.h"
 #include "parser/ast_builder.h"
 
 namespace osmia::engine {
@@ -79,8 +80,11 @@ ast::QueryPtr AstBuilder::addCommonTables(ast::Query body, Grammar::WithClauseCo
   if (tree == nullptr) return share(std::move(body));
   if (tree->RECURSIVE() != nullptr)
     throw SqlError(spanOf(tree->RECURSIVE()->getSymbol()), "WITH RECURSIVE is not supported");
+  ast::Names defined;
   for (auto* table : tree->commonTable())
-    body.with.push_back({name(table->identifier()), names(table->nameList()), query(table->query())});
+    body.with.push_back(
+        {defined.emplace_back(name(table->identifier())), names(table->nameList()), query(table->query())});
+  refuseRepeatedNames(defined, "WITH query");
   return share(std::move(body));
 }
 
@@ -143,8 +147,10 @@ ast::Select AstBuilder::select(Grammar::SelectContext* tree, ast::RelationPtr fr
                      .where = expression(tree->where),
                      .having = expression(tree->having)};
   if (tree->groupBy() != nullptr) result.groupBy = groupBy(tree->groupBy());
+  ast::Names defined;
   for (auto* named : tree->namedWindow())
-    result.windows.emplace_back(name(named->identifier()), window(named->window()));
+    result.windows.emplace_back(defined.emplace_back(name(named->identifier())), window(named->window()));
+  refuseRepeatedNames(defined, "window");
   return result;
 }
 
@@ -247,6 +253,8 @@ ast::RelationPtr AstBuilder::join(ast::RelationPtr left, Grammar::JoinContext* t
                     : tree->RIGHT() != nullptr ? Kind::Right
                     : tree->FULL() != nullptr  ? Kind::Full
                                                : Kind::Inner;
+  if (tree->NATURAL() != nullptr && (tree->ON() != nullptr || tree->USING() != nullptr))
+    throw SqlError(spanOf(tree->start), "a NATURAL join takes no ON or USING");
   return makeRelation(ast::Join{kind, std::move(left), relationPrimary(tree->relationPrimary()),
                                 expression(tree->expression()), names(tree->nameList()), tree->NATURAL() != nullptr},
                       spanOf(tree));
@@ -275,6 +283,16 @@ ast::RelationPtr AstBuilder::sample(ast::RelationPtr input, Grammar::SampleConte
   const auto bucketNumber = [&](size_t index) { return number(textOf(spanOf(tree->NUMBER(index)->getSymbol()))); };
   const ast::ExprPtr random =
       makeCall("rand", tree->seed != nullptr ? ast::Exprs{value(tree->seed)} : ast::Exprs(), span);
+  // What is no plain number passes.
+  const auto numberIn = [&](Span text) { return parseDouble(textOf(text)).value_or(1); };
+  if (tree->PERCENT() != nullptr) {
+    const double percent = numberIn(spanOf(tree->amount));
+    if (percent < 0 || percent > 100) throw SqlError(span, "a sample must be from 0 to 100 percent");
+  } else {
+    const double bucket = numberIn(spanOf(tree->NUMBER(0)->getSymbol()));
+    if (bucket < 1 || bucket > numberIn(spanOf(tree->NUMBER(1)->getSymbol())))
+      throw SqlError(span, "the bucket of a sample must be from 1 to the number of buckets");
+  }
   ast::ExprPtr condition;
   if (tree->PERCENT() != nullptr) {
     condition = makeCall("<", {random, makeCall("/", {value(tree->amount), number("100")}, span)}, span);

@@ -37,7 +37,7 @@ std::string_view respellType(std::string_view type) {
                                           "multipoint",    "multilinestring", "multipolygon", "geometrycollection",
                                           "geomcollection"};
   if (std::ranges::count(kShapes, type) > 0) return "binary";
-  return type == "uuid" || type == "inet4" || type == "inet6" ? "string" : type;
+  return type == "time" || type == "uuid" || type == "inet4" || type == "inet6" ? "string" : type;
 }
 
 /// Nothing in such a dump tells its text from the bytes of a BLOB.

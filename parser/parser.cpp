@@ -94,7 +94,6 @@ std::optional<std::string> unsupportedFeature(const std::vector<std::string>& wo
     return "a comparison with ALL of a subquery";
   if (holds("| >")) return "the pipe operator |>";
   if (holds("= >")) return "naming an argument with =>";
-  if (holds("COLLATE") && !text.starts_with("CREATE ")) return "COLLATE";
   return std::nullopt;
 }
 
@@ -109,6 +108,9 @@ SqlError syntaxError(std::string_view sql, const std::vector<Token>& tokens, siz
   std::vector<std::string> words;
   for (const Token& token : tokens) words.push_back(toUpperAscii(textOf(token)));
   const Token& token = tokens[std::min(index, tokens.size() - 1)];
+  // COLLATE itself may have been taken for an alias.
+  if (token.type == Grammar::COLLATE || (index > 0 && tokens[index - 1].type == Grammar::COLLATE))
+    return SqlError(token.span, "COLLATE is not supported, except with UTF8_BINARY");
   if (const auto feature = unsupportedFeature(words)) return SqlError(token.span, "{} is not supported", *feature);
   if (sql.substr(token.span.begin).starts_with("${")) {
     const std::string_view reference =
@@ -130,10 +132,24 @@ SqlError syntaxError(std::string_view sql, const std::vector<Token>& tokens, siz
   return error;
 }
 
+/// All text is UTF8_BINARY, so to say so changes nothing, wherever it stands. The grammar refuses other collations.
+std::vector<Token> withoutDefaultCollations(std::vector<Token> tokens, std::string_view sql) {
+  std::vector<Token> kept;
+  for (Token& token : tokens) {
+    const std::string_view text = sql.substr(token.span.begin, token.span.end - token.span.begin);
+    if (!kept.empty() && kept.back().type == Grammar::COLLATE && equalsIgnoreCase(decodeName(text), "utf8_binary")) {
+      kept.pop_back();
+    } else {
+      kept.push_back(std::move(token));
+    }
+  }
+  return kept;
+}
+
 /// Tries ANTLR's quick SLL prediction first, and its exact LL prediction only if that fails.
 template <typename Build>
 auto parse(std::string_view sql, const Build& build) {
-  const std::vector<Token> tokens = tokenize(sql);
+  const std::vector<Token> tokens = withoutDefaultCollations(tokenize(sql), sql);
   for (auto mode = antlr4::atn::PredictionMode::SLL;; mode = antlr4::atn::PredictionMode::LL) {
     antlr4::ListTokenSource source(toAntlr(tokens));
     antlr4::CommonTokenStream stream(&source);

@@ -83,7 +83,7 @@ struct FieldAccess {
 /// `*`, `t.*` or `address.*`.
 struct Star {
   ExprPtr qualifier;
-  Names except;
+  std::vector<Path> except;
 };
 
 struct Call {
@@ -133,6 +133,8 @@ struct Row {
 struct Alias {
   ExprPtr value;
   Names names;
+  /// For `x + 1 month`, with no AS. Spark sees an alias there, and Hive an interval.
+  bool mayBeIntervalUnit = false;
 };
 
 struct Subquery {
@@ -140,7 +142,7 @@ struct Subquery {
   Kind kind;
   QueryPtr query;
   ExprPtr value;     ///< What IN looks for.
-  std::string text;  ///< As written, to know it again in GROUP BY. Empty for IN.
+  std::string text;  ///< Its tokens and those of `value`, to know it again in GROUP BY.
 };
 
 struct Expr {

@@ -140,7 +140,8 @@ Environment::Relation StatementScope::findRelation(const ast::QualifiedName& nam
     found.view = &entry.views.at(address.name);
   } else {
     found.table = read(table(address), address.isTemporary);
-    for (const TableColumn& column : table(address)->columns) found.charLengths.push_back(column.charLength);
+    for (const TableColumn& column : table(address)->columns)
+      found.declarations.push_back({column.charLength, column.varcharLength, column.comment});
   }
   return found;
 }

@@ -91,8 +91,12 @@ ast::Names takeColumnsFrom(const BoundRelation& rows, const ast::CreateTable& cr
       create.partitionColumns, [](const ast::ColumnDefinition& column) { return column.type.has_value(); });
   if (!create.columns.empty()) return targets;
   for (size_t i = 0; i + typedPartitions < rows.columns.size(); ++i) {
-    const Type& type = rows.columns[i].value->type();
-    addColumn(table, {targets.emplace_back(ast::Name{rows.columns[i].name, create.name.span}), type});
+    const NamedValue& source = rows.columns[i];
+    ast::ColumnDefinition column{targets.emplace_back(ast::Name{source.name, create.name.span}), source.value->type()};
+    column.comment = source.declaration.comment;
+    column.charLength = source.declaration.charLength;
+    column.varcharLength = source.declaration.varcharLength;
+    addColumn(table, column);
   }
   return typedPartitions > 0 ? ast::Names() : targets;
 }
@@ -123,7 +127,8 @@ View defineView(const ast::Query& query, std::string sql, const std::vector<ast:
   for (const NamedValue& column : output) {
     if (!isTemporary && findField(view.columns, column.name))
       throw SqlError(query.span, "there is more than one column `{}`", column.name);
-    view.columnComments.push_back(columns.empty() ? "" : columns[view.columns.size()].comment.value_or(""));
+    view.columnComments.push_back(columns.empty() ? column.declaration.comment
+                                                  : columns[view.columns.size()].comment.value_or(""));
     view.columns.push_back({column.name, column.value->type()});
   }
   return view;

@@ -138,7 +138,7 @@ class Inspector {
     Table shape;
     if (show_.query) {
       for (const NamedValue& each : scope_.binder().bindQuery(*show_.query).columns)
-        shape.columns.push_back({.name = each.name, .type = each.value->type()});
+        shape.columns.push_back({.name = each.name, .type = each.value->type(), .comment = each.declaration.comment});
     } else {
       for (const Field& each : view()->columns)
         shape.columns.push_back(

@@ -123,7 +123,9 @@ NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Option
         value = column.defaultSql.empty()
                     ? nullLiteral({})
                     : Expr::literal(scope_.binder().bindConstant(parseExpression(column.defaultSql), "DEFAULT"));
-      converted.push_back({column.name, scope_.plans().cast(value, column.type)});
+      value = scope_.plans().cast(value, column.type);
+      value = fitToDeclaration(value, column.name, {column.charLength, column.varcharLength}, scope_.plans());
+      converted.push_back({column.name, value});
     } catch (const SqlError& error) {
       throw SqlError(address_.span, "in column `{}` of `{}`: {}", column.name, address_.name, error.what());
     }

@@ -72,11 +72,13 @@ struct CharacterSet {
 
 class Translator {
  public:
-  explicit Translator(std::string_view pattern) : original_(pattern), pattern_(removeQuoting(pattern)) {}
+  Translator(std::string_view pattern, bool dotAll, LineEnds lineEnds)
+      : original_(pattern), pattern_(removeQuoting(pattern)), lineEnds_(lineEnds), flags_{.dotAll = dotAll} {}
 
   TranslatedPattern run() {
     result_.text = readAlternatives(false);
     if (!atEnd()) fail("a `)` closes no group");
+    if (result_.hasUnicodeClasses && hasAsciiClasses_) fail("`(?U)` is supported only for all of its classes at once");
     if (hasAlternatives_) result_.requiredText.clear();
     if (isPlain_ && !hasAlternatives_) result_.literal = plainRun_;
     return result_;
@@ -87,6 +89,10 @@ class Translator {
     bool hasComments = false;
     bool ignoresCase = false;
     bool hasUnicodeCase = false;
+    bool hasUnicodeClasses = false;
+    bool dotAll = false;
+    bool isMultiline = false;
+    bool hasUnixLines = false;
   };
 
   [[noreturn]] void fail(std::string_view reason) const { failOnPattern(original_, reason); }
@@ -190,15 +196,37 @@ class Translator {
       case '(': return {readGroup()};
       case '[': return readClass();
       case '\\': return readEscape();
-      case '.': return {"."};
-      case '^': return {"(?:^)"};
-      case '$': return {"(?:$)"};
+      case '.': return {flags_.dotAll ? "." : anyButLineEnd()};
+      case '^': return {flags_.isMultiline ? startOfLine() : "(?:^)"};
+      case '$': return {flags_.isMultiline ? endOfLine() : endOfLastLine()};
       case '*':
       case '+':
       case '?':
       case '{': fail(fmt::format("`{0}` repeats nothing; `\\{0}` is the character itself", static_cast<char>(next)));
       default: return plainCharacter(next);
     }
+  }
+
+  /// Chooses among the ways to write something that depends on where lines end.
+  std::string forLineEnds(std::string_view native, std::string_view unixLines, std::string_view speltOut) {
+    if (flags_.hasUnixLines) return std::string(unixLines);
+    result_.hasNativeLineEnds |= lineEnds_ == LineEnds::Native;
+    return std::string(lineEnds_ == LineEnds::Native ? native : speltOut);
+  }
+
+  std::string anyButLineEnd() { return forLineEnds(".", R"([^\n])", R"([^\n\r\x{85}\x{2028}\x{2029}])"); }
+
+  std::string startOfLine() {
+    return forLineEnds("(?:^)", R"((?:(?<![^\n])(?!\z)))",
+                       R"((?:(?:\A|(?<=[\n\x{85}\x{2028}\x{2029}])|(?<=\r)(?!\n))(?!\z)))");
+  }
+
+  std::string endOfLine() {
+    return forLineEnds("(?:$)", R"((?=\n|\z))", R"((?=(?<!\r)\n|[\r\x{85}\x{2028}\x{2029}]|\z))");
+  }
+
+  std::string endOfLastLine() {
+    return forLineEnds(R"((?:\Z))", R"((?=\n?\z))", R"((?=(?:\r\n|(?<!\r)\n|[\r\x{85}\x{2028}\x{2029}])?\z))");
   }
 
   /// Without the `u` flag Java ignores case only in ASCII.
@@ -241,7 +269,10 @@ class Translator {
       if (flag == 'x') flags_.hasComments = isOn;
       if (flag == 'i') flags_.ignoresCase = isOn;
       if (flag == 'u' || flag == 'U') flags_.hasUnicodeCase = isOn;
-      if (flag == 'U' && isOn) result_.hasUnicodeClasses = true;
+      if (flag == 'U') flags_.hasUnicodeClasses = isOn;
+      if (flag == 's') flags_.dotAll = isOn;
+      if (flag == 'm') flags_.isMultiline = isOn;
+      if (flag == 'd') flags_.hasUnixLines = isOn;
       if (flag == 'i' || flag == 'm' || flag == 's' || flag == '-') passedOn += flag;
     }
     return passedOn;
@@ -252,7 +283,8 @@ class Translator {
     if (accept("b")) return {std::string(kWordBoundary)};
     if (accept("B")) return {fmt::format("(?!{})", kWordBoundary)};
     if (accept("k<")) return {"\\k<" + readUpTo('>') + ">"};
-    if (std::string_view("AGZzRX").find(peek()) != std::string_view::npos) {
+    if (accept("Z")) return {endOfLastLine()};
+    if (std::string_view("AGzRX").find(peek()) != std::string_view::npos) {
       return {fmt::format("(?:\\{})", pattern_[at_++])};
     }
     if (peek() >= '1' && peek() <= '9') {
@@ -271,6 +303,7 @@ class Translator {
     const char32_t next = readCodePoint(pattern_, at_);
     const auto letter = static_cast<char>(next);
     if (next >= 0x80 || (!isLetter(letter) && !isDigit(letter))) return Atom::of(next);
+    if (std::string_view("dDsSwW").find(letter) != std::string_view::npos) noteClassOfEitherRange();
     if (std::string_view("dDsSwWhHvV").find(letter) != std::string_view::npos) return {{'\\', letter}};
     if (const size_t index = std::string_view("tnrfae").find(letter); index != std::string_view::npos) {
       return Atom::of("\t\n\r\f\a\x1B"[index]);
@@ -278,13 +311,25 @@ class Translator {
     if (atEnd()) fail(fmt::format("`\\{}` is not a complete escape", letter));
     switch (letter) {
       case 'p':
-      case 'P': return {translateJavaProperty(accept("{") ? readUpTo('}') : pattern_.substr(at_++, 1), letter == 'P')};
+      case 'P': return readProperty(letter == 'P');
       case '0': return Atom::of(readNumber(8, 1, peek() <= '3' ? 3 : 2));
       case 'c': return Atom::of(readCodePoint(pattern_, at_) ^ 0x40);
       case 'u': return Atom::of(readUtf16Escape());
       case 'x': return Atom::of(readHexEscape());
       default: fail(fmt::format("`\\{}` is not a known escape", letter));
     }
+  }
+
+  Atom readProperty(bool isNegated) {
+    std::string members = translateJavaProperty(accept("{") ? readUpTo('}') : pattern_.substr(at_++, 1), isNegated);
+    if (members.starts_with("[:")) noteClassOfEitherRange();
+    return {std::move(members)};
+  }
+
+  /// For a class such as `\w`, which covers ASCII or all of Unicode. PCRE2 makes that choice once for a whole pattern.
+  void noteClassOfEitherRange() {
+    result_.hasUnicodeClasses |= flags_.hasUnicodeClasses;
+    hasAsciiClasses_ |= !flags_.hasUnicodeClasses;
   }
 
   char32_t readHexEscape() {
@@ -319,9 +364,7 @@ class Translator {
       } else if (accept("[")) {
         operands.back().groups.push_back(readClass().text);
       } else {
-        const Atom member = readClassMember();
-        operands.back().members += member.text;
-        character = member.character;
+        character = readClassMember(operands.back());
       }
       onlyCharacter = isFirst ? character : std::nullopt;
     }
@@ -339,21 +382,45 @@ class Translator {
     return "(?:" + (isNegated ? "(?!" + tests + ")" : tests) + "(?s:.))";
   }
 
-  Atom readClassMember() {
+  /// Adds the next member to the set, and returns it if it is one character.
+  std::optional<char32_t> readClassMember(CharacterSet& set) {
     const auto readOne = [&] {
       if (atEnd()) fail("a character class is not closed");
       return accept("\\") ? readMemberEscape() : Atom::of(readCodePoint(pattern_, at_));
     };
-    Atom first = readOne();
-    if (!first.character || peek() != '-' || peek(1) == ']' || peek(1) == '[') return first;
+    const Atom first = readOne();
+    if (!first.character) {
+      set.members += first.text;
+      return std::nullopt;
+    }
+    if (peek() != '-' || peek(1) == ']' || peek(1) == '[') {
+      addRange(set, *first.character, *first.character);
+      return first.character;
+    }
     ++at_;
     const Atom last = readOne();
-    if (last.character < first.character) fail("a range of characters runs backwards");
-    return {first.text + "-" + last.text};
+    if (!last.character || *last.character < *first.character) fail("a range of characters runs backwards");
+    addRange(set, *first.character, *last.character);
+    return std::nullopt;
+  }
+
+  /// As in plainCharacter(), what lies beyond ASCII may have to keep its case.
+  void addRange(CharacterSet& set, char32_t first, char32_t last) const {
+    constexpr char32_t kLastAscii = 0x7F;
+    const auto range = [](char32_t from, char32_t to) {
+      return from == to ? spell(from) : spell(from) + "-" + spell(to);
+    };
+    if (last <= kLastAscii || !flags_.ignoresCase || flags_.hasUnicodeCase) {
+      set.members += range(first, last);
+      return;
+    }
+    if (first <= kLastAscii) set.members += range(first, kLastAscii);
+    set.groups.push_back("(?-i:[" + range(std::max<char32_t>(first, kLastAscii + 1), last) + "])");
   }
 
   std::string_view original_;
   std::string pattern_;
+  LineEnds lineEnds_;
   size_t at_ = 0;
   size_t depth_ = 0;
   size_t groupCount_ = 0;
@@ -361,6 +428,7 @@ class Translator {
   std::string plainRun_;
   bool isPlain_ = true;
   bool hasAlternatives_ = false;  ///< Outside all groups.
+  bool hasAsciiClasses_ = false;
   TranslatedPattern result_;
 };
 
@@ -372,6 +440,8 @@ void failOnPattern(std::string_view pattern, std::string_view reason) {
   throw SqlError("`{}{}` is not a valid regex pattern: {}", shown, shown == pattern ? "" : "...", reason);
 }
 
-TranslatedPattern translateJavaPattern(std::string_view pattern) { return Translator(pattern).run(); }
+TranslatedPattern translateJavaPattern(std::string_view pattern, bool dotAll, LineEnds lineEnds) {
+  return Translator(pattern, dotAll, lineEnds).run();
+}
 
 }  // namespace osmia::engine

@@ -31,7 +31,13 @@ std::string describeError(int code) {
   return reinterpret_cast<const char*>(message);
 }
 
-pcre2_code* compile(std::string_view pattern, const TranslatedPattern& translated, RegexOptions options) {
+/// A pattern as PCRE2 runs it.
+struct Code {
+  Owned<pcre2_code, pcre2_code_free> code;
+  bool isMachineCode = false;  ///< False where the system forbids writing code.
+};
+
+Code compile(std::string_view pattern, const TranslatedPattern& translated, RegexOptions options) {
   const Owned<pcre2_compile_context, pcre2_compile_context_free> context(pcre2_compile_context_create(nullptr));
   pcre2_set_newline(context.get(), PCRE2_NEWLINE_ANYCRLF);
   pcre2_set_compile_extra_options(context.get(), PCRE2_EXTRA_ALLOW_SURROGATE_ESCAPES);
@@ -42,7 +48,13 @@ pcre2_code* compile(std::string_view pattern, const TranslatedPattern& translate
   size_t offset = 0;
   pcre2_code* code = pcre2_compile(bytesOf(text), text.size(), flags, &error, &offset, context.get());
   if (code == nullptr) failOnPattern(pattern, describeError(error));
-  return code;
+  return {Owned<pcre2_code, pcre2_code_free>(code), pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0};
+}
+
+bool hasUnicodeLineEnd(std::string_view text) {
+  if (isAscii(text)) return false;
+  const auto holds = [&](std::string_view lineEnd) { return text.find(lineEnd) != std::string_view::npos; };
+  return holds("\u0085") || holds("\u2028") || holds("\u2029");
 }
 
 }  // namespace
@@ -51,21 +63,23 @@ struct Regex::Program {
   std::string pattern;
   std::optional<std::string> literal;
   std::string requiredText;
-  Owned<pcre2_code, pcre2_code_free> code;  ///< Null for a literal.
+  RegexOptions options;
+  Code usual;  ///< Null for a literal.
   uint32_t groupCount = 0;
-  bool isMachineCode = false;  ///< False where the system forbids writing code.
+  bool hasNativeLineEnds = false;
 };
 
 Regex::Regex(std::string_view pattern, RegexOptions options) {
-  TranslatedPattern translated = translateJavaPattern(pattern);
+  TranslatedPattern translated = translateJavaPattern(pattern, options.dotAll, LineEnds::Native);
   auto program = std::make_shared<Program>();
   program->pattern = pattern;
+  program->options = options;
+  program->hasNativeLineEnds = translated.hasNativeLineEnds;
   if (!options.ignoreCase && !options.wholeText) program->literal = std::move(translated.literal);
   if (!options.ignoreCase) program->requiredText = std::move(translated.requiredText);
   if (!program->literal) {
-    program->code.reset(compile(pattern, translated, options));
-    pcre2_pattern_info(program->code.get(), PCRE2_INFO_CAPTURECOUNT, &program->groupCount);
-    program->isMachineCode = pcre2_jit_compile(program->code.get(), PCRE2_JIT_COMPLETE) == 0;
+    program->usual = compile(pattern, translated, options);
+    pcre2_pattern_info(program->usual.code.get(), PCRE2_INFO_CAPTURECOUNT, &program->groupCount);
   }
   program_ = std::move(program);
 }
@@ -79,8 +93,8 @@ const std::optional<std::string>& Regex::literal() const { return program_->lite
 const std::string& Regex::requiredText() const { return program_->requiredText; }
 
 std::optional<size_t> Regex::findGroup(std::string_view name) const {
-  if (!program_->code) return std::nullopt;
-  const int group = pcre2_substring_number_from_name(program_->code.get(), bytesOf(std::string(name)));
+  if (!program_->usual.code) return std::nullopt;
+  const int group = pcre2_substring_number_from_name(program_->usual.code.get(), bytesOf(std::string(name)));
   return group > 0 ? std::optional<size_t>(group) : std::nullopt;
 }
 
@@ -88,6 +102,8 @@ struct RegexMatcher::Workspace {
   Owned<pcre2_match_data, pcre2_match_data_free> match;
   Owned<pcre2_match_context, pcre2_match_context_free> context;
   Owned<pcre2_jit_stack, pcre2_jit_stack_free> largeStack;  ///< Only once the thread's own stack has been too small.
+  Code withSpeltOutLineEnds;                                ///< Only once a text has needed it.
+  bool textHasUnicodeLineEnd = false;
 };
 
 RegexMatcher::RegexMatcher(Regex regex) : regex_(std::move(regex)), workspace_(std::make_unique<Workspace>()) {
@@ -102,10 +118,19 @@ RegexMatcher::~RegexMatcher() = default;
 
 bool RegexMatcher::find(std::string_view text, size_t from) {
   const Regex::Program& program = *regex_.program_;
+  const bool goesOn = from > 0 && text.data() == text_.data() && text.size() == text_.size();
   text_ = text;
   if (program.literal) return findLiteral(*program.literal, from);
-  const int result = (program.isMachineCode ? pcre2_jit_match : pcre2_match)(
-      program.code.get(), bytesOf(text), text.size(), from, 0, workspace_->match.get(), workspace_->context.get());
+
+  if (program.hasNativeLineEnds && !goesOn) workspace_->textHasUnicodeLineEnd = hasUnicodeLineEnd(text);
+  if (workspace_->textHasUnicodeLineEnd && !workspace_->withSpeltOutLineEnds.code) {
+    const TranslatedPattern speltOut =
+        translateJavaPattern(program.pattern, program.options.dotAll, LineEnds::SpeltOut);
+    workspace_->withSpeltOutLineEnds = compile(program.pattern, speltOut, program.options);
+  }
+  const Code& chosen = workspace_->textHasUnicodeLineEnd ? workspace_->withSpeltOutLineEnds : program.usual;
+  const int result = (chosen.isMachineCode ? pcre2_jit_match : pcre2_match)(
+      chosen.code.get(), bytesOf(text), text.size(), from, 0, workspace_->match.get(), workspace_->context.get());
   if (result < 0) return result != PCRE2_ERROR_NOMATCH && recover(result, from);
   groupsSet_ = result;
   return true;

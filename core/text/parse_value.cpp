@@ -7,6 +7,8 @@
 #include <limits>
 
 #include "core/text/text_cursor.h"
+#include "core/text/unicode_digits.h"
+#include "core/text/utf8.h"
 #include "core/time/calendar.h"
 #include "core/time/interval.h"
 #include "core/types/decimal.h"
@@ -43,7 +45,7 @@ std::optional<int64_t> parseAnyInteger(std::string_view text) {
 template <typename T>
 std::optional<T> parseMagnitude(std::string_view text) {
   if (equalsIgnoreCase(text, "inf") || equalsIgnoreCase(text, "infinity")) return std::numeric_limits<T>::infinity();
-  if (equalsIgnoreCase(text, "nan")) return std::numeric_limits<T>::quiet_NaN();
+  if (text == "NaN") return std::numeric_limits<T>::quiet_NaN();
   if (text.empty() || (!isDigit(text[0]) && text[0] != '.')) return std::nullopt;
   if (toLowerAscii(text.back()) == 'd' || toLowerAscii(text.back()) == 'f') text.remove_suffix(1);
   const char* end = text.data() + text.size();
@@ -64,6 +66,8 @@ std::optional<T> parseFloating(std::string_view text) {
     if (parsed.ec == std::errc() && parsed.ptr == text.data() + text.size()) return value;
   }
   TextCursor in(trimBlanks(text));
+  // Spark takes any letter case, but only Java's own spelling can have a sign.
+  if (equalsIgnoreCase(in.rest(), "nan")) return std::numeric_limits<T>::quiet_NaN();
   const bool negative = in.skipSign();
   const std::optional<T> magnitude = parseMagnitude<T>(in.rest());
   return magnitude && negative ? -*magnitude : magnitude;
@@ -242,7 +246,8 @@ std::optional<double> parseDouble(std::string_view text) { return parseFloating<
 
 std::optional<Int128> parseDecimal(std::string_view text, int precision, int scale) {
   std::optional<Int128> unscaled = parsePlainDecimal(text, scale);
-  if (!unscaled) unscaled = parseAnyDecimal(text, scale);
+  if (!unscaled)
+    unscaled = isAscii(text) ? parseAnyDecimal(text, scale) : parseAnyDecimal(withAsciiDigits(text), scale);
   return unscaled && fitsPrecision(*unscaled, precision) ? unscaled : std::nullopt;
 }
 

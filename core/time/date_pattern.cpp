@@ -3,7 +3,7 @@
 #include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/text/digits.h"
-#include "core/time/calendar.h"
+#include "core/time/hybrid_day.h"
 #include "core/time/zone_abbreviation.h"
 
 namespace osmia::engine {
@@ -43,6 +43,10 @@ void checkField(const Piece& piece, std::string_view pattern) {
         .withHint("Put single quotes around letters that stand for themselves, as in \"yyyy-MM-dd'T'HH\".");
   }
   if (piece.letter == 'X' && piece.count > 3) throw SqlError("the date pattern `{}` has more than three `X`", pattern);
+  if (piece.letter == 'z' && piece.count > 3) {
+    throw SqlError("`zzzz`, the long name of a zone, is not supported in the date pattern `{}`", pattern)
+        .withHint("Use `z` for the short name, or `XXX` for the offset.");
+  }
 }
 
 char* writeText(char* at, std::string_view text) { return at + text.copy(at, text.size()); }
@@ -57,22 +61,21 @@ char* writeYear(char* at, int32_t year, const Piece& piece) {
   return writePadded(at, piece.count == 2 ? ofEra % 100 : ofEra, piece.count);
 }
 
-char* writeDateField(char* at, const Piece& piece, int32_t days, const CivilDate& date) {
+char* writeDateField(char* at, const Piece& piece, const HybridDay& day) {
   const auto number = [&](int32_t value) { return writePadded(at, value, piece.count); };
-  // A week belongs to the year that it ends in.
-  const auto daysToSaturday = [&] { return 6 - weekdayOf(days + 1); };
+  const CivilDate& date = day.date();
   switch (piece.letter) {
     case 'y': return writeYear(at, date.year, piece);
     case 'M':
     case 'L': return piece.count >= 3 ? writeName(at, kMonthNames[date.month - 1], piece) : number(date.month);
     case 'd': return number(date.day);
-    case 'D': return number(dayOfYear(days));
-    case 'E': return writeName(at, kWeekdayNames[weekdayOf(days)], piece);
-    case 'u': return number(weekdayOf(days) + 1);
-    case 'F': return number((date.day - 1) / kDaysPerWeek + 1);
-    case 'W': return number((date.day + daysToSaturday() - 1) / kDaysPerWeek + 1);
-    case 'w': return number((dayOfYear(days + daysToSaturday()) - 1) / kDaysPerWeek + 1);
-    case 'Y': return writeYear(at, civilFromDays(days + daysToSaturday()).year, piece);
+    case 'D': return number(day.dayOfYear());
+    case 'E': return writeName(at, kWeekdayNames[day.weekday()], piece);
+    case 'u': return number(day.weekday() + 1);
+    case 'F': return number(day.weekdayOfMonth());
+    case 'W': return number(day.weekOfMonth());
+    case 'w': return number(day.weekOfYear());
+    case 'Y': return writeYear(at, day.weekYear(), piece);
     default: return writeText(at, date.year > 0 ? "AD" : "BC");
   }
 }
@@ -108,8 +111,7 @@ DatePattern::DatePattern(std::string_view pattern) : pieces_(splitPattern(patter
 
 std::string_view DatePattern::format(int64_t instant, const TimeZone& zone) {
   const int64_t wallClock = zone.toWallClock(instant);
-  const int32_t days = dayOf(wallClock);
-  const CivilDate date = civilFromDays(days);
+  const HybridDay day = HybridDay::ofProleptic(dayOf(wallClock));
   const auto millisecond = static_cast<uint32_t>(timeOfDay(wallClock) / kMicrosPerMilli);
   const uint32_t hour = millisecond / 3'600'000;
   char* at = scratch_.data();
@@ -129,7 +131,7 @@ std::string_view DatePattern::format(int64_t instant, const TimeZone& zone) {
       case 'z':
       case 'Z':
       case 'X': at = writeZoneField(at, piece, instant, zone); break;
-      default: at = writeDateField(at, piece, days, date);
+      default: at = writeDateField(at, piece, day);
     }
   }
   return {scratch_.data(), at};

@@ -2,8 +2,10 @@
 #include <span>
 
 #include "core/text/text_cursor.h"
-#include "core/time/calendar.h"
+#include "core/text/unicode_digits.h"
+#include "core/text/utf8.h"
 #include "core/time/date_pattern.h"
+#include "core/time/hybrid_day.h"
 #include "core/time/zone_abbreviation.h"
 
 namespace osmia::engine {
@@ -44,41 +46,65 @@ int64_t dayInWeek(int64_t first, int32_t week, int32_t weekday) {
 
 bool agrees(const FieldValue& field, int32_t actual) { return field.value_or(actual) == actual; }
 
-/// Collects the fields of one text, then makes an instant of them.
+/// Collects the fields of one text, then makes an instant of them as Java's calendar does: the latest fields that can
+/// name a day choose it, and every field that the text had must then be true of the result.
 class FieldReader {
  public:
   FieldReader(std::string_view text, const TimeZone& zone) : in_(text), zone_(zone) {}
 
-  /// A number that another follows at once, as in `yyyyMMdd`, has no more digits than its piece has letters.
+  /// A number that another follows at once, as in `yyyyMMdd`, takes no more characters than its piece has letters.
   bool read(const Piece& piece, bool isBeforeNumber) {
     if (piece.letter == 0) return std::ranges::all_of(piece.literal, [&](char c) { return in_.skip(c); });
-    in_.takeWhile([](char c) { return c == ' ' || c == '\t'; });
+    lastRead_[piece.letter - 'A'] = ++fieldCount_;
+    const size_t blanks = in_.takeWhile([](char c) { return c == ' ' || c == '\t'; }).size();
     if (!isNumber(piece)) return readWord(piece);
-    constexpr size_t kMostDigits = 18;
     const size_t before = in_.rest().size();
-    const auto number = in_.takeNumber(1, isBeforeNumber ? std::min(piece.count, kMostDigits) : kMostDigits);
-    if (!number || *number > kLastYear) return false;
-    const auto value = static_cast<int32_t>(*number);
+    const FieldValue value = readNumber(isBeforeNumber ? piece.count - std::min(blanks, piece.count) : before);
+    if (!value) return false;
     const bool isShortYear = toLowerAscii(piece.letter) == 'y' && piece.count <= 2 && before - in_.rest().size() == 2;
-    return store(piece.letter, isShortYear ? yearEndingIn(value) : value);
+    return store(piece.letter, isShortYear ? yearEndingIn(*value) : *value);
   }
 
-  std::optional<int64_t> instant() const {
-    const std::optional<int64_t> days =
-        weekYear_ ? dayInWeek(daysFromCivil({.year = *weekYear_}), week_.value_or(1), weekday_.value_or(kSunday))
-                  : dayInYear();
+  std::optional<int64_t> instant() {
+    if (weekYear_ && lastRead('Y') > lastRead('y') && !takeDateFromWeekYear()) return std::nullopt;
+    const HybridDay day(chooseDay());
     const int32_t hour = hour_.value_or(hourOfHalf_.value_or(0) + 12 * half_.value_or(0));
-    if (!days || !agrees(half_, hour / 12)) return std::nullopt;
-    const int64_t wallClock = *days * kMicrosPerDay + hour * kMicrosPerHour + minute_.value_or(0) * kMicrosPerMinute +
-                              second_.value_or(0) * kMicrosPerSecond + millisecond_.value_or(0) * kMicrosPerMilli;
+    const int64_t time = hour * kMicrosPerHour + minute_.value_or(0) * kMicrosPerMinute +
+                         second_.value_or(0) * kMicrosPerSecond + millisecond_.value_or(0) * kMicrosPerMilli;
+    if (!agreesWithDay(day) || !agreesWithTime(time)) return std::nullopt;
+    const int64_t wallClock = day.proleptic() * kMicrosPerDay + time;
     if (offset_) return wallClock - *offset_;
-    // Unlike CAST, SimpleDateFormat refuses a time that summer time skips, and takes the later of one that repeats.
+
+    // Unlike CAST, SimpleDateFormat takes the later of a time that repeats.
     const int64_t earlier = zone_.toInstant(wallClock);
     if (zone_.toWallClock(earlier + kMicrosPerHour) == wallClock) return earlier + kMicrosPerHour;
-    return zone_.toWallClock(earlier) == wallClock ? std::optional(earlier) : std::nullopt;
+    // A time that is skipped moves forward. That goes unnoticed in fields that the text did not have, as when a day
+    // begins at 01:00.
+    const int64_t shown = zone_.toWallClock(earlier);
+    if (shown == wallClock || (dayOf(shown) == dayOf(wallClock) && agreesWithTime(timeOfDay(shown)))) return earlier;
+    return std::nullopt;
   }
 
  private:
+  /// 0 if the pattern lacks the letter; else greater for a later piece.
+  uint32_t lastRead(char letter) const { return lastRead_[letter - 'A']; }
+
+  /// Java reads a minus sign too, though no field can be less than 0.
+  FieldValue readNumber(size_t mostCharacters) {
+    const std::string_view field = in_.rest().substr(0, mostCharacters);
+    const bool isNegative = field.starts_with('-');
+    const size_t firstDigit = isNegative ? 1 : 0;
+    size_t end = firstDigit;
+    int32_t value = 0;
+    for (; end < field.size() && isDigit(field[end]); ++end) {
+      value = value * 10 + (field[end] - '0');
+      if (value > kLastYear) return std::nullopt;
+    }
+    if (end == firstDigit || (isNegative && value != 0)) return std::nullopt;
+    in_.advance(end);
+    return value;
+  }
+
   bool store(char letter, int32_t value) {
     const auto set = [value](FieldValue& field, int32_t stored, int32_t least, int32_t greatest) {
       field = stored;
@@ -150,27 +176,67 @@ class FieldReader {
     return offsetOfAbbreviation(in_.takeWhile(isLetter), zone_);
   }
 
-  /// From the most telling fields that the text had.
-  int64_t chooseDay(int32_t year) const {
-    const int64_t firstOfMonth = daysFromCivil({.year = year, .month = month_.value_or(1)});
-    if (day_) return firstOfMonth + *day_ - 1;
-    if (dayOfYear_) return daysFromCivil({.year = year, .day = *dayOfYear_});
+  /// `Y` names a day with the week and the weekday alone, and overrides the month and its day.
+  bool takeDateFromWeekYear() {
+    const int32_t week = week_.value_or(1);
+    const int32_t weekYear = weekYear_.value_or(1);
+    const HybridDay day(dayInWeek(HybridDay::numberOf({.year = weekYear}), week, weekday_.value_or(kSunday)));
+    year_ = day.date().year;
+    month_ = day.date().month;
+    day_ = day.date().day;
+    lastRead_['d' - 'A'] = ++fieldCount_;
+    return day.weekYear() == weekYear;
+  }
+
+  /// The letter of the field that chooses the day. A week counts only with a weekday, unless there is nothing else.
+  char decidingField() const {
+    const uint32_t weekday = std::max(lastRead('E'), lastRead('u'));
+    if (weekday == 0 && (day_ || dayOfYear_)) return lastRead('d') > lastRead('D') ? 'd' : 'D';
+    // A weekday that comes last completes every kind of week at once, and the latest of those wins.
+    const auto rank = [&](char letter) {
+      const bool isWeek = letter != 'd' && letter != 'D';
+      const uint32_t own = lastRead(letter);
+      return std::pair(isWeek && own > 0 ? std::max(own, weekday) : own, own);
+    };
+    const char latest = std::ranges::max({'d', 'D', 'w', 'W', 'F'}, {}, rank);
+    if (lastRead(latest) > 0) return latest;
+    return weekday > 0 ? 'F' : 'd';
+  }
+
+  int32_t year() const {
+    const int32_t yearOfEra = year_.value_or(CivilDate().year);
+    return era_ == 0 ? 1 - yearOfEra : yearOfEra;
+  }
+
+  int64_t chooseDay() const {
+    const auto dayOfMonth = [&](int32_t day) { return HybridDay::numberOf({year(), month_.value_or(1), day}); };
     const int32_t weekday = weekday_.value_or(kSunday);
-    if (week_) return dayInWeek(daysFromCivil({.year = year}), *week_, weekday);
-    if (weekOfMonth_) return dayInWeek(firstOfMonth, *weekOfMonth_, weekday);
-    if (!weekday_ && !weekdayOfMonth_) return firstOfMonth;
-    const int64_t firstSuchDay = firstOfMonth + floorModulo(weekday - weekdayOf(firstOfMonth), kDaysPerWeek);
+    switch (decidingField()) {
+      case 'd': return dayOfMonth(day_.value_or(1));
+      case 'D': return HybridDay::numberOf({.year = year()}) + dayOfYear_.value_or(1) - 1;
+      case 'w': return dayInWeek(HybridDay::numberOf({.year = year()}), week_.value_or(1), weekday);
+      case 'W': return dayInWeek(dayOfMonth(1), weekOfMonth_.value_or(1), weekday);
+      default: break;
+    }
+    const int64_t firstSuchDay = dayOfMonth(1) + floorModulo(weekday - weekdayOf(dayOfMonth(1)), kDaysPerWeek);
     return firstSuchDay + int64_t{weekdayOfMonth_.value_or(1) - 1} * kDaysPerWeek;
   }
 
-  std::optional<int64_t> dayInYear() const {
-    const int32_t yearOfEra = year_.value_or(CivilDate().year);
-    const int32_t year = era_ == 0 ? 1 - yearOfEra : yearOfEra;
-    const int64_t days = chooseDay(year);
-    if (weekday_ && *weekday_ != weekdayOf(days)) return std::nullopt;
-    if (day_) return isValidDate({year, month_.value_or(1), *day_}) ? std::optional(days) : std::nullopt;
-    const CivilDate date = civilFromDays(days);
-    return date.year == year && agrees(month_, date.month) ? std::optional(days) : std::nullopt;
+  bool agreesWithDay(const HybridDay& day) const {
+    const CivilDate& date = day.date();
+    if ((year_ && date.year != year()) || !agrees(month_, date.month) || !agrees(day_, date.day)) return false;
+    if (weekday_ && *weekday_ != day.weekday()) return false;
+    if (dayOfYear_ && *dayOfYear_ != day.dayOfYear()) return false;
+    if (week_ && *week_ != day.weekOfYear()) return false;
+    if (weekOfMonth_ && *weekOfMonth_ != day.weekOfMonth()) return false;
+    return !weekdayOfMonth_ || *weekdayOfMonth_ == day.weekdayOfMonth();
+  }
+
+  bool agreesWithTime(int64_t time) const {
+    const auto minutes = static_cast<int32_t>(time / kMicrosPerMinute);
+    const int32_t hour = minutes / 60;
+    return agrees(hour_, hour) && agrees(hourOfHalf_, hour % 12) && agrees(half_, hour / 12) &&
+           agrees(minute_, minutes % 60);
   }
 
   TextCursor in_;
@@ -179,12 +245,15 @@ class FieldReader {
   FieldValue weekYear_, week_, weekOfMonth_, weekdayOfMonth_, weekday_;
   FieldValue half_, hourOfHalf_, hour_, minute_, second_, millisecond_;
   std::optional<int64_t> offset_;
+  std::array<uint32_t, 'z' - 'A' + 1> lastRead_{};
+  uint32_t fieldCount_ = 0;
 };
 
 }  // namespace
 
 std::optional<int64_t> DatePattern::parse(std::string_view text, const TimeZone& zone) const {
-  FieldReader reader(text, zone);
+  const std::string respelt = isAscii(text) ? std::string() : withAsciiDigits(text);
+  FieldReader reader(respelt.empty() ? text : respelt, zone);
   for (size_t i = 0; i < pieces_.size(); ++i) {
     if (!reader.read(pieces_[i], i + 1 < pieces_.size() && isNumber(pieces_[i + 1]))) return std::nullopt;
   }

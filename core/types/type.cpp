@@ -34,7 +34,7 @@ constexpr std::array<KindFacts, 18> kKinds{{
     {"struct", PhysicalType::Struct},
 }};
 
-/// Spark's, Hive's and MySQL's spellings.
+/// Spark's and Hive's spellings, and those of MySQL that mean the same types.
 constexpr std::pair<std::string_view, TypeKind> kSpellings[] = {
     {"void", TypeKind::Null},
     {"boolean", TypeKind::Boolean},
@@ -43,7 +43,6 @@ constexpr std::pair<std::string_view, TypeKind> kSpellings[] = {
     {"byte", TypeKind::TinyInt},
     {"smallint", TypeKind::SmallInt},
     {"short", TypeKind::SmallInt},
-    {"year", TypeKind::SmallInt},
     {"int", TypeKind::Int},
     {"integer", TypeKind::Int},
     {"mediumint", TypeKind::Int},
@@ -63,17 +62,12 @@ constexpr std::pair<std::string_view, TypeKind> kSpellings[] = {
     {"tinytext", TypeKind::String},
     {"mediumtext", TypeKind::String},
     {"longtext", TypeKind::String},
-    {"json", TypeKind::String},
-    {"enum", TypeKind::String},
-    {"set", TypeKind::String},
-    {"time", TypeKind::String},
     {"binary", TypeKind::Binary},
     {"varbinary", TypeKind::Binary},
     {"blob", TypeKind::Binary},
     {"tinyblob", TypeKind::Binary},
     {"mediumblob", TypeKind::Binary},
     {"longblob", TypeKind::Binary},
-    {"bit", TypeKind::Binary},
     {"date", TypeKind::Date},
     {"timestamp", TypeKind::Timestamp},
     {"timestamp_ltz", TypeKind::Timestamp},

@@ -6,6 +6,7 @@
 #include "executor/join/join_filter.h"
 #include "executor/join/join_table.h"
 #include "executor/spill/partitioned_rows.h"
+#include "functions/operators/comparison.h"
 #include "planner/optimizer/optimizer.h"
 #include "planner/optimizer/rules.h"
 
@@ -37,9 +38,10 @@ struct JoinSetup {
   void layOutTests(const Join& join, const PlanContext& plans) {
     Exprs tests = keys.residual;
     for (size_t i = 0; i < keys.left.size() && !KeyWords::areExact(typesOf(keys.left), keys.nullsAreEqual); ++i) {
-      tests.insert(tests.begin(),
-                   plans.call(keys.nullsAreEqual[i] ? "<=>" : "=",
-                              {left.assignments()[i].column.ref(), right.assignments()[i].column.ref()}));
+      const ExprPtr leftKey = left.assignments()[i].column.ref();
+      const ExprPtr rightKey = right.assignments()[i].column.ref();
+      tests.insert(tests.begin(), keys.nullsAreEqual[i] ? makeNullSafeEquality(leftKey, rightKey)
+                                                        : plans.call("=", {leftKey, rightKey}));
     }
     shape.residual = Expr::conjunction(tests);
     ColumnSet read = columnsOf(shape.residual);

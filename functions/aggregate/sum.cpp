@@ -147,10 +147,16 @@ Type prepareInterval(CallSite& site) {
   return type;
 }
 
+/// A TIMESTAMP counts as its seconds since 1970.
+Type coerceToSummand(CallSite& site) {
+  if (site.type(0).is(TypeKind::Timestamp)) site.replace(0, site.cast(site[0], TypeKind::Double));
+  return coerceToNumber(site, 0);
+}
+
 BoundAggregate bindSum(CallSite& site) {
   constexpr int kAddedDigits = 10;
   if (site.type(0).isInterval()) return aggregateBy<SumAccumulator<Int128>>(site, prepareInterval(site));
-  const Type type = coerceToNumber(site, 0);
+  const Type type = coerceToSummand(site);
   if (type.isFloatingPoint()) return aggregateBy<SumAccumulator<double>>(site, TypeKind::Double);
   if (type.isInteger()) return aggregateBy<SumAccumulator<int64_t>>(site, TypeKind::BigInt);
   const Type result = Type::decimal(std::min(type.precision() + kAddedDigits, kMostDigits), type.scale());
@@ -168,7 +174,7 @@ BoundAggregate bindAverage(CallSite& site) {
   if (site.type(0).isInterval()) {
     return aggregateBy<AverageAccumulator<Int128>>(site, prepareInterval(site).kind(), 0);
   }
-  const Type type = coerceToNumber(site, 0);
+  const Type type = coerceToSummand(site);
   if (type.is(TypeKind::Decimal)) {
     const Type result = Type::decimal(std::min(type.precision() + kAddedPlaces, kMostDigits),
                                       std::min(type.scale() + kAddedPlaces, kMostDigits));

@@ -4,6 +4,7 @@
 
 #include "core/text/format_value.h"
 #include "core/text/parse_value.h"
+#include "core/time/named_days.h"
 #include "core/vector/reshape.h"
 #include "functions/cast/map_values.h"
 #include "functions/cast/number_cast.h"
@@ -175,12 +176,48 @@ class Caster {
   const TimeZone& zone_;
 };
 
+bool isConstantNamedDay(const Expr& value) {
+  const Value* text = value.value();
+  return text != nullptr && !text->isNull() && text->type().is(TypeKind::String) && isNamedDay(text->asString());
+}
+
+/// For a constant such as 'today', as a DATE or a TIMESTAMP.
+KernelFactory namedDayKernel(const Type& type) {
+  return kernelOf([type](const Arguments& arguments) {
+    const std::string_view text = arguments[0].at<StringRef>(0).view();
+    const StatementContext& context = arguments.context;
+    std::optional<int64_t> value;
+    if (type.is(TypeKind::Date)) {
+      value = parseNamedDate(text, context.startTime(), context.timeZone());
+    } else {
+      value = parseNamedTimestamp(text, context.startTime(), context.timeZone());
+    }
+    return Value::integer(value.value_or(0), type).repeated(arguments.rowCount);
+  });
+}
+
+/// Unlike any other CAST, one to or from an interval fails in Spark where it has no result.
+void refuseLostIntervals(const Vector& values, const Vector& converted, const TimeZone& zone) {
+  for (size_t row = 0; converted.mayHaveNulls() && row < values.size(); ++row) {
+    if (values.isNull(row) || !converted.isNull(row)) continue;
+    std::string text;
+    formatValue(text, values, row, TextStyle::Cast, zone);
+    throw SqlError("cannot cast `{}` to {}", text, converted.type().toString())
+        .withHint("try_cast gives NULL instead.");
+  }
+}
+
 ExprPtr makeCastCall(std::string name, const ExprPtr& value, const Type& type, CastMode mode) {
   if (value->type() == type) return value;
   requireCastable(value->type(), type);
   KernelFactory makeKernel = kernelOf([type, mode](const Arguments& arguments) {
-    return Caster(mode, arguments.context.timeZone()).cast(arguments.vectors[0], type);
+    const TimeZone& zone = arguments.context.timeZone();
+    VectorPtr converted = Caster(mode, zone).cast(arguments.vectors[0], type);
+    if (mode == CastMode::Lenient && (type.isInterval() || arguments[0].type().isInterval()))
+      refuseLostIntervals(arguments[0], *converted, zone);
+    return converted;
   });
+  if (isDateOrTimestamp(type) && isConstantNamedDay(*value)) makeKernel = namedDayKernel(type);
   return Expr::call({std::move(name), {.nulls = NullHandling::Propagated}, std::move(makeKernel)}, type, {value});
 }
 

@@ -80,7 +80,9 @@ VectorPtr numberToInterval(const VectorPtr& values, const Type& type) {
       *asFineDecimal(values), Type::decimal(Type::kMaxDecimalPrecision, 0), [=](Int128 count) -> std::optional<Int128> {
         Int128 amount = 0;
         if (__builtin_mul_overflow(count, unit, &amount)) return std::nullopt;
-        return divideHalfUp(amount, kPowersOfTen[kFineScale]);
+        // Rounded to a month or a microsecond, then cut to the type's last unit. Seconds keep their fraction.
+        amount = divideHalfUp(amount, kPowersOfTen[kFineScale]);
+        return type.lastUnit() == IntervalUnit::Second ? amount : amount - amount % unit;
       });
   const Type holder = type.is(TypeKind::YearMonthInterval) ? TypeKind::Int : TypeKind::BigInt;
   return relabel(castNumbers(amounts, holder, CastMode::Strict), type);

@@ -50,7 +50,8 @@ VectorPtr measureLists(const Arguments& arguments, const Type& type) {
 ExprPtr bindSize(CallSite& site) {
   if (site.type(0).is(TypeKind::Null)) requireArray(site, 0);
   if (site.type(0).physical() != PhysicalType::List) site.failArgument(0, "an array or a map");
-  return callWithType(site, TypeKind::Int, NullHandling::Custom, measureLists);
+  const bool countsNull = site.context().isOn("spark.sql.legacy.sizeOfNull");
+  return callWithType(site, TypeKind::Int, countsNull ? NullHandling::Custom : NullHandling::Skipped, measureLists);
 }
 
 ExprPtr bindArraySize(CallSite& site) {

@@ -1,6 +1,5 @@
 #include "functions/collection/map_keys.h"
 
-#include "core/base/ascii.h"
 #include "core/text/format_value.h"
 #include "core/vector/reshape.h"
 
@@ -53,8 +52,8 @@ ExprPtr callMapMaker(const CallSite& site, const Type& type, NullHandling nulls,
   if (!type.child(0).isOrderable())
     throw SqlError("the keys of a map cannot hold a map, as those of `{}` do", site.name());
   KeyRules rules{site.name(), byDefault};
-  if (const std::optional<std::string> policy = site.context().setting(kPolicySetting)) {
-    rules.repeated = equalsIgnoreCase(*policy, "LAST_WIN") ? RepeatedKeys::LastWins : RepeatedKeys::Fail;
+  if (site.context().setting(kPolicySetting)) {
+    rules.repeated = site.context().isSetTo(kPolicySetting, "LAST_WIN") ? RepeatedKeys::LastWins : RepeatedKeys::Fail;
   }
   auto apply = [type, rules, makeMaps = std::move(makeMaps)](const Arguments& arguments) {
     return rules.enforce(makeMaps(arguments, type), arguments.context.timeZone());

@@ -37,36 +37,60 @@ ExprPtr dispatchInterval(const Type& type, const Action& action) {
   return action.template operator()<int64_t>();
 }
 
-/// Unlike integers, intervals never wrap in Spark.
-template <typename T>
-T checkedAmount(Int128 amount) {
-  if (amount != static_cast<T>(amount)) throw SqlError("the interval overflows");
-  return static_cast<T>(amount);
+/// `+` for try_add, and so on.
+std::string_view operatorOf(const CallSite& site) {
+  constexpr std::pair<std::string_view, std::string_view> kTried[] = {
+      {"try_add", "+"}, {"try_subtract", "-"}, {"try_multiply", "*"}, {"try_divide", "/"}};
+  for (const auto& [function, symbol] : kTried) {
+    if (site.name() == function) return symbol;
+  }
+  return site.name();
 }
 
-template <typename T>
-T roundedAmount(double amount) {
-  constexpr double kBeyondAnyInterval = 1e30;
-  return checkedAmount<T>(
-      static_cast<Int128>(std::abs(amount) < kBeyondAnyInterval ? std::round(amount) : kBeyondAnyInterval));
-}
+/// Unlike integers, intervals never wrap in Spark. An operator fails where there is no result, and a try_ function
+/// gives NULL.
+class AmountCheck {
+ public:
+  explicit AmountCheck(const CallSite& site) : givesNull_(site.name().starts_with("try_")) {}
 
-template <typename Number>
-Number checkedDivisor(Number divisor) {
-  if (divisor == 0) throw SqlError("an interval cannot be divided by zero");
-  return divisor;
-}
+  template <typename T>
+  std::optional<T> exact(Int128 amount) const {
+    return amount == static_cast<T>(amount) ? static_cast<T>(amount) : fail<T>("the interval overflows");
+  }
+
+  template <typename T>
+  std::optional<T> rounded(double amount) const {
+    constexpr double kBeyondAnyInterval = 1e30;
+    return exact<T>(
+        static_cast<Int128>(std::abs(amount) < kBeyondAnyInterval ? std::round(amount) : kBeyondAnyInterval));
+  }
+
+  template <typename T>
+  std::optional<T> dividedByZero() const {
+    return fail<T>("an interval cannot be divided by zero");
+  }
+
+ private:
+  template <typename T>
+  std::optional<T> fail(std::string_view reason) const {
+    if (givesNull_) return std::nullopt;
+    throw SqlError("{}", reason);
+  }
+
+  bool givesNull_;
+};
 
 ExprPtr bindNegation(CallSite& site) {
   if (!site.type(0).isInterval()) site.failArgument(0, "a number or an interval");
   return dispatchInterval(site.type(0), [&]<typename T>() {
-    return callWith(site, site.type(0), [](T amount) { return checkedAmount<T>(-Int128{amount}); });
+    return callWith(site, site.type(0),
+                    [check = AmountCheck(site)](T amount) { return check.exact<T>(-Int128{amount}); });
   });
 }
 
 /// An interval times, or divided by, a number, rounded half up to a month or a microsecond.
 ExprPtr bindScaling(CallSite& site) {
-  const bool divides = site.name() == "/";
+  const bool divides = operatorOf(site) == "/";
   const bool isSwapped = !divides && site.type(1).isInterval();
   const Type interval = site.type(isSwapped ? 1 : 0);
   const Type number = site.type(isSwapped ? 0 : 1);
@@ -74,23 +98,27 @@ ExprPtr bindScaling(CallSite& site) {
   if (isSwapped) swapOperands(site);
   const bool isExact = number.isInteger() || number.is(TypeKind::Decimal);
   convert(site, 1, isExact ? Type::decimal(Type::kMaxDecimalPrecision, number.scale()) : TypeKind::Double);
+  const AmountCheck check(site);
   return dispatchInterval(interval, [&]<typename T>() {
     if (!isExact) {
-      return callWith(site, interval.kind(), [divides](T amount, double factor) {
+      return callWith(site, interval.kind(), [divides, check](T amount, double factor) {
+        if (divides && factor == 0) return check.dividedByZero<T>();
         const auto size = static_cast<double>(amount);
-        return roundedAmount<T>(divides ? size / checkedDivisor(factor) : size * factor);
+        return check.rounded<T>(divides ? size / factor : size * factor);
       });
     }
-    return callWith(site, interval.kind(), [divides, one = kPowersOfTen[number.scale()]](T amount, Int128 unscaled) {
+    const Int128 one = kPowersOfTen[number.scale()];
+    return callWith(site, interval.kind(), [divides, check, one](T amount, Int128 unscaled) {
       const Int128 numerator = divides ? one : unscaled;
-      const Int128 denominator = divides ? checkedDivisor(unscaled) : one;
+      const Int128 denominator = divides ? unscaled : one;
+      if (denominator == 0) return check.dividedByZero<T>();
       Int128 product = 0;
       if (__builtin_mul_overflow(numerator, amount, &product)) {
-        return roundedAmount<T>(static_cast<double>(numerator) / static_cast<double>(denominator) *
+        return check.rounded<T>(static_cast<double>(numerator) / static_cast<double>(denominator) *
                                 static_cast<double>(amount));
       }
-      return checkedAmount<T>(denominator < 0 ? divideHalfUp(-product, -denominator)
-                                              : divideHalfUp(product, denominator));
+      return check.exact<T>(denominator < 0 ? divideHalfUp(-product, -denominator)
+                                            : divideHalfUp(product, denominator));
     });
   });
 }
@@ -99,7 +127,9 @@ ExprPtr bindIntervalSum(CallSite& site, int sign) {
   if (!commonType(site.type(0), site.type(1))) failOperands(site);
   const Type type = site.unifyAll();
   return dispatchInterval(type, [&]<typename T>() {
-    return callWith(site, type, [sign](T left, T right) { return checkedAmount<T>(left + Int128{right} * sign); });
+    return callWith(site, type, [sign, check = AmountCheck(site)](T left, T right) {
+      return check.exact<T>(left + Int128{right} * sign);
+    });
   });
 }
 
@@ -132,9 +162,10 @@ ExprPtr bindDifference(CallSite& site) {
   const bool hasTime = site.type(0).is(TypeKind::Timestamp) || site.type(1).is(TypeKind::Timestamp);
   for (const size_t index : {0, 1}) convert(site, index, hasTime ? TypeKind::Timestamp : TypeKind::Date);
   if (!hasTime) {
-    return callWith(site, Type::interval(IntervalUnit::Day, IntervalUnit::Day), [](Date end, Date start) {
-      return checkedAmount<int64_t>((Int128{end.days} - start.days) * kMicrosPerDay);
-    });
+    return callWith(site, Type::interval(IntervalUnit::Day, IntervalUnit::Day),
+                    [check = AmountCheck(site)](Date end, Date start) {
+                      return check.exact<int64_t>((Int128{end.days} - start.days) * kMicrosPerDay);
+                    });
   }
   return callWith(site, TypeKind::DayTimeInterval, [](const StatementContext& context, int64_t end, int64_t start) {
     return context.timeZone().toWallClock(end) - context.timeZone().toWallClock(start);
@@ -175,8 +206,9 @@ ExprPtr bindSumOrDifference(CallSite& site, int sign) {
 ExprPtr bindDateArithmetic(CallSite& site) {
   if (std::ranges::none_of(typesOf(site.arguments()), isTemporal)) return nullptr;
   if (site.size() == 1) return site.name() == "+" ? site[0] : bindNegation(site);
-  if (site.name() == "+" || site.name() == "-") return bindSumOrDifference(site, site.name() == "+" ? 1 : -1);
-  if (site.name() == "*" || site.name() == "/") return bindScaling(site);
+  const std::string_view symbol = operatorOf(site);
+  if (symbol == "+" || symbol == "-") return bindSumOrDifference(site, symbol == "+" ? 1 : -1);
+  if (symbol == "*" || symbol == "/") return bindScaling(site);
   failOperands(site);
 }
 

@@ -6,8 +6,8 @@ namespace osmia::engine {
 
 inline bool isPointInTime(const Type& type) { return type.is(TypeKind::Date) || type.is(TypeKind::Timestamp); }
 
-/// Binds `+`, `-`, `*`, `/` or `negative`, as site.name() says, where an argument is a date, a timestamp or an
-/// interval. Returns null where none is.
+/// Binds `+`, `-`, `*`, `/`, their try_ functions or `negative`, as site.name() says, where an argument is a date, a
+/// timestamp or an interval. Returns null where none is.
 ExprPtr bindDateArithmetic(CallSite& site);
 
 }  // namespace osmia::engine

@@ -96,16 +96,21 @@ struct MonthSpan {
 };
 
 double exactMonthsBetween(const StatementContext& context, Timestamp end, Timestamp start, bool roundOff) {
-  const auto wholeSecond = [&](Timestamp time) {
-    return context.timeZone().toWallClock(time.microseconds - floorModulo(time.microseconds, kMicrosPerSecond));
-  };
-  const MonthSpan span(wholeSecond(start), wholeSecond(end));
+  const TimeZone& zone = context.timeZone();
+  const MonthSpan span(zone.toWallClock(start.microseconds), zone.toWallClock(end.microseconds));
   if (span.start.day == span.end.day || (daysLeftInMonth(span.start) == 0 && daysLeftInMonth(span.end) == 0)) {
     return span.months;
   }
   constexpr double kMicrosPerLongMonth = 31.0 * kMicrosPerDay;
   constexpr double kEightPlaces = 1e8;
-  const double months = span.months + static_cast<double>(span.rest) / kMicrosPerLongMonth;
+  // The whole seconds that have passed since the day began, which on the day of a clock change are not the clock's.
+  const auto sinceMidnight = [&](Timestamp time, CivilDate date) {
+    const int64_t elapsed = time.microseconds - zone.toInstant(daysFromCivil(date) * kMicrosPerDay);
+    return elapsed - elapsed % kMicrosPerSecond;
+  };
+  const int64_t rest =
+      (span.end.day - span.start.day) * kMicrosPerDay + sinceMidnight(end, span.end) - sinceMidnight(start, span.start);
+  const double months = span.months + static_cast<double>(rest) / kMicrosPerLongMonth;
   return roundOff ? std::floor(months * kEightPlaces + 0.5) / kEightPlaces : months;
 }
 

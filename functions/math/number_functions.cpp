@@ -2,6 +2,7 @@
 
 #include "core/types/coercion.h"
 #include "functions/cast/cast.h"
+#include "functions/datetime/date_arithmetic.h"
 #include "functions/operators/arithmetic.h"
 #include "functions/operators/flat_loops.h"
 #include "functions/registry/plain_scalar.h"
@@ -65,6 +66,7 @@ ExprPtr bindWidthBucket(CallSite& site) {
 /// Only integers wrap, so they are computed exactly as decimals and converted back if they fit.
 ScalarBinder withoutWrapping(std::string_view operation) {
   return [operation](CallSite& site) {
+    if (ExprPtr onDates = bindDateArithmetic(site)) return onDates;
     if (!site.type(0).isInteger() || !site.type(1).isInteger()) return site.invoke(operation, site.arguments());
     const Type type = site.unifyAll();
     return makeTryCast(site.invoke(operation, {site.cast(site[0], asDecimal(type)), site[1]}), type);
@@ -77,10 +79,7 @@ ScalarBinder sameAs(std::string_view operation) {
 
 /// Unlike a number, an interval fails when it is divided by zero.
 ExprPtr bindTryDivide(CallSite& site) {
-  if (site.type(0).isInterval()) {
-    coerceToNumber(site, 1);
-    site.replace(1, site.invoke("nullifzero", {site[1]}));
-  }
+  if (ExprPtr onIntervals = bindDateArithmetic(site)) return onIntervals;
   return site.invoke("/", site.arguments());
 }
 

@@ -1,3 +1,6 @@
+#include "functions/operators/comparison.h"
+
+#include "core/base/check.h"
 #include "core/types/coercion.h"
 #include "core/vector/reshape.h"
 #include "functions/operators/comparison_kernels.h"
@@ -27,7 +30,20 @@ bool narrowConstant(CallSite& site, size_t index, const Type& common) {
   return narrowed != nullptr;
 }
 
+/// As Spark did before version 3, under a setting. Even then, a TIMESTAMP was equal to text that stands for its
+/// instant.
+bool comparesTimeAsText(const CallSite& site, bool testsEquality) {
+  if (site.type(0).is(TypeKind::String) == site.type(1).is(TypeKind::String)) return false;
+  const Type& other = site.type(site.type(0).is(TypeKind::String) ? 1 : 0);
+  return (other.is(TypeKind::Date) || (other.is(TypeKind::Timestamp) && !testsEquality)) &&
+         site.context().isOn("spark.sql.legacy.typeCoercion.datetimeToString.enabled");
+}
+
 void unifyOperands(CallSite& site, bool testsEquality) {
+  if (comparesTimeAsText(site, testsEquality)) {
+    for (const size_t index : {0, 1}) site.coerce(index, TypeKind::String);
+    return;
+  }
   const std::optional<Type> common =
       comparisonType(operandType(site, 0, testsEquality), operandType(site, 1, testsEquality));
   if (!common || !common->isOrderable()) {
@@ -47,7 +63,7 @@ ScalarBinder comparisonBinder(Relation relation) {
 
 ExprPtr bindNullSafeEquality(CallSite& site) {
   unifyOperands(site, true);
-  return site.call(TypeKind::Boolean, makeNullSafeEqualityKernel, {.nulls = NullHandling::Custom});
+  return makeNullSafeEquality(site[0], site[1]);
 }
 
 bool isPlainBound(const Value* bound, const Type& type) {
@@ -125,6 +141,12 @@ void registerRelations(FunctionRegistry& registry) {
 }
 
 }  // namespace
+
+ExprPtr makeNullSafeEquality(const ExprPtr& left, const ExprPtr& right) {
+  OSMIA_CHECK(left->type() == right->type());
+  return Expr::call({"<=>", {.nulls = NullHandling::Custom}, makeNullSafeEqualityKernel}, TypeKind::Boolean,
+                    {left, right});
+}
 
 void registerComparisonOperators(FunctionRegistry& registry) {
   registerRelations(registry);

@@ -16,9 +16,14 @@ constexpr int kProtectedScale = 6;
 int wholeDigits(const Type& type) { return type.precision() - type.scale(); }
 bool isWide(const Type& type) { return type.physical() == PhysicalType::Int128; }
 
-/// Past 38 digits the fraction gives way.
-Type resultType(int wholeDigits, int scale) {
+bool mayLoseFraction(const CallSite& site) {
+  return site.context().isOn("spark.sql.decimalOperations.allowPrecisionLoss");
+}
+
+/// Past 38 digits the fraction gives way, or if the session forbids that, the whole part.
+Type resultType(const CallSite& site, int wholeDigits, int scale) {
   if (wholeDigits + scale <= kMostDigits) return Type::decimal(std::max(wholeDigits + scale, 1), scale);
+  if (!mayLoseFraction(site)) return Type::decimal(kMostDigits, std::min(scale, kMostDigits));
   return Type::decimal(kMostDigits, std::max(kMostDigits - wholeDigits, std::min(scale, kProtectedScale)));
 }
 
@@ -89,7 +94,7 @@ void shiftConstant(CallSite& site, size_t index, const Type& type, int& shift) {
 ExprPtr bindSum(CallSite& site, const Type& left, const Type& right, int rightSign) {
   Alignment aligned(left, right);
   const int whole = std::max(wholeDigits(left), wholeDigits(right)) + 1;
-  const Type result = resultType(whole, aligned.scale);
+  const Type result = resultType(site, whole, aligned.scale);
   if (whole + aligned.scale > kMostDigits) {
     const int dropped = aligned.scale - result.scale();
     return callOnPairs(site, result, checkedLoop([=](Int128 a, Int128 b) {
@@ -110,7 +115,7 @@ ExprPtr bindSum(CallSite& site, const Type& left, const Type& right, int rightSi
 
 ExprPtr bindProduct(CallSite& site, const Type& left, const Type& right) {
   const int scale = left.scale() + right.scale();
-  const Type result = resultType(wholeDigits(left) + wholeDigits(right) + 1, scale);
+  const Type result = resultType(site, wholeDigits(left) + wholeDigits(right) + 1, scale);
   const int dropped = scale - result.scale();
   if (dropped == 0 && left.precision() + right.precision() <= kMostDigits) {
     return callOnPairs(site, result, certainLoop(std::multiplies<>()));
@@ -124,9 +129,18 @@ ExprPtr bindProduct(CallSite& site, const Type& left, const Type& right) {
                      }));
 }
 
+Type quotientType(const CallSite& site, const Type& left, const Type& right) {
+  const int whole = wholeDigits(left) + right.scale();
+  const int scale = std::max(kProtectedScale, left.scale() + right.precision() + 1);
+  if (whole + scale <= kMostDigits || mayLoseFraction(site)) return resultType(site, whole, scale);
+  // No quotient is sure to be exact, so here the whole part and the fraction share the loss.
+  const int boundedScale = std::min(scale, kMostDigits);
+  const int excess = std::min(whole, kMostDigits) + boundedScale - kMostDigits;
+  return Type::decimal(kMostDigits, excess > 0 ? boundedScale - excess / 2 - 1 : boundedScale);
+}
+
 ExprPtr bindQuotient(CallSite& site, const Type& left, const Type& right) {
-  const Type result =
-      resultType(wholeDigits(left) + right.scale(), std::max(kProtectedScale, left.scale() + right.precision() + 1));
+  const Type result = quotientType(site, left, right);
   const int shift = result.scale() - left.scale() + right.scale();
   return callOnPairs(site, result, checkedLoop([shift](Int128 a, Int128 b) { return divideRounded(a, shift, b); }));
 }
@@ -143,7 +157,7 @@ std::optional<Int128> divideWholeFor(Operation operation, Int128 dividend, Int12
 
 ExprPtr bindWholeDivision(CallSite& site, const Type& left, const Type& right, Operation operation) {
   const Alignment aligned(left, right);
-  const Type remainder = resultType(std::min(wholeDigits(left), wholeDigits(right)), aligned.scale);
+  const Type remainder = resultType(site, std::min(wholeDigits(left), wholeDigits(right)), aligned.scale);
   return callOnPairs(site, operation == Operation::WholeDivide ? TypeKind::BigInt : remainder,
                      checkedLoop([=, precision = remainder.precision()](Int128 a, Int128 b) {
                        return divideWholeFor(operation, a, b, aligned, precision);
@@ -162,8 +176,8 @@ Type decimalTypeOf(const Expr& number) {
 }
 
 ExprPtr bindDecimalArithmetic(CallSite& site, Operation operation) {
-  const Type left = decimalTypeOf(*site[0]);
-  const Type right = decimalTypeOf(*site[1]);
+  const Type left = asDecimal(site.type(0));
+  const Type right = asDecimal(site.type(1));
   for (const size_t index : {0, 1}) {
     // A BIGINT is already an unscaled decimal, and stays 64 bits wide although it counts as 20 digits.
     if (site.type(index).isInteger()) site.coerce(index, TypeKind::BigInt);

@@ -4,7 +4,7 @@
 
 namespace osmia::engine {
 
-/// The DECIMAL type that an integer or DECIMAL counts as beside a DECIMAL. A literal takes only the digits it has.
+/// The DECIMAL type that holds an integer or a DECIMAL. A constant integer takes only the digits it has.
 Type decimalTypeOf(const Expr& number);
 
 /// Binds an operation on a DECIMAL and a DECIMAL or integer. It is exact, and NULL where the result does not fit.

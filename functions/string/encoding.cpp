@@ -22,15 +22,23 @@ void characterOf(std::string& out, int64_t code) {
   if (code >= 0) appendCodePoint(out, code % 256);
 }
 
+template <bool kBreaksLines>
 void toBase64(std::string& out, BinaryView value) {
   constexpr size_t kBytesPerLine = 57;  // 76 characters, as MIME has it.
   for (size_t at = 0; at < value.bytes.size(); at += kBytesPerLine) {
     const std::string_view line = value.bytes.substr(at, kBytesPerLine);
     char digits[BASE64_ENCODE_RAW_LENGTH(kBytesPerLine)];
     base64_encode_raw(digits, line.size(), reinterpret_cast<const uint8_t*>(line.data()));
-    if (at > 0) out += "\r\n";
+    if (kBreaksLines && at > 0) out += "\r\n";
     out.append(digits, BASE64_ENCODE_RAW_LENGTH(line.size()));
   }
+}
+
+ExprPtr bindBase64(CallSite& site) {
+  const auto write = site.context().isOn("spark.sql.chunkBase64String.enabled") ? writeRows<toBase64<true>>
+                                                                                : writeRows<toBase64<false>>;
+  return site.call(TypeKind::String,
+                   kernelOf([write](const Arguments& arguments) { return write(arguments, TypeKind::String); }));
 }
 
 /// As Java's MIME decoder, which unlike nettle's passes over anything that is not a digit and needs no padding.
@@ -129,10 +137,11 @@ void registerEncodingFunctions(FunctionRegistry& registry) {
                                     .parameters = "code",
                                     .summary = "The character whose code is the number modulo 256.",
                                     .examples = {{"chr(65)", "A"}}});
-  addWriter<toBase64>(registry, {.name = "base64",
-                                 .parameters = "bytes",
-                                 .summary = "The bytes as Base64, with a line break after every 76 characters.",
-                                 .examples = {{"base64('hi')", "aGk="}}});
+  registry.addScalar({.name = "base64",
+                      .parameters = "bytes",
+                      .summary = "The bytes as Base64, with a line break after every 76 characters.",
+                      .examples = {{"base64('hi')", "aGk="}}},
+                     {{TypeKind::Binary}}, bindBase64);
   addWriter<fromBase64>(registry,
                         {.name = "unbase64",
                          .parameters = "text",

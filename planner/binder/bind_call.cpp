@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
+#include "functions/operators/decimal_arithmetic.h"
 #include "parser/parser.h"
 #include "planner/binder/expression_binder.h"
 #include "planner/binder/located_call.h"
@@ -27,7 +28,31 @@ bool isSameAggregate(const PendingAggregate& left, const PendingAggregate& right
          std::ranges::equal(left.call.function.arguments, right.call.function.arguments, SameExpr());
 }
 
+/// Spark counts an integer beside a DECIMAL by its digits only where the query spells it out. One that is computed, as
+/// `24 * 60` is, keeps the width of its type, and by the time that a function sees it the two look the same.
+void shrinkWrittenIntegers(const ast::Call& call, const Function& function, std::vector<CallArgument>& arguments,
+                           const PlanContext& context) {
+  constexpr std::string_view kArithmetic[] = {
+      "+",          "-",      "*", "/", "%", "div", "mod", "pmod", "try_add", "try_subtract", "try_multiply",
+      "try_divide", "try_mod"};
+  if (call.arguments.size() != 2 || arguments.size() != 2 || !arguments[0].value || !arguments[1].value) return;
+  if (std::ranges::find(kArithmetic, function.description.name) == std::end(kArithmetic)) return;
+  for (const size_t index : {0, 1}) {
+    const ast::Expr& written = *call.arguments[index];
+    ExprPtr& value = arguments[index].value;
+    const bool isSpeltOut = written.as<ast::Literal>() != nullptr || written.as<ast::Parameter>() != nullptr;
+    if (isSpeltOut && value->type().isInteger() && arguments[1 - index].value->type().is(TypeKind::Decimal) &&
+        context.statement().isOn("spark.sql.legacy.literal.pickMinimumPrecision")) {
+      value = context.cast(value, decimalTypeOf(*value));
+    }
+  }
+}
+
 }  // namespace
+
+bool isBuiltIn(const Function& function) {
+  return FunctionRegistry::builtIn().find(function.description.name).get() == &function;
+}
 
 ExprPtr ExpressionBinder::bind(const ast::Call& call) {
   const Environment::Callable found = call.isBuiltIn
@@ -47,9 +72,11 @@ ExprPtr ExpressionBinder::bind(const ast::Call& call) {
     }
     return found.function ? bindScalarCall(call, *found.function) : inlineFunction(call, *found.inSql);
   }
-  if (found.function->description.name.starts_with("grouping")) return bindGrouping(call);
+  // No user's function is of the kind Syntax.
+  const std::string& name = found.function->description.name;
+  if (kind == FunctionKind::Syntax && (name == "grouping" || name == "grouping_id")) return bindGrouping(call);
   if (call.window) return bindWindow(call, *found.function);
-  if (kind == FunctionKind::Syntax && found.function->description.name.ends_with("cast"))
+  if (kind == FunctionKind::Syntax && name.ends_with("cast"))
     throw SqlError("a cast is written as `{}(value AS type)`, with a type that is supported", call.name.name);
   if (kind == FunctionKind::Syntax) throw SqlError("the window function `{}` needs an OVER clause", call.name.name);
   return bindAggregate(call, *found.function);
@@ -57,12 +84,31 @@ ExprPtr ExpressionBinder::bind(const ast::Call& call) {
 
 ExprPtr ExpressionBinder::bindScalarCall(const ast::Call& call, const Function& function) {
   std::vector<CallArgument> arguments = bindArguments(call);
-  const bool isComparison = call.name.name == "in" || call.name.name.find_first_of("<=>") == 0;
-  if (call.isBuiltIn && isComparison) binder_.padForComparison(arguments);
+  if (isBuiltIn(function)) {
+    padComparedArguments(function, arguments);
+    shrinkWrittenIntegers(call, function, arguments, context_);
+  }
   const ExprPtr bound = bindScalar(function, arguments, context_.statement());
   const bool isNewCall =
       bound->is(ExprKind::Call) && std::ranges::find(arguments, bound, &CallArgument::value) == arguments.end();
   return isNewCall && !call.isBuiltIn && !binder_.isInStoredSql() ? locateCall(*bound, call.name.span) : bound;
+}
+
+void ExpressionBinder::padComparedArguments(const Function& function, std::vector<CallArgument>& arguments) const {
+  const std::string& name = function.description.name;
+  std::vector<size_t> positions;
+  if (name == "in" || name.find_first_of("<=>") == 0) {
+    for (size_t i = 0; i < arguments.size(); ++i) positions.push_back(i);
+  } else if (name == "decode" && arguments.size() > 2) {
+    // decode(value, search, result, search, result, ..., default)
+    positions.push_back(0);
+    for (size_t i = 1; i + 1 < arguments.size(); i += 2) positions.push_back(i);
+  }
+  std::erase_if(positions, [&](size_t position) { return !arguments[position].value; });
+  Exprs compared;
+  for (const size_t position : positions) compared.push_back(arguments[position].value);
+  binder_.padForComparison(compared);
+  for (size_t i = 0; i < positions.size(); ++i) arguments[positions[i]].value = compared[i];
 }
 
 std::vector<CallArgument> ExpressionBinder::bindArguments(const ast::Call& call) {
@@ -124,8 +170,19 @@ BoundGenerator ExpressionBinder::bindGenerator(const ast::Call& call) {
       .withHint("To get a row for each element of an array, wrap it in explode().");
 }
 
+void ExpressionBinder::checkCountArguments(const ast::Call& call) const {
+  if (call.arguments.empty()) throw SqlError("`count` needs an argument").withHint("To count rows, write count(*).");
+  const auto* star = call.arguments.size() == 1 && !call.distinct ? call.arguments[0]->as<ast::Star>() : nullptr;
+  const auto* table = star != nullptr && star->qualifier ? star->qualifier->as<ast::Path>() : nullptr;
+  if (table == nullptr || table->parts.size() != 1 || scope_.expandStar(table->parts).empty()) return;
+  throw SqlError("count({}.*) would skip every row with a NULL in any column", table->parts[0].text)
+      .withHint("Write count(*), or name the columns.");
+}
+
 BoundAggregate ExpressionBinder::bindAggregateFunction(const ast::Call& call, const Function& function) {
-  const bool isCount = function.description.name == "count" && !call.distinct;
+  const bool isAnyCount = function.description.name == "count" && isBuiltIn(function);
+  if (isAnyCount) checkCountArguments(call);
+  const bool isCount = isAnyCount && !call.distinct;
   std::vector<CallArgument> arguments;
   if (!isCount || !isBareStar(call.arguments)) arguments = bindArguments(call);
   if (isCount && arguments.size() == 1 && arguments[0].value && arguments[0].value->value() != nullptr &&

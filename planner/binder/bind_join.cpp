@@ -30,11 +30,14 @@ ast::Names commonNames(const NamedValues& left, const NamedValues& right) {
 
 /// Returns the one column that stands for each pair of USING, adds the pair's equality, and hides the pair.
 NamedValues mergeUsingColumns(const ast::Names& names, JoinKind kind, NamedValues& left, NamedValues& right,
-                              Exprs& conditions, const PlanContext& context) {
+                              Exprs& conditions, const Binder& binder) {
+  const PlanContext& context = binder.context();
   NamedValues merged;
   for (const ast::Name& name : names) {
     const Exprs pair{Scope(left, nullptr).resolve({name}), Scope(right, nullptr).resolve({name})};
-    conditions.push_back(context.call("=", pair));
+    Exprs compared = pair;
+    binder.padForComparison(compared);
+    conditions.push_back(context.call("=", compared));
     merged.push_back(
         {name.text, kind == JoinKind::Full ? context.call("coalesce", pair) : pair[kind == JoinKind::Right ? 1 : 0]});
     for (NamedValues* side : {&left, &right}) {
@@ -69,7 +72,7 @@ BoundRelation Binder::bind(const ast::Join& written, const Scope* outer) {
   Join join{.kind = kindOf(written.kind), .left = left.plan, .right = right.plan};
   Exprs conditions;
   const ast::Names usingNames = written.isNatural ? commonNames(left.columns, right.columns) : written.usingColumns;
-  NamedValues columns = mergeUsingColumns(usingNames, join.kind, left.columns, right.columns, conditions, context_);
+  NamedValues columns = mergeUsingColumns(usingNames, join.kind, left.columns, right.columns, conditions, *this);
   std::ranges::copy(left.columns, std::back_inserter(columns));
   const size_t columnsOfLeft = columns.size();
   std::ranges::copy(right.columns, std::back_inserter(columns));

@@ -61,6 +61,8 @@ BoundRelation Binder::bind(const ast::Pivot& pivot, const Scope* outer) {
                                  {.name = "PIVOT", .allowsAggregates = true, .aggregateFilter = rowCount.filter});
     for (size_t i = 0; i < pivot.aggregates.size(); ++i) {
       const NamedValue cell = expressions.bindNamed(pivot.aggregates[i])[0];
+      if (readsAny(cell.value, input.plan.columnIds()))
+        throw SqlError(pivot.aggregates[i]->span, "before the FOR of PIVOT, every column must be inside an aggregate");
       const std::string suffix =
           pivot.aggregates.size() == 1 ? "" : "_" + (cell.name.empty() ? fmt::format("c{}", i) : cell.name);
       cells.push_back(

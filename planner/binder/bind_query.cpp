@@ -1,10 +1,10 @@
-// WITH, set operations and LIMIT.
+// WITH and LIMIT.
 
 #include <algorithm>
 #include <utility>
 
 #include "core/base/ascii.h"
-#include "core/types/coercion.h"
+#include "functions/collection/map_order.h"
 #include "functions/expression/evaluator.h"
 #include "planner/binder/decorrelate.h"
 #include "planner/binder/expression_binder.h"
@@ -13,8 +13,6 @@
 
 namespace osmia::engine {
 namespace {
-
-using SetKind = ast::SetOperation::Kind;
 
 /// An aggregate is dear to repeat and small to keep, and rand() must give each use the same rows. Anything else is
 /// better bound afresh for each use, where that use's filters can reach it.
@@ -33,36 +31,6 @@ Plan unshare(const Plan& plan, uint32_t id, const Plan& shared) {
   Assignments assignments;
   for (size_t i = 0; i < scan->columns.size(); ++i) assignments.push_back({scan->columns[i], scan->sources[i].ref()});
   return Project{shared, std::move(assignments)};
-}
-
-/// Numbers the copies of each row 1, 2, 3, ..., so that INTERSECT ALL and EXCEPT ALL can pair them off.
-void numberDuplicates(BoundRelation& rows, PlanContext& context) {
-  const WindowCall copy{WindowCall::Kind::RowNumber, context.newColumn(TypeKind::Int, "copy"), {.name = "row_number"}};
-  rows.plan = Window{rows.plan, valuesOf(passThrough(columnsOf(rows.columns))), {}, {copy}};
-  rows.columns.push_back({"copy", copy.column.ref()});
-}
-
-BoundRelation keepMatching(BoundRelation left, BoundRelation right, JoinKind kind, bool all, PlanContext& context) {
-  const NamedValues output = left.columns;
-  if (all) {
-    numberDuplicates(left, context);
-    numberDuplicates(right, context);
-  }
-  Exprs equalities;
-  for (size_t i = 0; i < left.columns.size(); ++i)
-    equalities.push_back(context.call("<=>", {left.columns[i].value, right.columns[i].value}));
-  return projectValues(Join{kind, left.plan, right.plan, Expr::conjunction(equalities)}, output, context);
-}
-
-BoundRelation unionAll(const std::vector<BoundRelation>& inputs, PlanContext& context) {
-  UnionAll all;
-  for (const NamedValue& column : inputs[0].columns)
-    all.columns.push_back(context.newColumn(column.value->type(), column.name));
-  for (const BoundRelation& input : inputs) {
-    all.inputs.push_back(input.plan);
-    all.sources.push_back(columnsOf(input.columns));
-  }
-  return {all, namedValuesOf(all.columns)};
 }
 
 }  // namespace
@@ -85,6 +53,16 @@ BoundRelation projectValues(const Plan& input, NamedValues values, PlanContext& 
   return {Project{input, std::move(assignments)}, std::move(values)};
 }
 
+BoundRelation distinctRows(BoundRelation rows, PlanContext& context) {
+  const auto holdsMap = [](const NamedValue& column) { return !column.value->type().isOrderable(); };
+  if (std::ranges::any_of(rows.columns, holdsMap)) {
+    for (NamedValue& column : rows.columns) column.value = withSortedMaps(column.value);
+    rows = projectValues(rows.plan, std::move(rows.columns), context);
+  }
+  rows.plan = Aggregate{rows.plan, passThrough(rows.plan.columns())};
+  return rows;
+}
+
 Columns columnsOf(const NamedValues& plainColumns) {
   Columns columns;
   for (const NamedValue& named : plainColumns) columns.push_back({named.value->id(), named.value->type(), named.name});
@@ -104,6 +82,7 @@ BoundRelation Binder::bindQuery(const ast::Query& query, const Scope* outer) {
     result.plan = table.uses == 1 ? unshare(result.plan, table.shareId, table.shared->plan)
                                   : Share{table.shareId, table.shared->plan, result.plan};
   }
+  for (NamedValue& column : result.columns) column.declaration = declarationOf(*column.value);
   return result;
 }
 
@@ -137,41 +116,11 @@ std::optional<BoundRelation> Binder::bindCommonTable(const ast::QualifiedName& n
   SharedScan scan{.id = table.shareId,
                   .sources = columnsOf(table.shared->columns),
                   .estimatedRows = Estimator().rowsOf(table.shared->plan)};
-  for (const Column& source : scan.sources) scan.columns.push_back(context_.newColumn(source.type, source.name));
+  for (const Column& source : scan.sources) {
+    scan.columns.push_back(context_.newColumn(source.type, source.name));
+    inheritDeclaration(*scan.columns.back().ref(), *source.ref());
+  }
   return BoundRelation{scan, namedValuesOf(scan.columns, name.name)};
-}
-
-BoundRelation Binder::bindSetOperation(const ast::SetOperation& operation, const Scope* outer) {
-  const std::string_view keyword = operation.kind == SetKind::Union       ? "UNION"
-                                   : operation.kind == SetKind::Intersect ? "INTERSECT"
-                                                                          : "EXCEPT";
-  std::vector<BoundRelation> inputs;
-  std::vector<Type> types;
-  for (const ast::QueryPtr& query : operation.inputs) {
-    const NamedValues& columns = inputs.emplace_back(bindQuery(*query, outer)).columns;
-    types.resize(inputs[0].columns.size());
-    if (columns.size() != types.size())
-      throw SqlError(query->span, "this side of {} has {} column(s), but the first has {}", keyword, columns.size(),
-                     types.size());
-    for (size_t i = 0; i < types.size(); ++i) {
-      const std::optional<Type> common = commonType(types[i], columns[i].value->type());
-      if (!common)
-        throw SqlError(query->span, "column {} of {} is {} here, but {} before", i + 1, keyword,
-                       columns[i].value->type().toString(), types[i].toString());
-      types[i] = *common;
-    }
-  }
-  for (BoundRelation& input : inputs) {
-    for (size_t i = 0; i < types.size(); ++i) input.columns[i].value = context_.cast(input.columns[i].value, types[i]);
-    input = projectValues(input.plan, input.columns, context_);
-  }
-  BoundRelation result = operation.kind == SetKind::Union ? unionAll(inputs, context_) : inputs[0];
-  for (size_t i = 1; operation.kind != SetKind::Union && i < inputs.size(); ++i) {
-    result = keepMatching(result, inputs[i], operation.kind == SetKind::Intersect ? JoinKind::Semi : JoinKind::Anti,
-                          operation.all, context_);
-  }
-  if (!operation.all) result.plan = Aggregate{result.plan, passThrough(result.plan.columns())};
-  return result;
 }
 
 Plan Binder::bindLimit(Plan plan, const ast::Query& query) {

@@ -39,7 +39,7 @@ BoundRelation Binder::bind(const ast::NamedTable& table, const Scope* /*outer*/)
   if (found.view != nullptr) return bindView(found, table.name);
   const Plan scan = scanTable(
       found.table, found.database.empty() ? table.name.name : found.database + "." + table.name.name, context_);
-  return padCharColumns({scan, namedValuesOf(scan.columns(), table.name.name, found.database)}, found.charLengths);
+  return declareColumns({scan, namedValuesOf(scan.columns(), table.name.name, found.database)}, found.declarations);
 }
 
 BoundRelation Binder::bindView(const Environment::Relation& found, const ast::QualifiedName& name) {

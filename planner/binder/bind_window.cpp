@@ -2,6 +2,7 @@
 
 #include "core/base/ascii.h"
 #include "core/types/coercion.h"
+#include "functions/collection/map_order.h"
 #include "planner/binder/expression_binder.h"
 
 namespace osmia::engine {
@@ -61,6 +62,15 @@ void bindOwnArguments(WindowCall& call, CallSite& site) {
   if (!call.function.arguments.empty()) call.function.resultType = site.type(0);
 }
 
+/// As in Spark, a RANGE frame's offset takes the type of its key, so that the bounds are computed in that type.
+ExprPtr offsetFor(const Type& key, const Value& offset, const PlanContext& context) {
+  ExprPtr written = Expr::literal(offset);
+  if (!key.isNumeric() || !offset.type().isNumeric()) return written;
+  ExprPtr converted = context.cast(written, key);
+  const bool fits = converted->value() != nullptr && !converted->value()->isNull();
+  return fits ? converted : written;
+}
+
 }  // namespace
 
 ExprPtr ExpressionBinder::bindWindow(const ast::Call& call, const Function& function) {
@@ -74,7 +84,7 @@ ExprPtr ExpressionBinder::bindWindow(const ast::Call& call, const Function& func
   ExpressionBinder inner(binder_, scope_, pending_, inside);
 
   PendingWindow pending{.call = inner.bindWindowFunction(call, function)};
-  for (const ast::ExprPtr& key : window.partitionBy) pending.partitionBy.push_back(inner.bind(key));
+  for (const ast::ExprPtr& key : window.partitionBy) pending.partitionBy.push_back(withSortedMaps(inner.bind(key)));
   for (const ast::SortKey& key : window.orderBy)
     pending.orderBy.push_back({inner.bind(key.value), key.ascending, key.nullsFirst});
   pending.call.frame = inner.bindFrame(window.frame, pending.orderBy);
@@ -105,7 +115,7 @@ ast::Window ExpressionBinder::resolveWindow(ast::Window window) const {
 WindowCall ExpressionBinder::bindWindowFunction(const ast::Call& call, const Function& function) {
   const std::string& name = function.description.name;
   const auto* known = std::ranges::find(kWindowFunctions, name, &WindowFunction::name);
-  if (known == std::end(kWindowFunctions) || FunctionRegistry::builtIn().find(name).get() != &function) {
+  if (known == std::end(kWindowFunctions) || !isBuiltIn(function)) {
     BoundAggregate aggregate = bindAggregateFunction(call, function);
     const bool distinct = call.distinct && !aggregate.ignoresDuplicates;
     return {.kind = Kind::Aggregate, .function = std::move(aggregate), .distinct = distinct};
@@ -120,12 +130,27 @@ WindowCall ExpressionBinder::bindWindowFunction(const ast::Call& call, const Fun
   return result;
 }
 
+/// A frame such as `1 PRECEDING AND 3 PRECEDING` would be empty for every row.
+void ExpressionBinder::checkFrameOrder(const ast::Frame& frame) {
+  if (!frame.start.offset || !frame.end.offset) return;
+  Exprs distances;
+  for (const ast::FrameBound* bound : {&frame.start, &frame.end}) {
+    const ExprPtr offset = Expr::literal(binder_.bindConstant(bound->offset, "a window frame"));
+    if (!offset->type().isNumeric() && !offset->type().isInterval()) return;
+    distances.push_back(bound->kind == BoundKind::Preceding ? context_.call("negative", {offset}) : offset);
+  }
+  const ExprPtr isBackwards = context_.call(">", distances);
+  if (isBackwards->value() != nullptr && isBackwards->value()->asBool())
+    throw SqlError(frame.start.offset->span, "the window frame starts after its end").withHint("Swap the two bounds.");
+}
+
 WindowFrame ExpressionBinder::bindFrame(const std::optional<ast::Frame>& written, const SortKeys& orderBy) {
   if (!written)
     return {.isRange = true, .end = {orderBy.empty() ? FrameBound::Kind::Unbounded : FrameBound::Kind::CurrentRow}};
   if (written->start.kind == BoundKind::UnboundedFollowing || written->end.kind == BoundKind::UnboundedPreceding) {
     throw SqlError("a window frame cannot start at UNBOUNDED FOLLOWING or end at UNBOUNDED PRECEDING");
   }
+  checkFrameOrder(*written);
   WindowFrame frame{.isRange = written->isRange};
   for (auto [bound, from] : {std::pair(&frame.start, &written->start), std::pair(&frame.end, &written->end)}) {
     bound->kind = from->offset                          ? FrameBound::Kind::Offset
@@ -147,7 +172,8 @@ WindowFrame ExpressionBinder::bindFrame(const std::optional<ast::Frame>& written
     if (key->type().physical() >= PhysicalType::String)
       throw SqlError(from->offset->span, "a RANGE frame cannot add an offset to {}", key->type().toString());
     frame.rangeKey = key->type().isInteger() ? context_.cast(key, TypeKind::BigInt) : key;
-    bound->value = context_.call(precedes == orderBy[0].ascending ? "-" : "+", {frame.rangeKey, Expr::literal(offset)});
+    bound->value = context_.call(precedes == orderBy[0].ascending ? "-" : "+",
+                                 {frame.rangeKey, offsetFor(frame.rangeKey->type(), offset, context_)});
   }
   if (!frame.rangeKey) return frame;
   Type type = frame.rangeKey->type();

@@ -36,8 +36,12 @@ class Binder {
   /// An expression that reads no column. `clause` names its place in errors.
   Value bindConstant(const ast::ExprPtr& expr, std::string_view clause);
 
-  /// Pads the operands of a comparison to the length of the longest CHAR(n) column among them, if there is one.
-  void padForComparison(std::vector<CallArgument>& operands) const;
+  /// If a CHAR(n) column is among the operands of a comparison, pads such columns and the constants to one length.
+  void padForComparison(Exprs& operands) const;
+  /// An empty one for anything but a table's column.
+  const ColumnDeclaration& declarationOf(const Expr& value) const;
+  /// Notes that the column `copy` has the values of `source`, and so its declaration if it has one.
+  void inheritDeclaration(const Expr& copy, const Expr& source);
 
   /// Runs `bind` on stored SQL, a view's or a function's, and places its errors at the name that led there.
   void expandDefinition(const std::string& description, Span span, const std::function<void()>& bind);
@@ -55,9 +59,13 @@ class Binder {
 
   // bind_query.cpp
   BoundRelation bindBody(const ast::Query& query, const Scope* outer);
-  BoundRelation bindSetOperation(const ast::SetOperation& operation, const Scope* outer);
   Plan bindLimit(Plan plan, const ast::Query& query);
   std::optional<BoundRelation> bindCommonTable(const ast::QualifiedName& name);
+
+  // bind_set_operation.cpp
+  BoundRelation bindSetOperation(const ast::SetOperation& operation, const Scope* outer);
+  BoundRelation combine(const ast::SetOperation& operation, std::vector<BoundRelation> inputs,
+                        const std::vector<Type>& types);
 
   // bind_relation.cpp
   BoundRelation bind(const ast::NamedTable& table, const Scope* outer);
@@ -71,7 +79,7 @@ class Binder {
   BoundRelation bindRange(const ast::Call& call);
 
   // bind_char.cpp
-  BoundRelation padCharColumns(BoundRelation table, const std::vector<uint32_t>& charLengths);
+  BoundRelation declareColumns(BoundRelation table, const std::vector<ColumnDeclaration>& declarations);
 
   // bind_join.cpp
   BoundRelation bind(const ast::Join& join, const Scope* outer);
@@ -86,11 +94,18 @@ class Binder {
   bool seesTemporary_;
   std::vector<std::shared_ptr<CommonTable>> commonTables_;
   std::vector<std::string> expanding_;
-  std::unordered_map<ColumnId, uint32_t> charLengths_;
+  std::unordered_map<ColumnId, ColumnDeclaration> declarations_;
 };
 
 /// The plan that gives just these values, and their names over its columns.
 BoundRelation projectValues(const Plan& input, NamedValues values, PlanContext& context);
+
+/// One row for each distinct row.
+BoundRelation distinctRows(BoundRelation rows, PlanContext& context);
+
+/// What a write stores of a STRING: spaces past the declared length are dropped, and anything else there is an error.
+ExprPtr fitToDeclaration(const ExprPtr& value, const std::string& column, const ColumnDeclaration& declaration,
+                         const PlanContext& context);
 
 /// Reads all of a table's columns.
 Plan scanTable(TableReaderPtr table, std::string name, PlanContext& context);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "functions/expression/evaluator.h"
+#include "functions/operators/comparison.h"
 #include "planner/optimizer/estimates.h"
 
 namespace osmia::engine {
@@ -125,8 +126,11 @@ class Decorrelator {
 
   ExprPtr allEqual(const Columns& left, const Columns& right, std::string_view equality = "<=>") const {
     Exprs equalities;
-    for (size_t i = 0; i < left.size(); ++i)
-      equalities.push_back(context_.call(equality, {left[i].ref(), right[i].ref()}));
+    for (size_t i = 0; i < left.size(); ++i) {
+      // A map is compared only with copies of itself, and a subquery can see the order of its entries.
+      equalities.push_back(left[i].type.isOrderable() ? context_.call(equality, {left[i].ref(), right[i].ref()})
+                                                      : makeNullSafeEquality(left[i].ref(), right[i].ref()));
+    }
     return Expr::conjunction(equalities);
   }
 

@@ -2,6 +2,7 @@
 
 #include "functions/registry/function_registry.h"
 #include "parser/query_ast.h"
+#include "planner/binder/declaration.h"
 #include "storage/table/table_reader.h"
 
 namespace osmia::engine {
@@ -13,7 +14,7 @@ class Environment {
   struct Relation {
     std::string database;
     TableReaderPtr table;
-    std::vector<uint32_t> charLengths;  ///< The n of each column that is a CHAR(n), else 0.
+    std::vector<ColumnDeclaration> declarations;  ///< For each column of the table, or for none.
     const View* view = nullptr;
     bool isTemporary = false;
   };

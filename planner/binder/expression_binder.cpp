@@ -1,9 +1,6 @@
 #include "planner/binder/expression_binder.h"
 
-#include <algorithm>
-
 #include "core/base/ascii.h"
-#include "core/regex/regex.h"
 #include "core/types/coercion.h"
 #include "functions/cast/cast.h"
 #include "functions/collection/access.h"
@@ -45,44 +42,6 @@ NamedValues ExpressionBinder::bindNamed(const ast::ExprPtr& expr) {
   return {{impliedName(*expr), bind(expr)}};
 }
 
-bool ExpressionBinder::isColumnPattern(const ast::Path& path) const {
-  const auto isSet = [&](const std::string& key, std::string_view value) {
-    return equalsIgnoreCase(context_.statement().setting(key).value_or(""), value);
-  };
-  return path.parts.back().text.find_first_of("()[].*+?|^") != std::string::npos &&
-         (isSet("hive.support.quoted.identifiers", "none") || isSet("spark.sql.parser.quotedRegexColumnNames", "true"));
-}
-
-NamedValues ExpressionBinder::expandPattern(const ast::Path& path) const {
-  const std::string& pattern = path.parts.back().text;
-  RegexMatcher matcher(Regex(pattern, {.ignoreCase = true, .wholeText = true}));
-  NamedValues values = scope_.expandStar({path.parts.begin(), path.parts.end() - 1});
-  std::erase_if(values, [&](const NamedValue& value) { return !matcher.find(value.name); });
-  if (values.empty()) throw SqlError("no column matches `{}`", pattern);
-  return values;
-}
-
-NamedValues ExpressionBinder::expandStar(const ast::Star& star) {
-  NamedValues values;
-  const auto* path = star.qualifier ? star.qualifier->as<ast::Path>() : nullptr;
-  if (!star.qualifier || path != nullptr) values = scope_.expandStar(path != nullptr ? path->parts : ast::Names());
-  if (values.empty() && !star.qualifier) throw SqlError("`*` needs a FROM clause with columns");
-  if (values.empty()) {
-    if (path != nullptr && !scope_.find(path->parts))
-      throw SqlError("there is no table or struct `{}` here", path->parts.back().text);
-    const ExprPtr structure = bind(star.qualifier);
-    if (!structure->type().is(TypeKind::Struct))
-      throw SqlError("`.*` needs a table or a struct, not {}", structure->type().toString());
-    for (const Field& field : structure->type().fields())
-      values.push_back({field.name, makeFieldAccess(structure, values.size())});
-  }
-  for (const ast::Name& unwanted : star.except) {
-    Scope(values, nullptr).resolve({unwanted});
-    std::erase_if(values, [&](const NamedValue& value) { return equalsIgnoreCase(value.name, unwanted.text); });
-  }
-  return values;
-}
-
 ExprPtr ExpressionBinder::bind(const ast::Literal& literal) {
   return Expr::literal(literalValue(literal, context_.statement()));
 }
@@ -120,12 +79,17 @@ ExprPtr ExpressionBinder::bind(const ast::Between& between) {
       {context_.call(">=", {value, bind(between.low)}), context_.call("<=", {value, bind(between.high)})});
 }
 
+ExprPtr ExpressionBinder::padAndCompare(std::string_view comparison, Exprs operands) const {
+  binder_.padForComparison(operands);
+  return context_.call(comparison, operands);
+}
+
 ExprPtr ExpressionBinder::bind(const ast::Case& choice) {
   const ExprPtr subject = choice.subject ? bind(choice.subject) : nullptr;
   Exprs conditions;
   Exprs results;
   for (size_t i = 0; i < choice.branches.size(); i += 2) {
-    conditions.push_back(subject ? context_.call("=", {subject, bind(choice.branches[i])})
+    conditions.push_back(subject ? padAndCompare("=", {subject, bind(choice.branches[i])})
                                  : bindCondition(choice.branches[i]));
     results.push_back(bind(choice.branches[i + 1]));
   }
@@ -145,7 +109,12 @@ ExprPtr ExpressionBinder::bind(const ast::Case& choice) {
 }
 
 ExprPtr ExpressionBinder::bind(const ast::Cast& cast) {
-  return cast.isTry ? makeTryCast(bind(cast.value), cast.type) : makeCast(bind(cast.value), cast.type);
+  ExprPtr value = bind(cast.value);
+  // A cast from STRING to STRING would be the column itself, which would keep its declared length.
+  const ColumnDeclaration& declaration = binder_.declarationOf(*value);
+  if (cast.type.is(TypeKind::String) && (declaration.charLength > 0 || declaration.varcharLength > 0))
+    value = Expr::coalesce({value, nullLiteral(value->type())});
+  return cast.isTry ? makeTryCast(value, cast.type) : makeCast(value, cast.type);
 }
 
 ExprPtr ExpressionBinder::bind(const ast::Row& row) {
@@ -154,7 +123,14 @@ ExprPtr ExpressionBinder::bind(const ast::Row& row) {
 
 ExprPtr ExpressionBinder::bind(const ast::Alias& alias) {
   if (alias.names.size() > 1) throw SqlError("only a generator takes a list of names");
-  return bind(alias.value);
+  ExprPtr value = bind(alias.value);
+  if (alias.mayBeIntervalUnit && value->type().is(TypeKind::Date)) {
+    const ast::Name& unit = alias.names[0];
+    throw SqlError(unit.span, "`{}` is ambiguous here: Hive takes it for a unit, and Spark for an alias", unit.text)
+        .withHint(fmt::format(
+            "Write INTERVAL before the number to count in that unit, or AS before `{}` to count days.", unit.text));
+  }
+  return value;
 }
 
 ExprPtr ExpressionBinder::bind(const ast::Subquery& subquery) {

@@ -73,7 +73,12 @@ class ExpressionBinder {
   ExprPtr bind(const ast::Row& row);
   ExprPtr bind(const ast::Alias& alias);
   ExprPtr bind(const ast::Subquery& subquery);
+  ExprPtr padAndCompare(std::string_view comparison, Exprs operands) const;
+
+  // bind_star.cpp
   NamedValues expandStar(const ast::Star& star);
+  /// The columns of a table, or else the fields of a struct.
+  NamedValues membersOf(const ast::ExprPtr& qualifier);
   /// Hive's `(a|b)?+.+`, which a setting turns on.
   bool isColumnPattern(const ast::Path& path) const;
   NamedValues expandPattern(const ast::Path& path) const;
@@ -82,6 +87,8 @@ class ExpressionBinder {
   ExprPtr bind(const ast::Call& call);
   ExprPtr bindScalarCall(const ast::Call& call, const Function& function);
   std::vector<CallArgument> bindArguments(const ast::Call& call);
+  void padComparedArguments(const Function& function, std::vector<CallArgument>& arguments) const;
+  void checkCountArguments(const ast::Call& call) const;
   CallArgument lambdaArgument(const ast::Lambda& lambda);
   ExprPtr inlineFunction(const ast::Call& call, const DeclaredFunction& function);
   BoundAggregate bindAggregateFunction(const ast::Call& call, const Function& function);
@@ -93,6 +100,7 @@ class ExpressionBinder {
   ast::Window resolveWindow(ast::Window window) const;
   WindowCall bindWindowFunction(const ast::Call& call, const Function& function);
   WindowFrame bindFrame(const std::optional<ast::Frame>& frame, const SortKeys& orderBy);
+  void checkFrameOrder(const ast::Frame& frame);
 
   Binder& binder_;
   PlanContext& context_;
@@ -100,6 +108,9 @@ class ExpressionBinder {
   PendingParts& pending_;
   Clause clause_;
 };
+
+/// False for a user's function, even one that has taken the name of a built-in one.
+bool isBuiltIn(const Function& function);
 
 /// Adds a generator's columns to a plan.
 Plan applyGenerator(const Plan& input, const BoundGenerator& generator, const Columns& columns);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "functions/collection/map_order.h"
+
 namespace osmia::engine {
 
 Grouping::Grouping(const Plan& input, const Exprs& keys, const std::vector<std::vector<size_t>>& sets,
@@ -9,15 +11,16 @@ Grouping::Grouping(const Plan& input, const Exprs& keys, const std::vector<std::
     : context_(context), inputNames_(inputNames), ungrouped_(input.columnIds()), plan_(input) {
   if (sets.empty() && !pending.groupings.empty())
     throw SqlError("grouping() and grouping_id() need GROUPING SETS, ROLLUP or CUBE");
-  ExprMap<size_t> positionOfKey;
+  const ColumnSet repeated = matchRepeatedSubqueries(keys, pending.subqueries);
   for (const ExprPtr& key : keys) {
-    if (!positionOfKey.emplace(key, keys_.size()).second) continue;
+    if (!positionOfKey_.emplace(forms_.of(key), keys_.size()).second) continue;
     const auto named = std::ranges::find_if(inputNames, [&](const NamedValue& value) { return *value.value == *key; });
     const std::string name = named != inputNames.end() ? named->name : "key";
     // With grouping sets a key is NULL in some rows, so it is another column than the one that aggregates read.
-    const bool keepsId = sets.empty() && key->is(ExprKind::Column) && ungrouped_.erase(key->id()) > 0;
-    keys_.push_back({keepsId ? Column{key->id(), key->type(), name} : context.newColumn(key->type(), name), key});
-    if (!key->is(ExprKind::Literal)) columnOfKey_.emplace(key, keys_.back().column.ref());
+    const ExprPtr value = withSortedMaps(key);
+    const bool keepsId = sets.empty() && value->is(ExprKind::Column) && ungrouped_.erase(key->id()) > 0;
+    keyColumns_.push_back(keepsId ? Column{key->id(), key->type(), name} : context.newColumn(key->type(), name));
+    keys_.push_back({keyColumns_.back(), value});
   }
 
   Exprs inputValues = keys;
@@ -25,35 +28,50 @@ Grouping::Grouping(const Plan& input, const Exprs& keys, const std::vector<std::
     inputValues.push_back(aggregate.call.filter);
     std::ranges::copy(aggregate.call.function.arguments, std::back_inserter(inputValues));
   }
-  const ColumnSet repeated = matchRepeatedSubqueries(pending.subqueries);
   plan_ = joinSubqueries(input, inputValues, pending.subqueries, context);
   std::erase_if(pending.subqueries, [&](const PendingSubquery& each) { return repeated.contains(each.result.id); });
   ungrouped_.insert(repeated.begin(), repeated.end());
   if (!sets.empty()) {
     std::vector<std::vector<bool>> members(sets.size(), std::vector<bool>(keys_.size()));
     for (size_t set = 0; set < sets.size(); ++set) {
-      for (const size_t key : sets[set]) members[set][positionOfKey.at(keys[key])] = true;
+      for (const size_t key : sets[set]) members[set][positionOfKey_.at(forms_.of(keys[key]))] = true;
     }
     plan_ = expandSets(plan_, members, pending.groupings);
   }
   plan_ = aggregateWithDistinct(plan_, keys_, pending.aggregates, context);
 }
 
-/// A correlated subquery that is written both in a key and elsewhere is bound twice. This makes the key known in its
-/// other spellings, and returns the results that only those read.
-ColumnSet Grouping::matchRepeatedSubqueries(const std::vector<PendingSubquery>& subqueries) {
+/// A subquery that is written both in a key and elsewhere is bound twice. This makes the other results synonyms of the
+/// key's, and returns those that read the input's rows, and so cannot be computed for the groups.
+ColumnSet Grouping::matchRepeatedSubqueries(const Exprs& keys, const std::vector<PendingSubquery>& subqueries) {
+  ColumnSet readByKeys;
+  for (const ExprPtr& key : keys) collectColumns(key, readByKeys);
+  ColumnSet matched;
   ColumnSet repeated;
-  for (const Assignment& key : keys_) {
-    for (const PendingSubquery& inKey : subqueries) {
-      if (inKey.text.empty() || !readsAny(key.value, {inKey.result.id}) || inKey.outerColumns().empty()) continue;
-      for (const PendingSubquery& other : subqueries) {
-        if (&other == &inKey || other.text != inKey.text || other.outerColumns() != inKey.outerColumns()) continue;
-        columnOfKey_.emplace(substituteColumns(key.value, {{inKey.result.id, other.result.ref()}}), key.column.ref());
-        repeated.insert(other.result.id);
-      }
+  for (const PendingSubquery& inKey : subqueries) {
+    if (!readByKeys.contains(inKey.result.id) || matched.contains(inKey.result.id)) continue;
+    const ColumnSet outerColumns = inKey.outerColumns();
+    for (const PendingSubquery& other : subqueries) {
+      if (&other == &inKey || other.text != inKey.text || other.outerColumns() != outerColumns) continue;
+      forms_.addSynonym(other.result.id, inKey.result.ref());
+      matched.insert(other.result.id);
+      if (!outerColumns.empty()) repeated.insert(other.result.id);
     }
   }
   return repeated;
+}
+
+/// The positions of the keys that a call of grouping() or grouping_id() asks about.
+std::vector<size_t> Grouping::keysOf(const PendingGrouping& grouping) const {
+  std::vector<size_t> positions;
+  for (size_t key = 0; grouping.arguments.empty() && key < keyColumns_.size(); ++key) positions.push_back(key);
+  for (const ExprPtr& argument : grouping.arguments) {
+    const auto key = positionOfKey_.find(forms_.of(argument));
+    if (key == positionOfKey_.end())
+      throw SqlError("the arguments of `{}` must be GROUP BY keys", grouping.column.name);
+    positions.push_back(key->second);
+  }
+  return positions;
 }
 
 /// Each row comes once for each set, with the keys that the set has, the set's number, and its grouping() values.
@@ -72,11 +90,7 @@ Plan Grouping::expandSets(const Plan& input, const std::vector<std::vector<bool>
     values.push_back(Expr::literal(Value::integer(expand.valueLists.size())));
     for (const PendingGrouping& grouping : groupings) {
       int64_t bits = 0;
-      for (const ExprPtr& argument : grouping.arguments.empty() ? allKeys : grouping.arguments) {
-        const auto key = std::ranges::find_if(allKeys, [&](const ExprPtr& each) { return *each == *argument; });
-        if (key == allKeys.end()) throw SqlError("the arguments of `{}` must be GROUP BY keys", grouping.column.name);
-        bits = bits * 2 + (hasKey[key - allKeys.begin()] ? 0 : 1);
-      }
+      for (const size_t key : keysOf(grouping)) bits = bits * 2 + (hasKey[key] ? 0 : 1);
       values.push_back(Expr::literal(Value::integer(bits, grouping.column.type)));
     }
     expand.valueLists.push_back(std::move(values));
@@ -87,8 +101,8 @@ Plan Grouping::expandSets(const Plan& input, const std::vector<std::vector<bool>
 
 ExprPtr Grouping::readingKeys(const ExprPtr& expr) const {
   return rewriteExpr(expr, [&](const ExprPtr& part) {
-    const auto key = columnOfKey_.find(part);
-    return key != columnOfKey_.end() ? key->second : nullptr;
+    const auto key = part->is(ExprKind::Literal) ? positionOfKey_.end() : positionOfKey_.find(forms_.of(part));
+    return key != positionOfKey_.end() ? keyColumns_[key->second].ref() : nullptr;
   });
 }
 

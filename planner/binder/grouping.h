@@ -1,5 +1,6 @@
 #pragma once
 
+#include "planner/binder/canonical_form.h"
 #include "planner/binder/expression_binder.h"
 
 namespace osmia::engine {
@@ -23,7 +24,8 @@ class Grouping {
   ExprPtr readingKeys(const ExprPtr& expr) const;
   Plan readingKeys(const Plan& plan) const;
   void checkGrouped(const ColumnSet& columns) const;
-  ColumnSet matchRepeatedSubqueries(const std::vector<PendingSubquery>& subqueries);
+  ColumnSet matchRepeatedSubqueries(const Exprs& keys, const std::vector<PendingSubquery>& subqueries);
+  std::vector<size_t> keysOf(const PendingGrouping& grouping) const;
   Plan expandSets(const Plan& input, const std::vector<std::vector<bool>>& sets,
                   const std::vector<PendingGrouping>& groupings);
 
@@ -31,7 +33,11 @@ class Grouping {
   const NamedValues& inputNames_;
   ColumnSet ungrouped_;
   Assignments keys_;
-  ExprMap<ExprPtr> columnOfKey_;
+  mutable CanonicalForms forms_;
+  /// From the canonical form of each key to its place in `keys_`.
+  ExprMap<size_t> positionOfKey_;
+  /// The keys' columns in the groups.
+  Columns keyColumns_;
   Plan plan_;
 };
 

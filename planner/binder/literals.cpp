@@ -5,8 +5,10 @@
 #include "core/base/ascii.h"
 #include "core/text/parse_value.h"
 #include "core/time/interval.h"
+#include "core/time/named_days.h"
 #include "core/types/coercion.h"
 #include "functions/cast/cast.h"
+#include "functions/expression/evaluator.h"
 
 namespace osmia::engine {
 namespace {
@@ -89,7 +91,8 @@ VectorPtr literalColumn(const ast::LiteralRows& rows, size_t position, const Sta
   for (size_t at = position; at < rows.cells.size(); at += rows.width) {
     const Type& cell = cells.emplace_back(classify(rows.cells[at])).type;
     type = widen(type, cell, position);
-    parsesDirectly &= !cell.is(TypeKind::Float);
+    const bool isPointInTime = cell.is(TypeKind::Date) || cell.is(TypeKind::Timestamp);
+    parsesDirectly &= !cell.is(TypeKind::Float) && !(isPointInTime && isNamedDay(cells.back().text));
   }
   const auto isNumber = [](const TypedText& cell) { return cell.type.isNumeric(); };
   if (!parsesDirectly || (type.is(TypeKind::String) && std::ranges::any_of(cells, isNumber))) {
@@ -108,6 +111,8 @@ VectorPtr literalColumn(const ast::LiteralRows& rows, size_t position, const Sta
 Value literalValue(const ast::Literal& literal, const StatementContext& context) {
   if (literal.kind == LiteralKind::Interval) return parseInterval(literal.text);
   const TypedText typed = classify(literal);
+  if ((literal.kind == LiteralKind::Date || literal.kind == LiteralKind::Timestamp) && isNamedDay(literal.text))
+    return evaluateConstant(makeCast(Expr::literal(Value::string(literal.text)), typed.type), context);
   VectorBuilder builder(typed.type, 1);
   appendLiteral(builder, typed, context);
   return {*builder.peek(), 0};

@@ -13,6 +13,17 @@ bool isSameWindow(const Window& window, const PendingWindow& pending) {
   return std::ranges::equal(window.partitionBy, pending.partitionBy, SameExpr()) && window.orderBy == pending.orderBy;
 }
 
+/// Whether a bare integer in GROUP BY is a position in the select list, and not a constant.
+bool groupsByPosition(const StatementContext& context) {
+  return context.isOn("spark.sql.groupByOrdinal") &&
+         (context.isOn("hive.groupby.position.alias") || context.setting("hive.groupby.orderby.position.alias"));
+}
+
+bool ordersByPosition(const StatementContext& context) {
+  return context.isOn("spark.sql.orderByOrdinal") &&
+         (context.isOn("hive.orderby.position.alias") || context.setting("hive.groupby.orderby.position.alias"));
+}
+
 /// Every expression is first bound over the input's rows. The plan is then built in SQL's order: WHERE, grouping,
 /// HAVING, windows, generators, the select list, DISTINCT, ORDER BY.
 class SelectBinder {
@@ -75,7 +86,7 @@ class SelectBinder {
   ExprPtr itemAtPosition(const ast::ExprPtr& key, std::string_view clause) const {
     const auto* literal = key->as<ast::Literal>();
     if (literal == nullptr || literal->kind != ast::Literal::Kind::Number ||
-        literal->text.find_first_not_of("0123456789") != std::string::npos)
+        literal->text.find_first_not_of("0123456789", literal->text.starts_with('-') ? 1 : 0) != std::string::npos)
       return nullptr;
     const std::optional<int64_t> position = parseInteger(literal->text, 1, static_cast<int64_t>(items_.size()));
     if (!position)
@@ -93,11 +104,14 @@ class SelectBinder {
     for (const PendingGrouping& grouping : pending_.groupings) computedLater.insert(grouping.column.id);
     for (const auto& generator : generators_)
       std::ranges::copy(idsOf(generator.second), std::inserter(computedLater, computedLater.end()));
-    for (const NamedValue& item : select_.groupBy->all ? items_ : NamedValues()) {
-      if (!readsAny(item.value, computedLater)) keys.push_back(item.value);
+    if (select_.groupBy->all) {
+      if (const ExprPtr column = Scope(input_, nullptr).find({{"all"}})) return {column};
+      for (const NamedValue& item : items_) {
+        if (!readsAny(item.value, computedLater)) keys.push_back(item.value);
+      }
     }
     for (const ast::ExprPtr& key : select_.groupBy->keys) {
-      const ExprPtr item = itemAtPosition(key, "GROUP BY");
+      const ExprPtr item = groupsByPosition(context_.statement()) ? itemAtPosition(key, "GROUP BY") : nullptr;
       keys.push_back(item ? item : binderFor(inputThenAliases_, {.name = "GROUP BY"}).bind(key));
       if (readsAny(keys.back(), computedLater))
         throw SqlError(key->span, "GROUP BY cannot hold an aggregate, a window function or a generator");
@@ -118,14 +132,14 @@ class SelectBinder {
 
   void bindSortKeys(const ast::Query& query) {
     ExpressionBinder expressions =
-        binderFor(aliasesThenInput_, {.name = "ORDER BY", .allowsAggregates = true, .allowsWindows = true});
+        binderFor(sortScope_, {.name = "ORDER BY", .allowsAggregates = true, .allowsWindows = true});
     for (const ast::ExprPtr& key : query.distributeBy)
       expressions.bind(key);  // Checked, but the result is one partition.
     for (const ast::SortKey& key : query.orderBy) {
       if (query.orderBy.size() == 1 && meansAllItems(*key.value)) {
         for (const NamedValue& item : items_) addSortKey(item.value, key);
       } else {
-        const ExprPtr item = itemAtPosition(key.value, "ORDER BY");
+        const ExprPtr item = ordersByPosition(context_.statement()) ? itemAtPosition(key.value, "ORDER BY") : nullptr;
         addSortKey(item ? item : expressions.bind(key.value), key);
       }
     }
@@ -147,6 +161,9 @@ class SelectBinder {
     const Grouping grouping(plan_, keys, select_.groupBy ? select_.groupBy->sets : decltype(select_.groupBy->sets)(),
                             pending_, input_, context_);
     plan_ = grouping.plan();
+    for (const ExprPtr& key : keys) {
+      if (key->is(ExprKind::Column)) binder_.inheritDeclaration(*grouping.rewrite(key), *key);
+    }
     const auto rewrite = [&](ExprPtr& expr) { expr = expr ? grouping.rewrite(expr) : nullptr; };
     for (size_t i = 0; i < items_.size(); ++i) locatingErrorsAt(itemSpans_[i], [&] { rewrite(items_[i].value); });
     for (size_t i = 0; i < sortKeys_.size(); ++i) locatingErrorsAt(sortSpans_[i], [&] { rewrite(sortKeys_[i].value); });
@@ -195,7 +212,7 @@ class SelectBinder {
     for (const NamedValue& value : values) exprs.push_back(value.value);
     BoundRelation result = projectValues(withSubqueries(exprs), std::move(values), context_);
     if (select_.distinct) {
-      result.plan = Aggregate{result.plan, passThrough(result.plan.columns())};
+      result = distinctRows(std::move(result), context_);
       sortByDistinctColumns(result);
     } else {
       for (size_t i = 0; i < sortKeys_.size(); ++i) sortKeys_[i].value = result.columns[items_.size() + i].value;
@@ -239,6 +256,7 @@ class SelectBinder {
 
   Scope inputScope_{input_, outer_};
   Scope aliasesThenInput_{items_, &inputScope_};
+  Scope sortScope_ = Scope::yieldingTo(items_, inputScope_);
   // An alias earlier in the list gives way to a column of this query.
   Scope aliasScope_{items_, outer_};
   Scope inputThenAliases_{input_, &aliasScope_};

@@ -126,6 +126,14 @@ struct Total {
   int64_t result() const { return sum; }
 };
 
+TEST_F(UserFunctions, ANameLikeThatOfABuiltInFunctionMeansNothingToTheBinder) {
+  database.addFunction(aggregate<Total>({.name = "grouping_total"}));
+  database.addFunction(aggregate<Total>({.name = "count"}));
+  expectRows("SELECT grouping_total(id), count(2) FROM range(4)", {"6\t8"});
+  expectRows("SELECT grouping_total(id), grouping_id() FROM range(4) GROUP BY ROLLUP (id > 9) ORDER BY 2",
+             {"6\t0", "6\t1"});
+}
+
 struct Letters {
   std::string letters;
   void add(std::string_view text) { letters += text; }
