@@ -8,10 +8,9 @@
 namespace osmia::engine {
 namespace {
 
-constexpr std::string_view kSecretWords[] = {"password", "passwd", "pwd", "secret"};
 constexpr std::string_view kSpaces = " \t\r\n";
 
-bool isKeyByte(char c) { return isLetter(c) || isDigit(c) || c == '_' || c == '.'; }
+bool isKeyByte(char c) { return isLetter(c) || isDigit(c) || c == '_' || c == '.' || c == '-'; }
 
 class PasswordHider {
  public:
@@ -24,10 +23,11 @@ class PasswordHider {
         size_t keyBegin = at;
         while (keyBegin > 0 && isKeyByte(text_[keyBegin - 1])) --keyBegin;
         while (at < text_.size() && isKeyByte(text_[at])) ++at;
-        hideValue(keyBegin, at);
+        if (isSecretKey(text_.substr(keyBegin, at - keyBegin))) hideValue(keyBegin, at);
       }
     }
     hideInUrls();
+    hideIdentifiedBy();
     return std::move(hidden_);
   }
 
@@ -66,7 +66,9 @@ class PasswordHider {
     const bool isKeyQuoted = keyBegin > 0 && isAt(keyBegin - 1, "'\"`") && isAt(keyEnd, "'\"`");
     const size_t sign = skipSpaces(keyEnd + (isKeyQuoted ? 1 : 0));
     const size_t value = isAt(sign, "=:") ? skipSpaces(sign + 1) : sign;
-    const bool isFlag = text_.substr(0, keyBegin).ends_with("--") && isAt(keyEnd, " \t");
+    const std::string_view key = text_.substr(keyBegin, keyEnd - keyBegin);
+    const bool isFlag = key.starts_with("--") && !key.ends_with("-file") && isAt(keyEnd, " \t");
+    const bool isInUrl = keyBegin > 0 && isAt(keyBegin - 1, "?&");
     const bool startsOption = keyBegin > 0 && isAt(text_.find_last_not_of(" \t\r\n'\"`", keyBegin - 1), "(,");
     if (isAt(value, "'\"")) {
       hide(value + 1, skipQuoted(text_, value) - 1);
@@ -75,7 +77,7 @@ class PasswordHider {
     } else if (startsOption && isInOptionList(keyBegin)) {
       hide(value, firstOf(",)\r\n", value));
     } else if (isAt(sign, "=")) {
-      hide(value, firstOf("&;'\"\r\n", value));
+      hide(value, firstOf(isInUrl ? "&'\"\r\n" : ";'\"\r\n", value));
     } else if (isFlag) {
       hide(value, firstOf(kSpaces, value));
     }
@@ -83,11 +85,24 @@ class PasswordHider {
 
   void hideInUrls() {
     for (size_t at = find("://", 0); at < text_.size(); at = find("://", at)) {
+      const std::string_view scheme = std::string_view(lower_).substr(0, at);
       at += 3;
-      const std::string_view authority = text_.substr(at, firstOf("/'\" \r\n", at) - at);
+      size_t end = firstOf("/'\" \r\n", at);
+      // No `@` belongs in a database's name, so one there ends a password that has a slash.
+      if (scheme.ends_with("mysql") || scheme.ends_with("mariadb")) end = std::max(end, firstOf("?'\"\r\n", at));
+      const std::string_view authority = text_.substr(at, end - at);
       const size_t colon = authority.find(':');
       const size_t atSign = authority.rfind('@');
       if (colon != std::string_view::npos && atSign != std::string_view::npos) hide(at + colon + 1, at + atSign);
+    }
+  }
+
+  /// MySQL's way, as in CREATE USER.
+  void hideIdentifiedBy() {
+    constexpr std::string_view kWords = "identified by";
+    for (size_t at = find(kWords, 0); at < text_.size(); at = find(kWords, at)) {
+      at = skipSpaces(at + kWords.size());
+      if (isAt(at, "'\"")) hide(at + 1, skipQuoted(text_, at) - 1);
     }
   }
 
@@ -98,13 +113,6 @@ class PasswordHider {
 };
 
 }  // namespace
-
-bool isSecretKey(std::string_view key) {
-  const std::string lower = toLowerAscii(key);
-  if (lower == "passwordvariable") return false;  // It only says where the password is.
-  return std::ranges::any_of(kSecretWords,
-                             [&](std::string_view word) { return lower.find(word) != std::string::npos; });
-}
 
 std::string hidePasswords(std::string_view text) { return PasswordHider(text).run(); }
 

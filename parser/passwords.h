@@ -3,10 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace osmia::engine {
+#include "core/settings/secret_keys.h"
 
-/// Whether the value of a setting or option of this name must never be shown.
-bool isSecretKey(std::string_view key);
+namespace osmia::engine {
 
 /// The same text with `*` for each byte of every password, whether an option's value or a part of a URL. It
 /// also takes text that is not valid SQL.

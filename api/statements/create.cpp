@@ -3,6 +3,7 @@
 #include "api/statements/definitions.h"
 #include "api/statements/table_write.h"
 #include "core/base/ascii.h"
+#include "functions/json/schema_text.h"
 #include "storage/formats/file_listing.h"
 #include "storage/mysql/mysql_table.h"
 #include "storage/table/paths.h"
@@ -73,7 +74,7 @@ void applyStorage(Table& table, const ast::Storage& storage, const StatementCont
 /// With AS, it is the write that makes the table on the server.
 void linkRemoteTable(Table& table, const ast::CreateTable& create, const StatementContext& context) {
   if (!create.partitionColumns.empty()) throw SqlError(create.name.span, "a jdbc table cannot be partitioned");
-  if (!create.query) locatingErrorsAt(create.name.span, [&] { linkMysqlTable(table, context); });
+  if (!create.query) locatingErrorsAt(create.name.span, [&] { linkMysqlTable(table, parseSchemaText, context); });
 }
 
 void warnOfStoredPassword(const Table& table, const Address& address, StatementScope& scope) {

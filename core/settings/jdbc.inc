@@ -1,3 +1,115 @@
-// Spark's JDBC options, and the properties of Connector/J and of MariaDB's driver.
+// Spark's JDBC options, and the properties of Connector/J and of MariaDB's driver. Those that are not here tune
+// fetching, batching, pooling, logging or Spark's parallel reads. So do the names of character sets: text travels as
+// UTF-8, which holds whatever they hold.
 
+// Where the rows are.
 {Jdbc, "url", kAnyValue},
+{Jdbc, "dbtable", kAnyValue},
+{Jdbc, "query", kAnyValue},
+{Jdbc, "prepareQuery", kAnyValue},
+{Jdbc, "hint", kAnyValue},
+{Jdbc, "createDatabaseIfNotExist", kTrueOrFalse, "false"},
+{Jdbc, "host", kNoValue, {}, "Write it as jdbc:mysql://host:port/database."},
+{Jdbc, "port", kNoValue, {}, "Write it as jdbc:mysql://host:port/database."},
+{Jdbc, "dbname", kNoValue, {}, "Write it as jdbc:mysql://host:port/database."},
+{Jdbc, "database", kNoValue, {}, "Write it as jdbc:mysql://host:port/database."},
+{Jdbc, "protocol", "tcp"},
+{Jdbc, "dnsSrv", "false"},
+{Jdbc, "pipe", kNoValue, {}, "Connections are made over TCP."},
+{Jdbc, "localSocket", kNoValue, {}, "Connections are made over TCP."},
+{Jdbc, "socksProxyHost", kNoValue, {}, "Connections are made straight to the server."},
+
+// Java classes that may do anything.
+{Jdbc, "socketFactory", kNoValue},
+{Jdbc, "tlsSocketType", kNoValue},
+{Jdbc, "propertiesTransform", kNoValue},
+{Jdbc, "queryInterceptors", kNoValue},
+{Jdbc, "statementInterceptors", kNoValue},
+{Jdbc, "connectionLifecycleInterceptors", kNoValue},
+{Jdbc, "connectionProvider", "basic|mariadb"},
+{Jdbc, "useConfigs", "maxPerformance|solarisMaxPerformance|fullDebug|clusterBase|coldFusion"},
+
+// The account.
+{Jdbc, "user", kAnyValue},
+{Jdbc, "password", kAnyValue},
+{Jdbc, "passwordVariable", kAnyValue},
+{Jdbc, "allowPublicKeyRetrieval", kTrueOrFalse},
+{Jdbc, "serverRSAPublicKeyFile", kAnyValue},
+{Jdbc, "passwordCharacterEncoding", "UTF-8|utf8"},
+{Jdbc, "password1", kNoValue},
+{Jdbc, "password2", kNoValue},
+{Jdbc, "password3", kNoValue},
+{Jdbc, "keytab", kNoValue},
+{Jdbc, "principal", kNoValue},
+{Jdbc, "servicePrincipalName", kNoValue},
+{Jdbc, "credentialType", kNoValue},
+{Jdbc, "idTokenFile", kNoValue},
+{Jdbc, "ociConfig*", kNoValue},
+{Jdbc, "authentication*", kNoValue},
+{Jdbc, "disabledAuthenticationPlugins", kNoValue},
+{Jdbc, "restrictedAuth", kNoValue},
+
+// TLS.
+{Jdbc, "sslMode", kAnyValue},
+{Jdbc, "useSSL", kAnyValue},
+{Jdbc, "requireSSL", kAnyValue},
+{Jdbc, "verifyServerCertificate", kAnyValue},
+{Jdbc, "trustServerCertificate", kAnyValue},
+{Jdbc, "disableSslHostnameVerification", kAnyValue},
+{Jdbc, "serverSslCert", kAnyValue},
+{Jdbc, "tlsVersions", kAnyValue},
+{Jdbc, "enabledTLSProtocols", kAnyValue},
+{Jdbc, "enabledSslProtocolSuites", kAnyValue},
+{Jdbc, "tlsCiphersuites", kNoValue},
+{Jdbc, "enabledSSLCipherSuites", kNoValue},
+{Jdbc, "trustCertificateKeyStore*", kNoValue, {}, "Save the authority's certificate as PEM, and name it in serverSslCert."},
+{Jdbc, "trustStore*", kNoValue, {}, "Save the authority's certificate as PEM, and name it in serverSslCert."},
+{Jdbc, "fallbackToSystemTrustStore", "true", {}, "Name the one authority to trust in serverSslCert."},
+{Jdbc, "clientCertificateKeyStore*", kNoValue, {}, "Accounts that need a client certificate cannot be used."},
+{Jdbc, "keyStore*", kNoValue, {}, "Accounts that need a client certificate cannot be used."},
+{Jdbc, "keyPassword", kNoValue, {}, "Accounts that need a client certificate cannot be used."},
+{Jdbc, "fipsCompliantJsse", "false"},
+{Jdbc, "sslContextProvider", kNoValue},
+{Jdbc, "keyManagerFactoryProvider", kNoValue},
+{Jdbc, "trustManagerFactoryProvider", kNoValue},
+
+// The session on the server.
+{Jdbc, "sessionVariables", kAnyValue},
+{Jdbc, "sessionInitStatement", kAnyValue},
+{Jdbc, "initSql", kAnyValue},
+{Jdbc, "connectionCollation", kAnyValue},
+{Jdbc, "transactionIsolation", "REPEATABLE-READ|REPEATABLE_READ|READ-COMMITTED|READ_COMMITTED", {},
+ "Set the level in sessionVariables."},
+
+// Time zones.
+{Jdbc, "connectionTimeZone", kAnyValue},
+{Jdbc, "serverTimezone", kAnyValue},
+{Jdbc, "preserveInstants", kTrueOrFalse},
+{Jdbc, "forceConnectionTimeZoneToSession", kTrueOrFalse, "false"},
+{Jdbc, "timezone", "disabled", {}, "Use connectionTimeZone, with forceConnectionTimeZoneToSession=true."},
+{Jdbc, "preferTimestampNTZ", "false"},
+
+// Reading.
+{Jdbc, "customSchema", kAnyValue},
+{Jdbc, "pushDownPredicate", kTrueOrFalse},
+{Jdbc, "tinyInt1isBit", kAnyValue},
+{Jdbc, "yearIsDateType", kTrueOrFalse, "false"},
+{Jdbc, "zeroDateTimeBehavior", "CONVERT_TO_NULL|convertToNull|EXCEPTION|ROUND"},
+{Jdbc, "maxRows", "-1|0", {}, "Put a LIMIT in the query."},
+{Jdbc, "padCharsWithSpace", "false"},
+{Jdbc, "blobsAreStrings", "false", {}, "Give the columns the type STRING in customSchema."},
+{Jdbc, "functionsNeverReturnBlobs", "false", {}, "Give the columns the type STRING in customSchema."},
+{Jdbc, "customCharsetMapping", kNoValue},
+{Jdbc, "clobCharacterEncoding", "UTF-8|utf8"},
+
+// Writing.
+{Jdbc, "upsert", kAnyValue},
+{Jdbc, "createTableOptions", kAnyValue},
+{Jdbc, "createTableColumnTypes", kAnyValue},
+{Jdbc, "tableComment", kAnyValue},
+{Jdbc, "jdbcCompliantTruncation", kTrueOrFalse},
+{Jdbc, "sendFractionalSeconds", "true", {}, "Drop the fraction with date_trunc('second', ...)."},
+{Jdbc, "sendFractionalSecondsForTime", "true"},
+
+// Sqoop's -D.
+{Session, "sqoop.bigdecimal.format.string", "true"},

@@ -37,6 +37,9 @@ class ClientLibrary {
   OSMIA_CLIENT_FUNCTION(lengths, mysql_fetch_lengths);
 
 #undef OSMIA_CLIENT_FUNCTION
+
+  /// Throws if the library does not know the option.
+  void set(MYSQL* session, mysql_option option, const void* value) const;
 };
 
 }  // namespace osmia::engine

@@ -1,117 +1,157 @@
 #include "storage/mysql/jdbc_options.h"
 
-#include <charconv>
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/base/ascii.h"
-#include "core/text/parse_value.h"
+#include "storage/mysql/jdbc_properties.h"
 #include "storage/mysql/mysql_text.h"
 
 namespace osmia::engine {
 namespace {
 
-using Properties = std::map<std::string, std::string>;
-constexpr size_t kNotFound = std::string_view::npos;
-
-[[noreturn]] void refuseUrl(std::string_view fault) {
-  throw SqlError("the jdbc url {}", fault).withHint("Write it as jdbc:mysql://host:port/database.");
-}
-
-std::string decodePercents(std::string_view text) {
-  std::string decoded;
+/// Splits at any of the separators, but not inside quotes or brackets, and leaves out what is blank.
+std::vector<std::string_view> splitSqlList(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> items;
+  size_t begin = 0;
+  int depth = 0;
+  char openQuote = 0;
   for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<uint8_t>(text[at]);
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
-        refuseUrl("has a `%` without two hexadecimal digits");
-      at += 2;
+    const char c = text[at];
+    if (openQuote != 0) {
+      if (c == '\\') ++at;
+      if (c == openQuote) openQuote = 0;
+    } else if (c == '\'' || c == '"' || c == '`') {
+      openQuote = c;
+    } else if (c == '(' || c == ')') {
+      depth += c == '(' ? 1 : -1;
+    } else if (depth == 0 && separators.find(c) != std::string_view::npos) {
+      items.push_back(trimSpaces(text.substr(begin, at - begin)));
+      begin = at + 1;
     }
-    decoded += static_cast<char>(byte);
   }
-  return decoded;
+  items.push_back(trimSpaces(text.substr(begin)));
+  std::erase(items, "");
+  return items;
 }
 
-/// Takes the first `separator` and all after it off `text`, and returns what came after it.
-std::optional<std::string_view> cutTail(std::string_view& text, char separator, size_t from = 0) {
-  const size_t at = text.find(separator, from);
-  if (at == kNotFound) return std::nullopt;
-  const std::string_view tail = text.substr(at + 1);
-  text = text.substr(0, at);
-  return tail;
-}
-
-void readHostAndPort(std::string_view address, MysqlServer& server) {
-  if (address.find(',') != kNotFound) refuseUrl("names several hosts, which is not supported");
-  const bool isIpv6 = address.starts_with('[') && address.find(']') != kNotFound;
-  if (const auto digits = cutTail(address, ':', isIpv6 ? address.find(']') : 0)) {
-    const std::optional<int64_t> port = parseInteger(*digits, 1, UINT16_MAX);
-    if (!port) refuseUrl("has a port that is not a number from 1 to 65535");
-    server.port = static_cast<uint16_t>(*port);
-  }
-  if (!address.empty()) server.host = isIpv6 ? address.substr(1, address.size() - 2) : address;
-}
-
-/// Fills in the address, and returns the URL's other properties.
-Properties readUrl(std::string_view url, MysqlServer& server) {
-  const std::string scheme = toLowerAscii(url.substr(0, url.find("://")));
-  if (url.find("://") == kNotFound || (scheme != "jdbc:mysql" && scheme != "jdbc:mariadb"))
-    refuseUrl("is not for MySQL or MariaDB, the only servers that are supported");
-  url.remove_prefix(scheme.size() + 3);
-  Properties properties;
-  for (std::string_view key : splitText(cutTail(url, '?').value_or(""), '&')) {
-    if (const auto value = cutTail(key, '=')) properties[toLowerAscii(key)] = decodePercents(*value);
-  }
-  const std::string_view database = cutTail(url, '/').value_or("");
-  if (database.find_first_of("@&;") != kNotFound) refuseUrl("has `@`, `&` or `;` in the name of its database");
-  server.database = decodePercents(database);
-  if (const size_t atSign = url.rfind('@'); atSign != kNotFound) {
-    std::string_view user = url.substr(0, atSign);
-    if (const auto password = cutTail(user, ':')) properties["password"] = decodePercents(*password);
-    properties["user"] = decodePercents(user);
-    url.remove_prefix(atSign + 1);
-  }
-  readHostAndPort(url, server);
-  return properties;
-}
-
-std::string valueOf(const Properties& properties, std::string_view key) {
-  const auto found = properties.find(toLowerAscii(key));
-  return found == properties.end() ? "" : found->second;
-}
-
-bool isOn(const Properties& properties, std::string_view key, bool byDefault) {
-  const std::string text = valueOf(properties, key);
-  const std::optional<bool> truth = text.empty() ? byDefault : parseBoolean(text);
-  if (!truth) throw SqlError("the jdbc option `{}` takes true or false", key);
-  return *truth;
-}
-
-void readTimeout(const Properties& properties, std::string_view key, std::chrono::milliseconds unit,
-                 std::chrono::milliseconds& timeout) {
-  if (valueOf(properties, key).empty()) return;
-  const std::optional<int64_t> count = parseInteger(valueOf(properties, key), 0, INT32_MAX);
-  if (!count) throw SqlError("the jdbc option `{}` takes a whole number that is not negative", key);
-  timeout = *count * unit;
-}
-
-std::string findPassword(const Properties& properties) {
-  if (properties.contains("password")) return properties.at("password");
-  const std::string variable = valueOf(properties, "passwordVariable");
+std::string findPassword(const JdbcProperties& properties) {
+  if (properties.has("password")) return properties.text("password");
+  const std::string variable = properties.text("passwordVariable");
   const char* password = std::getenv(variable.empty() ? "MYSQL_PWD" : variable.c_str());
   if (password == nullptr && !variable.empty())
     throw SqlError("the environment variable `{}`, which should hold the MySQL password, is not set", variable);
   return password == nullptr ? "" : password;
 }
 
-Encryption encryptionOf(const Properties& properties) {
-  const std::string mode = toLowerAscii(valueOf(properties, "sslMode"));
-  if (mode.starts_with("verify") || isOn(properties, "verifyServerCertificate", false)) return Encryption::Verified;
-  if (mode == "required" || mode == "trust" || isOn(properties, "useSSL", false) ||
-      isOn(properties, "requireSSL", false))
-    return Encryption::Required;
-  if (mode.empty() || mode.starts_with("disable") || mode == "preferred") return Encryption::Off;
+TlsMode tlsModeNamed(std::string_view name) {
+  using enum TlsMode;
+  // Connector/J's names, then those of MariaDB's driver.
+  constexpr std::pair<std::string_view, TlsMode> kModes[] = {{"disabled", Disabled},
+                                                             {"preferred", Preferred},
+                                                             {"required", Required},
+                                                             {"verify_ca", VerifyCa},
+                                                             {"verify_identity", VerifyIdentity},
+                                                             {"disable", Disabled},
+                                                             {"trust", Required},
+                                                             {"verify-ca", VerifyCa},
+                                                             {"verify-full", VerifyIdentity},
+                                                             {"verify_full", VerifyIdentity}};
+  for (const auto& [known, mode] : kModes) {
+    if (equalsIgnoreCase(known, trimSpaces(name))) return mode;
+  }
   throw SqlError("the jdbc option `sslMode` takes DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY");
+}
+
+/// What the switches that came before `sslMode` demand.
+TlsMode tlsModeOfSwitches(const JdbcProperties& properties) {
+  const bool usesTls = properties.isOn("useSSL", false);
+  if (usesTls && properties.address().isForMariaDbDriver && !properties.isOn("trustServerCertificate", false))
+    return properties.isOn("disableSslHostnameVerification", false) ? TlsMode::VerifyCa : TlsMode::VerifyIdentity;
+  if (properties.isOn("verifyServerCertificate", false)) return TlsMode::VerifyCa;
+  return usesTls || properties.isOn("requireSSL", false) ? TlsMode::Required : TlsMode::Disabled;
+}
+
+/// Of options that disagree, the strictest counts.
+TlsMode tlsModeOf(const JdbcProperties& properties) {
+  const TlsMode byDefault = properties.isOn("useSSL", true) ? TlsMode::Preferred : TlsMode::Disabled;
+  const std::string name = properties.text("sslMode");
+  return std::max(name.empty() ? byDefault : tlsModeNamed(name), tlsModeOfSwitches(properties));
+}
+
+std::string tlsVersionsOf(const JdbcProperties& properties) {
+  for (const std::string_view key : {"tlsVersions", "enabledTLSProtocols", "enabledSslProtocolSuites"}) {
+    std::string versions = properties.text(key);
+    if (versions.empty()) continue;
+    // The client library takes a list with no version that it knows for no restriction.
+    if (versions.find("TLSv1.2") == std::string::npos && versions.find("TLSv1.3") == std::string::npos)
+      throw SqlError("the jdbc option `{}` must allow TLSv1.2 or TLSv1.3", key);
+    return versions;
+  }
+  return "";
+}
+
+std::vector<std::string> setUpStatementsOf(const JdbcProperties& properties) {
+  std::vector<std::string> statements;
+  const std::string variables = properties.text("sessionVariables");
+  for (const std::string_view assignment : splitSqlList(variables, ",;"))
+    statements.push_back(fmt::format("SET {}{}", assignment.starts_with('@') ? "" : "SESSION ", assignment));
+  if (const std::string sql = properties.text("initSql"); !sql.empty()) statements.push_back(sql);
+  return statements;
+}
+
+MysqlServer serverOf(const JdbcProperties& properties) {
+  using std::chrono::milliseconds;
+  const JdbcAddress& address = properties.address();
+  MysqlServer server{.host = address.host,
+                     .port = address.port,
+                     .database = address.database,
+                     .createsDatabase = properties.isOn("createDatabaseIfNotExist", false),
+                     .user = properties.text("user"),
+                     .password = findPassword(properties),
+                     .security = {.mode = tlsModeOf(properties),
+                                  .authorityFile = properties.text("serverSslCert"),
+                                  .tlsVersions = tlsVersionsOf(properties),
+                                  .publicKeyFile = properties.text("serverRSAPublicKeyFile"),
+                                  .mayAskForPublicKey = properties.isOn("allowPublicKeyRetrieval", true)},
+                     .setUpStatements = setUpStatementsOf(properties),
+                     .collation = properties.text("connectionCollation")};
+  if (const auto count = properties.count("connectTimeout")) server.connectTimeout = milliseconds(*count);
+  if (const auto count = properties.count("socketTimeout")) server.replyTimeout = milliseconds(*count);
+  if (const auto count = properties.count("queryTimeout")) server.replyTimeout = std::chrono::seconds(*count);
+  return server;
+}
+
+ConnectionZone connectionZoneOf(const JdbcProperties& properties) {
+  const bool hasNewerName = properties.has("connectionTimeZone");
+  if (hasNewerName && properties.address().isForMariaDbDriver &&
+      !(properties.has("preserveInstants") && properties.has("forceConnectionTimeZoneToSession"))) {
+    throw SqlError(
+        "with a jdbc:mariadb url, the jdbc option `connectionTimeZone` needs both `preserveInstants` and "
+        "`forceConnectionTimeZoneToSession`, whose defaults differ between the drivers");
+  }
+  return {.name = std::string(trimSpaces(properties.text(hasNewerName ? "connectionTimeZone" : "serverTimezone"))),
+          .preservesInstants = properties.isOn("preserveInstants", true),
+          .isForcedOnServer = properties.isOn("forceConnectionTimeZoneToSession", false)};
+}
+
+ZeroDates zeroDatesOf(const JdbcProperties& properties) {
+  const std::string behaviour = toLowerAscii(trimSpaces(properties.text("zeroDateTimeBehavior")));
+  if (behaviour == "exception") return ZeroDates::Refused;
+  return behaviour == "round" ? ZeroDates::FirstDay : ZeroDates::Null;
+}
+
+std::map<std::string, std::string> columnTypesOf(const JdbcProperties& properties) {
+  std::map<std::string, std::string> types;
+  const std::string list = properties.text("createTableColumnTypes");
+  for (const std::string_view column : splitSqlList(list, ",")) {
+    std::string_view name = splitSqlList(column, " \t\r\n").front();
+    const std::string_view type = trimSpaces(column.substr(name.size()));
+    if (type.empty()) throw SqlError("the jdbc option `createTableColumnTypes` gives `{}` no type", name);
+    if (name.starts_with('`')) name = name.substr(1, name.size() - 2);
+    types[toLowerAscii(name)] = type;
+  }
+  return types;
 }
 
 /// Splits at dots, but not inside the backticks that a part may start with.
@@ -134,9 +174,9 @@ std::vector<std::string> splitName(std::string_view text) {
   return parts;
 }
 
-void readRelation(const Properties& properties, JdbcOptions& options) {
-  const std::string name(trimSpaces(valueOf(properties, "dbtable")));
-  const std::string query = valueOf(properties, "query");
+void readRelation(const JdbcProperties& properties, JdbcOptions& options) {
+  const std::string name(trimSpaces(properties.text("dbtable")));
+  const std::string query = properties.text("query");
   if (name.empty() == query.empty()) throw SqlError("a jdbc table needs either the option `dbtable` or `query`");
   if (name.empty() || name.starts_with('(')) {
     // The line break ends any comment at the end of the query.
@@ -147,29 +187,37 @@ void readRelation(const Properties& properties, JdbcOptions& options) {
   const std::vector<std::string> parts = splitName(name);
   options.database = parts.size() == 2 ? parts.front() : options.server.database;
   options.table = parts.back();
-  if (options.database.empty()) refuseUrl("names no database, and neither does dbtable");
+  if (options.database.empty()) throw SqlError("the jdbc url names no database, and neither does dbtable");
 }
 
 }  // namespace
 
 JdbcOptions::JdbcOptions(const FormatSpec& format) {
-  Properties properties = format.options;
-  if (!properties.contains("url")) refuseUrl("is missing");
-  Properties inUrl = readUrl(trimSpaces(properties.at("url")), server);
-  spellsOutPassword = !valueOf(properties, "password").empty() || !valueOf(inUrl, "password").empty();
-  properties.merge(inUrl);
-
-  server.user = valueOf(properties, "user");
-  server.password = findPassword(properties);
-  server.encryption = encryptionOf(properties);
-  server.certificateFile = valueOf(properties, "serverSslCert");
-  readTimeout(properties, "connectTimeout", std::chrono::milliseconds(1), server.connectTimeout);
-  readTimeout(properties, "socketTimeout", std::chrono::milliseconds(1), server.replyTimeout);
-  readTimeout(properties, "queryTimeout", std::chrono::seconds(1), server.replyTimeout);
+  const JdbcProperties properties(format.options);
+  server = serverOf(properties);
+  zone = connectionZoneOf(properties);
   readRelation(properties, *this);
-  readsTinyIntAsBoolean = isOn(properties, "tinyInt1isBit", true);
-  updatesDuplicates = isOn(properties, "upsert", false);
-  createTableOptions = valueOf(properties, "createTableOptions");
+
+  reading = {.initStatement = properties.text("sessionInitStatement"),
+             .queryPrefix = properties.text("prepareQuery"),
+             .hint = properties.text("hint"),
+             .customSchema = properties.text("customSchema"),
+             .pushesDownFilters = properties.isOn("pushDownPredicate", true),
+             .takesTinyIntAsBoolean = properties.isOn("tinyInt1isBit", true),
+             .takesYearAsDate = properties.isOn("yearIsDateType", false),
+             .zeroDates = zeroDatesOf(properties)};
+  writing = {.updatesDuplicates = properties.isOn("upsert", false),
+             .isStrict = properties.isOn("jdbcCompliantTruncation", true),
+             .tableOptions = properties.text("createTableOptions"),
+             .tableComment = properties.text("tableComment"),
+             .columnTypes = columnTypesOf(properties)};
+}
+
+std::string JdbcOptions::selectSql(std::string_view columns) const {
+  std::vector<std::string> parts{reading.queryPrefix,  "SELECT", reading.hint,
+                                 std::string(columns), "FROM",   relationSql()};
+  std::erase(parts, "");
+  return joinText(parts, " ");
 }
 
 std::string JdbcOptions::relationSql() const { return table.empty() ? subquery : siblingSql(table); }

@@ -23,8 +23,8 @@ Type typeOf(const MYSQL_FIELD& field, const JdbcOptions& options) {
   switch (field.type) {
     case MYSQL_TYPE_TINY:
       if (isUnsigned) return TypeKind::SmallInt;
-      return field.length == 1 && options.readsTinyIntAsBoolean ? TypeKind::Boolean : TypeKind::TinyInt;
-    case MYSQL_TYPE_YEAR: return TypeKind::SmallInt;
+      return field.length == 1 && options.reading.takesTinyIntAsBoolean ? TypeKind::Boolean : TypeKind::TinyInt;
+    case MYSQL_TYPE_YEAR: return options.reading.takesYearAsDate ? TypeKind::Date : TypeKind::SmallInt;
     case MYSQL_TYPE_SHORT: return isUnsigned ? TypeKind::Int : TypeKind::SmallInt;
     case MYSQL_TYPE_INT24: return TypeKind::Int;
     case MYSQL_TYPE_LONG: return isUnsigned ? TypeKind::BigInt : TypeKind::Int;
@@ -47,6 +47,9 @@ Type typeOf(const MYSQL_FIELD& field, const JdbcOptions& options) {
 }
 
 bool isDateOrTimestamp(const Type& type) { return type.is(TypeKind::Date) || type.is(TypeKind::Timestamp); }
+
+/// Dates like 0000-00-00 and 2020-05-00, and the year 0000, are MySQL's ways to say that one is unknown.
+bool isUnknownDate(std::string_view text) { return text == "0000" || !parseDate(text); }
 
 /// A day at least `marginDays` beyond the bound. The margin covers any time zone and the hours within a day.
 std::optional<std::string> daySql(const Value& bound, int marginDays) {
@@ -80,7 +83,7 @@ bool isOnePlainText(const ColumnRange& range) {
 }  // namespace
 
 std::string MysqlColumn::selectSql(const Type& wanted) const {
-  if (serverType == MYSQL_TYPE_BIT) return "CAST(" + mysqlName(name) + " AS UNSIGNED)";
+  if (serverType == MYSQL_TYPE_BIT && !wanted.is(TypeKind::Binary)) return "CAST(" + mysqlName(name) + " AS UNSIGNED)";
   // The server prints a FLOAT with only six digits.
   if (serverType == MYSQL_TYPE_FLOAT && wanted.is(TypeKind::Float)) return mysqlName(name) + " + 0e0";
   return mysqlName(name);
@@ -91,10 +94,20 @@ void MysqlColumn::appendCell(VectorBuilder& out, std::string_view text, const Ti
   if (out.type().is(TypeKind::Boolean)) {
     if (const std::optional<int64_t> number = parseInteger(text)) return out.appendInteger(*number != 0 ? 1 : 0);
   }
-  // Dates like 0000-00-00 and 2020-05-00 are MySQL's ways to say that one is unknown.
-  if (appendParsed(out, text, zone) || (isDateOrTimestamp(type) && isDateOrTimestamp(out.type()))) return;
+  if (isDateOrTimestamp(type) && isDateOrTimestamp(out.type()) && isUnknownDate(text))
+    return appendUnknownDate(out, text, zone);
+  if (appendParsed(out, text, zone)) return;
   throw SqlError("a value in the MySQL column `{}` does not fit {}", name, out.type().toString())
       .withHint("List the table's columns, and give this one the type STRING.");
+}
+
+void MysqlColumn::appendUnknownDate(VectorBuilder& out, std::string_view text, const TimeZone& zone) const {
+  if (zeroDates == ZeroDates::Null) return out.appendNull();
+  if (zeroDates == ZeroDates::Refused || text.find_first_of("123456789") != std::string_view::npos) {
+    throw SqlError("the MySQL column `{}` holds {}, which is no date", name, text)
+        .withHint("With the jdbc option zeroDateTimeBehavior=CONVERT_TO_NULL it is read as NULL.");
+  }
+  appendParsed(out, "0001-01-01", zone);
 }
 
 std::optional<std::string> MysqlColumn::conditionSql(const ColumnRange& range) const {
@@ -118,10 +131,10 @@ std::optional<std::string> MysqlColumn::conditionSql(const ColumnRange& range) c
 }
 
 std::vector<MysqlColumn> describeColumns(MysqlConnection& connection, const JdbcOptions& options) {
-  connection.execute("SELECT * FROM " + options.relationSql() + " WHERE 1 = 0");
+  connection.execute(options.selectSql("*") + " WHERE 1 = 0");
   std::vector<MysqlColumn> columns;
   for (const MYSQL_FIELD& field : connection.fields())
-    columns.push_back({field.name, typeOf(field, options), field.type});
+    columns.push_back({field.name, typeOf(field, options), field.type, options.reading.zeroDates});
   while (connection.nextRow()) continue;
   return columns;
 }

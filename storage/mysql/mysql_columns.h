@@ -10,6 +10,7 @@ struct MysqlColumn {
   std::string name;
   Type type;
   enum_field_types serverType;
+  ZeroDates zeroDates;
 
   /// The expression that selects it without loss as a value of `wanted`.
   std::string selectSql(const Type& wanted) const;
@@ -17,6 +18,9 @@ struct MysqlColumn {
   void appendCell(VectorBuilder& out, std::string_view text, const TimeZone& zone) const;
   /// A condition that every row within the range passes, or nothing if there is none that is sure to.
   std::optional<std::string> conditionSql(const ColumnRange& range) const;
+
+ private:
+  void appendUnknownDate(VectorBuilder& out, std::string_view text, const TimeZone& zone) const;
 };
 
 std::vector<MysqlColumn> describeColumns(MysqlConnection& connection, const JdbcOptions& options);

@@ -1,12 +1,15 @@
 #include "storage/mysql/mysql_connection.h"
 
-#include <dlfcn.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 
 #include <utility>
+
+#include "storage/mysql/login_guard.h"
+#include "storage/mysql/mysql_text.h"
 
 namespace osmia::engine {
 namespace {
@@ -20,26 +23,18 @@ void probeWhenIdle(int socket) {
   set(IPPROTO_TCP, TCP_KEEPCNT, 4);
 }
 
+// The library makes its socket a blocking one as soon as it is connected, so that its TLS reads and writes would never
+// come back to be cancelled. These two undo that.
+
+/// During the login, which cannot be interrupted to change the mode, a time limit has the same effect.
+void limitBlocking(int socket) {
+  const timeval limit{.tv_usec = 10'000};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(socket, SOL_SOCKET, option, &limit, sizeof(limit));
+}
+
+void stopBlocking(int socket) { fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK); }
+
 }  // namespace
-
-void* ClientLibrary::find(const char* symbol) {
-  void* library = dlopen("libmariadb.so.3", RTLD_NOW | RTLD_LOCAL);
-  void* function = library == nullptr ? nullptr : dlsym(library, symbol);
-  if (function == nullptr) {
-    throw SqlError("a jdbc table needs MariaDB's client library: {}", dlerror())
-        .withHint("On Debian and Ubuntu, install the package libmariadb3.");
-  }
-  return function;
-}
-
-const ClientLibrary& ClientLibrary::get() {
-  static const ClientLibrary kLibrary = [] {
-    const ClientLibrary library;
-    if (library.startLibrary(0, nullptr, nullptr) != 0) throw SqlError("MariaDB's client library failed to start");
-    return library;
-  }();
-  return kLibrary;
-}
 
 MysqlConnection::Handles::~Handles() {
   const ClientLibrary& client = ClientLibrary::get();
@@ -55,44 +50,98 @@ MysqlConnection::MysqlConnection(const MysqlServer& server, const StatementConte
     : context_(context), address_(fmt::format("{}:{}", server.host, server.port)), timeout_(server.connectTimeout) {
   handles_.session = client_.create(nullptr);
   if (handles_.session == nullptr) throw std::bad_alloc();
-  setOptions(server);
+  setOptions();
   connect(server);
   timeout_ = server.replyTimeout;
-  // A server may ignore the character set of the handshake, and would drop a reader that pauses for a minute.
-  execute("SET NAMES utf8mb4, SESSION net_write_timeout = 86400");
+  setUpSession(server);
 }
 
-void MysqlConnection::setOptions(const MysqlServer& server) const {
-  const auto set = [&](mysql_option option, const void* value) {
-    if (client_.setOption(handles_.session, option, value) != 0)
-      throw SqlError("MariaDB's client library refuses its option {}", static_cast<int>(option));
-  };
+void MysqlConnection::setOptions() const {
   // Calls that can be suspended run on a stack of their own, which name lookup and TLS must fit in.
   const size_t stackBytes = size_t{1} << 20;
   // As in JDBC, `localhost` means TCP and not the Unix socket.
   const unsigned protocol = MYSQL_PROTOCOL_TCP;
   // LOCAL INFILE would let the server ask for any file on this machine.
   const unsigned sendsFiles = 0;
-  const my_bool yes = 1;
-  set(MYSQL_OPT_NONBLOCK, &stackBytes);
-  set(MYSQL_OPT_PROTOCOL, &protocol);
-  set(MYSQL_OPT_LOCAL_INFILE, &sendsFiles);
-  set(MYSQL_SET_CHARSET_NAME, "utf8mb4");
-  if (server.encryption >= Encryption::Required) set(MYSQL_OPT_SSL_ENFORCE, &yes);
-  if (server.encryption == Encryption::Verified) set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &yes);
-  if (!server.certificateFile.empty()) set(MYSQL_OPT_SSL_CA, server.certificateFile.c_str());
+  client_.set(handles_.session, MYSQL_OPT_NONBLOCK, &stackBytes);
+  client_.set(handles_.session, MYSQL_OPT_PROTOCOL, &protocol);
+  client_.set(handles_.session, MYSQL_OPT_LOCAL_INFILE, &sendsFiles);
+  client_.set(handles_.session, MYSQL_SET_CHARSET_NAME, "utf8mb4");
 }
 
+/// The library's TLS handshake is not suspended when it has to wait. While this lives, the library waits through the
+/// connection, so that a handshake too can be cancelled and can time out.
+class MysqlConnection::HandshakeWaits {
+ public:
+  explicit HandshakeWaits(const MysqlConnection& connection) : connection_(connection) {
+    connection.client_.set(connection.handles_.session, MARIADB_OPT_IO_WAIT, reinterpret_cast<void*>(&wait));
+    current = this;
+  }
+  HandshakeWaits(const HandshakeWaits&) = delete;
+  ~HandshakeWaits() {
+    connection_.client_.setOption(connection_.handles_.session, MARIADB_OPT_IO_WAIT, nullptr);
+    current = nullptr;
+  }
+
+  void throwIfInterrupted() const {
+    if (interruption_) std::rethrow_exception(interruption_);
+  }
+
+ private:
+  /// Returns 0 for a timeout. No exception may pass through the library.
+  static int wait(my_socket, my_bool isRead, int) noexcept {
+    try {
+      current->connection_.waitFor(isRead != 0 ? MYSQL_WAIT_READ : MYSQL_WAIT_WRITE);
+      return 1;
+    } catch (...) {
+      current->interruption_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  /// The library passes no argument that could lead here.
+  static inline thread_local HandshakeWaits* current = nullptr;
+  const MysqlConnection& connection_;
+  std::exception_ptr interruption_;
+};
+
 void MysqlConnection::connect(const MysqlServer& server) {
+  LoginGuard guard(handles_.session, server.security, address_);
+  const HandshakeWaits handshake(*this);
+  const char* database = server.database.empty() || server.createsDatabase ? nullptr : server.database.c_str();
   MYSQL* connected = nullptr;
   complete(client_.startConnect(&connected, handles_.session, server.host.c_str(), server.user.c_str(),
-                                server.password.c_str(), server.database.empty() ? nullptr : server.database.c_str(),
-                                server.port, nullptr, 0),
-           [&](int events) { return client_.resumeConnect(&connected, handles_.session, events); });
+                                server.password.c_str(), database, server.port, nullptr, 0),
+           [&](int events) {
+             limitBlocking(client_.socket(handles_.session));
+             if ((events & MYSQL_WAIT_TIMEOUT) == 0) guard.awaitGreeting([&] { waitFor(MYSQL_WAIT_READ); });
+             return client_.resumeConnect(&connected, handles_.session, events);
+           });
+  handshake.throwIfInterrupted();
+  guard.checkOutcome();
   if (connected == nullptr) throwIfFailed();
-  if (server.encryption != Encryption::Off && client_.cipher(handles_.session) == nullptr)
-    throw SqlError("MySQL at {} offers no TLS, which the jdbc options ask for", address_);
+  stopBlocking(client_.socket(handles_.session));
   probeWhenIdle(client_.socket(handles_.session));
+}
+
+void MysqlConnection::setUpSession(const MysqlServer& server) {
+  // A server may ignore the character set of the handshake, and would drop a reader that pauses for a minute.
+  execute(fmt::format("SET NAMES utf8mb4{}, SESSION net_write_timeout = 86400",
+                      server.collation.empty() ? "" : " COLLATE " + mysqlName(server.collation)));
+  if (server.createsDatabase && !server.database.empty()) {
+    execute("CREATE DATABASE IF NOT EXISTS " + mysqlName(server.database));
+    execute("USE " + mysqlName(server.database));
+  }
+  for (const std::string& sql : server.setUpStatements) executeUsersOwn(sql);
+}
+
+void MysqlConnection::executeUsersOwn(std::string_view sql) {
+  execute(sql);
+  while (nextRow()) continue;
+  // A collation that the statement chose stays, if it is one of utf8mb4.
+  execute(
+      "SET character_set_client = utf8mb4, character_set_results = utf8mb4, collation_connection = "
+      "IF(@@character_set_connection = 'utf8mb4', @@collation_connection, 'utf8mb4_general_ci')");
 }
 
 void MysqlConnection::execute(std::string_view sql) {

@@ -15,6 +15,8 @@ class MysqlConnection {
 
   /// The rows of the statement before must all have been read.
   void execute(std::string_view sql);
+  /// The same for SQL from an option. Its rows are dropped, and text stays UTF-8 whatever it sets.
+  void executeUsersOwn(std::string_view sql);
   std::span<const MYSQL_FIELD> fields() const;
   /// Moves to the next row, which comes from the server only now. False after the last.
   bool nextRow();
@@ -32,8 +34,11 @@ class MysqlConnection {
     MYSQL_RES* unreadRows = nullptr;
   };
 
-  void setOptions(const MysqlServer& server) const;
+  class HandshakeWaits;
+
+  void setOptions() const;
   void connect(const MysqlServer& server);
+  void setUpSession(const MysqlServer& server);
   /// Drives a call of the library that returned the events it waits for, until it has ended.
   void complete(int awaited, const std::function<int(int events)>& resume);
   int waitFor(int awaited) const;

@@ -1,4 +1,6 @@
 #include "core/base/ascii.h"
+#include "storage/mysql/connection_zone.h"
+#include "storage/mysql/jdbc_properties.h"
 #include "storage/mysql/mysql_columns.h"
 #include "storage/mysql/mysql_table.h"
 
@@ -10,7 +12,10 @@ class MysqlScan {
  public:
   MysqlScan(const JdbcOptions& options, const Schema& schema, const ScanRequest& request,
             const StatementContext& context)
-      : context_(context), connection_(options.server, &context) {
+      : context_(context),
+        connection_(options.server, &context),
+        zone_(agreeOnZone(connection_, options.zone, context.timeZone())) {
+    if (!options.reading.initStatement.empty()) connection_.executeUsersOwn(options.reading.initStatement);
     const std::vector<MysqlColumn> available = describeColumns(connection_, options);
     std::vector<std::string> selected;
     for (const size_t position : request.columns) {
@@ -18,8 +23,8 @@ class MysqlScan {
       selected.push_back(columns_.emplace_back(findColumn(available, field.name)).selectSql(field.type));
       builders_.emplace_back(field.type, kBatchSize);
     }
-    connection_.execute(fmt::format("SELECT {} FROM {}{}", selected.empty() ? "1" : joinText(selected, ", "),
-                                    options.relationSql(), whereSql(*request.filter)));
+    connection_.execute(options.selectSql(selected.empty() ? "1" : joinText(selected, ", ")) +
+                        (options.reading.pushesDownFilters ? whereSql(*request.filter) : ""));
   }
 
   std::optional<Batch> nextBatch() {
@@ -48,7 +53,8 @@ class MysqlScan {
     size_t bytes = 0;
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (const std::optional<std::string_view> text = connection_.cell(i)) {
-        columns_[i].appendCell(builders_[i], *text, context_.timeZone());
+        // A day is the same day in every zone.
+        columns_[i].appendCell(builders_[i], *text, columns_[i].type.is(TypeKind::Date) ? context_.timeZone() : zone_);
         bytes += text->size();
       } else {
         builders_[i].appendNull();
@@ -59,6 +65,7 @@ class MysqlScan {
 
   const StatementContext& context_;
   MysqlConnection connection_;
+  TimeZone zone_;
   std::vector<MysqlColumn> columns_;
   std::vector<VectorBuilder> builders_;
 };
@@ -86,18 +93,37 @@ class MysqlReader : public TableReader {
   const StatementContext& context_;
 };
 
-}  // namespace
-
-void linkMysqlTable(Table& table, const StatementContext& context) {
-  const JdbcOptions options(table.format);
-  MysqlConnection connection(options.server, &context);
-  const std::vector<MysqlColumn> available = describeColumns(connection, options);
-  for (const TableColumn& declared : table.columns) findColumn(available, declared.name);
-  if (!table.columns.empty()) return;
-  for (const MysqlColumn& column : available) table.columns.push_back({table.nextColumnId++, column.name, column.type});
+/// As in Spark, a name that the table does not have is passed over.
+void applyCustomSchema(Table& table, const Type& custom, bool areColumnsDeclared) {
+  if (!custom.is(TypeKind::Struct)) throw SqlError("the jdbc option `customSchema` takes columns, as in 'id BIGINT'");
+  for (const Field& field : custom.fields()) {
+    for (TableColumn& column : table.columns) {
+      if (!equalsIgnoreCase(column.name, field.name)) continue;
+      if (areColumnsDeclared && column.type != field.type)
+        throw SqlError("the jdbc option `customSchema` and the list of columns give `{}` different types", field.name);
+      column.type = field.type;
+    }
+  }
 }
 
-bool spellsOutPassword(const Table& table) { return JdbcOptions(table.format).spellsOutPassword; }
+}  // namespace
+
+void linkMysqlTable(Table& table, SchemaTextParser parseSchema, const StatementContext& context) {
+  const JdbcOptions options(table.format);
+  MysqlConnection connection(options.server, &context);
+  agreeOnZone(connection, options.zone, context.timeZone());
+  const std::vector<MysqlColumn> available = describeColumns(connection, options);
+  for (const TableColumn& declared : table.columns) findColumn(available, declared.name);
+  const bool areColumnsDeclared = !table.columns.empty();
+  if (!areColumnsDeclared) {
+    for (const MysqlColumn& column : available)
+      table.columns.push_back({table.nextColumnId++, column.name, column.type});
+  }
+  if (!options.reading.customSchema.empty())
+    applyCustomSchema(table, parseSchema(options.reading.customSchema), areColumnsDeclared);
+}
+
+bool spellsOutPassword(const Table& table) { return holdsSecret(table.format.options); }
 
 TableReaderPtr readMysqlTable(std::shared_ptr<const Table> table, const StatementContext& context) {
   for (const TableColumn& column : table->columns) {

@@ -6,10 +6,14 @@
 
 namespace osmia::engine {
 
-/// Checks the table against the server, and fills in its columns if it declares none.
-void linkMysqlTable(Table& table, const StatementContext& context);
+/// Reads columns such as `id BIGINT, name STRING` into a STRUCT.
+using SchemaTextParser = Type (*)(std::string_view text);
 
-/// Whether the table's options hold a password, rather than say where to find one.
+/// Checks the table against the server, and fills in its columns if it declares none.
+void linkMysqlTable(Table& table, SchemaTextParser parseSchema, const StatementContext& context);
+
+/// Whether the options of a table of any kind hold a password or key, rather than say where to find one. It takes
+/// options that are malformed or refused too.
 bool spellsOutPassword(const Table& table);
 
 TableReaderPtr readMysqlTable(std::shared_ptr<const Table> table, const StatementContext& context);

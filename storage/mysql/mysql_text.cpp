@@ -70,8 +70,9 @@ void appendMysqlValue(std::string& out, const Vector& values, size_t row, const 
     case TypeKind::Double: requireFinite(values.at<double>(row)); break;
     default: break;
   }
+  // A cast would give a small DECIMAL an exponent, which makes it a DOUBLE to MySQL.
   if (values.type().isNumeric() || values.type().is(TypeKind::Boolean))
-    return formatValue(out, values, row, TextStyle::Cast, zone);
+    return formatValue(out, values, row, TextStyle::Hive, zone);
   std::string text;
   formatValue(text, values, row, TextStyle::Cast, zone);
   appendString(out, text);

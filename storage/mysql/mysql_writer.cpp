@@ -2,7 +2,7 @@
 #include <random>
 
 #include "core/base/ascii.h"
-#include "storage/mysql/mysql_connection.h"
+#include "storage/mysql/connection_zone.h"
 #include "storage/mysql/mysql_table.h"
 #include "storage/mysql/mysql_text.h"
 
@@ -40,13 +40,43 @@ class StagedTable {
   std::string name_;
 };
 
+/// A type of createTableColumnTypes is one of Spark's, such as STRING or VARCHAR(20). Those with a size read the same
+/// in MySQL.
+std::string chosenTypeSql(const Field& column, const std::string& chosen) {
+  const std::optional<Type> type = typeNamed(toLowerAscii(chosen));
+  return type ? mysqlType({column.name, *type}) : chosen;
+}
+
+/// What follows the name in CREATE TABLE.
+std::string definitionSql(const Schema& schema, const JdbcOptions::Writing& options) {
+  std::map<std::string, std::string> unusedTypes = options.columnTypes;
+  std::vector<std::string> columns;
+  for (const Field& column : schema) {
+    const std::string usualType = mysqlType(column);
+    const auto chosen = unusedTypes.extract(toLowerAscii(column.name));
+    columns.push_back(mysqlName(column.name) + " " + (chosen ? chosenTypeSql(column, chosen.mapped()) : usualType));
+  }
+  if (!unusedTypes.empty())
+    throw SqlError("the jdbc option `createTableColumnTypes` names `{}`, which is no column",
+                   unusedTypes.begin()->first);
+  return fmt::format("({}) {}{}", joinText(columns, ", "),
+                     options.tableComment.empty() ? "" : "COMMENT " + mysqlString(options.tableComment) + " ",
+                     options.tableOptions.empty() ? "ENGINE=InnoDB CHARSET=utf8mb4" : options.tableOptions);
+}
+
 class MysqlWriter : public TableWriter {
  public:
   MysqlWriter(const Table& table, const MysqlWriteOptions& how, const StatementContext& context)
-      : options_(table.format), schema_(table.schema()), context_(context), connection_(options_.server, &context) {
+      : options_(table.format),
+        schema_(table.schema()),
+        connection_(options_.server, &context),
+        zone_(agreeOnZone(connection_, options_.zone, context.timeZone())) {
     if (options_.table.empty()) throw SqlError("a jdbc table over a query cannot be written");
-    // Otherwise the server may cut a value to fit, and only warn. It also hangs up while a long query runs here.
-    connection_.execute("SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', wait_timeout = 604800");
+    // Otherwise the server hangs up while a long query runs here.
+    connection_.execute("SET SESSION wait_timeout = 604800");
+    // Otherwise it may cut a value to fit, and only warn.
+    if (options_.writing.isStrict)
+      connection_.execute("SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')");
     if (how.createsTable) createStagedTable();
     const std::string& target = staged_ ? staged_->name() : options_.table;
     requireTransactions(target);
@@ -124,11 +154,12 @@ class MysqlWriter : public TableWriter {
       throw SqlError("the MySQL table {} already exists", options_.relationSql())
           .withHint("Create the table without AS, then use INSERT OVERWRITE.");
     }
-    std::vector<std::string> columns;
-    for (const Field& column : schema_) columns.push_back(mysqlName(column.name) + " " + mysqlType(column));
-    connection_.execute(fmt::format(
-        "CREATE TABLE {} ({}) {}", options_.siblingSql(staged_.emplace(options_).name()), joinText(columns, ", "),
-        options_.createTableOptions.empty() ? "ENGINE=InnoDB CHARSET=utf8mb4" : options_.createTableOptions));
+    if (!options_.reading.customSchema.empty()) {
+      throw SqlError("the jdbc option `customSchema` is not supported with AS")
+          .withHint("Cast in the query, and choose MySQL's types with createTableColumnTypes.");
+    }
+    const std::string definition = definitionSql(schema_, options_.writing);
+    connection_.execute("CREATE TABLE " + options_.siblingSql(staged_.emplace(options_).name()) + " " + definition);
   }
 
   void chooseColumns(const std::vector<std::string>& wanted, const std::string& target) {
@@ -141,14 +172,14 @@ class MysqlWriter : public TableWriter {
       updates.push_back(fmt::format("{0} = VALUES({0})", names.emplace_back(mysqlName(schema_[i].name))));
     }
     opening_ = fmt::format("INSERT INTO {} ({}) VALUES ", options_.siblingSql(target), joinText(names, ", "));
-    if (options_.updatesDuplicates) closing_ = " ON DUPLICATE KEY UPDATE " + joinText(updates, ", ");
+    if (options_.writing.updatesDuplicates) closing_ = " ON DUPLICATE KEY UPDATE " + joinText(updates, ", ");
   }
 
   void appendRow(std::string& sql, const Batch& rows, size_t row) const {
     for (const size_t position : positions_) {
       sql += position == positions_.front() ? '(' : ',';
       try {
-        appendMysqlValue(sql, *rows.columns[position], row, context_.timeZone());
+        appendMysqlValue(sql, *rows.columns[position], row, zone_);
       } catch (const SqlError& error) {
         throw SqlError("in column `{}` of {}: {}", schema_[position].name, options_.relationSql(), error.what());
       }
@@ -158,10 +189,10 @@ class MysqlWriter : public TableWriter {
 
   JdbcOptions options_;
   Schema schema_;
-  const StatementContext& context_;
   /// Before the connection, whose transaction must end before the table can be dropped.
   std::optional<StagedTable> staged_;
   MysqlConnection connection_;
+  TimeZone zone_;
   std::vector<size_t> positions_;
   /// What stands before and after the rows of each INSERT.
   std::string opening_;

@@ -1,5 +1,10 @@
-"""A private MariaDB server on 127.0.0.1, and a test case that runs the program named by $OSMIA against it."""
+"""A private server on 127.0.0.1, and a test case that runs the program named by $OSMIA against it.
 
+The server is MariaDB, or the MySQL that is installed in the folder $OSMIA_MYSQL.
+"""
+
+import atexit
+import functools
 import getpass
 import os
 import shutil
@@ -12,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 OSMIA = os.path.abspath(os.environ["OSMIA"])
+MYSQL = os.environ.get("OSMIA_MYSQL")
 PASSWORD = "s3cr3t'&word"
 # Only a failing test waits this long.
 PATIENCE_SECONDS = 120
@@ -29,24 +35,51 @@ def literal(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
+def make_certificate(folder: Path, name: str) -> Path:
+    """A self-signed one for the host 127.0.0.2, with its key in the same file."""
+    path = folder / f"{name}.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes",
+                    "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.2",
+                    "-keyout", path, "-out", path], check=True, capture_output=True)
+    return path
+
+
 class Server:
+    """It offers TLS, with a certificate that does not name 127.0.0.1."""
+
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="osmia-mysql-", dir="/tmp"))  # A socket's path must be short.
+        self.certificate = make_certificate(self.folder, "server")
         self.options = ["--no-defaults", f"--datadir={self.folder}/data", f"--tmpdir={self.folder}",
-                        "--innodb-log-file-size=8M", "--innodb-use-native-aio=0", f"--user={getpass.getuser()}"]
-        subprocess.run(["mariadb-install-db", *self.options, "--auth-root-authentication-method=normal",
-                        "--skip-test-db"], check=True, capture_output=True)
+                        "--innodb-use-native-aio=0", f"--user={getpass.getuser()}"]
+        if MYSQL:
+            self.daemon, self.client, self.dumper = (f"{MYSQL}/bin/{name}" for name in ("mysqld", "mysql", "mysqldump"))
+            self.options += ["--mysqlx=OFF", "--skip-log-bin", "--innodb-redo-log-capacity=32M"]
+            setup = [self.daemon, *self.options, "--initialize-insecure"]
+        else:
+            self.daemon = shutil.which("mariadbd") or "/usr/sbin/mariadbd"
+            self.client, self.dumper = "mariadb", "mariadb-dump"
+            self.options += ["--innodb-log-file-size=8M"]
+            setup = ["mariadb-install-db", *self.options, "--auth-root-authentication-method=normal", "--skip-test-db"]
+        subprocess.run(setup, check=True, capture_output=True)
         self.start()
         self.sql(f"CREATE USER app@'127.0.0.1' IDENTIFIED BY {literal(PASSWORD)}; GRANT ALL ON *.* TO app@'127.0.0.1'")
 
-    def start(self) -> None:
+    def start(self, offers_tls: bool = True) -> None:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
+        no_tls = ["--tls-version=" if MYSQL else "--skip-ssl"]
+        tls = [f"--ssl-cert={self.certificate}", f"--ssl-key={self.certificate}"] if offers_tls else no_tls
         self.process = subprocess.Popen(
-            [shutil.which("mariadbd") or "/usr/sbin/mariadbd", *self.options, f"--socket={self.folder}/socket",
-             "--bind-address=127.0.0.1", f"--port={self.port}", "--skip-name-resolve"], stderr=subprocess.DEVNULL)
-        wait_until(lambda: subprocess.run(self.command("mariadb", "-e", "DO 1"), capture_output=True).returncode == 0)
+            [self.daemon, *self.options, *tls, f"--socket={self.folder}/socket", "--bind-address=127.0.0.1",
+             f"--port={self.port}", "--skip-name-resolve", "--default-time-zone=+00:00"], stderr=subprocess.DEVNULL)
+        ping = self.command(self.client, "-e", "DO 1")
+        wait_until(lambda: subprocess.run(ping, capture_output=True).returncode == 0)
+
+    def restart(self, offers_tls: bool = True) -> None:
+        self.kill()
+        self.start(offers_tls)
 
     def kill(self) -> None:
         self.process.kill()
@@ -61,10 +94,17 @@ class Server:
                 "--default-character-set=utf8mb4", *arguments]
 
     def sql(self, script: str, *database: str) -> str:
-        done = subprocess.run(self.command("mariadb", "-NBr", *database), input=script.encode(), capture_output=True)
+        done = subprocess.run(self.command(self.client, "-NBr", *database), input=script.encode(), capture_output=True)
         if done.returncode != 0:
             raise AssertionError(done.stderr.decode())
         return done.stdout.decode()
+
+
+@functools.cache
+def shared_server() -> Server:
+    server = Server()
+    atexit.register(server.remove)
+    return server
 
 
 class ServerTest(unittest.TestCase):
@@ -74,8 +114,7 @@ class ServerTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.server = Server()
-        cls.addClassCleanup(cls.server.remove)
+        cls.server = shared_server()
 
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -115,5 +154,6 @@ class ServerTest(unittest.TestCase):
     def error(self, script: str) -> str:
         return self.finish(self.start("-S", "-e", script), 1)[1]
 
-    def sqoop(self, tool: str, *flags: str, status: int = 0) -> str:
-        return self.finish(self.start("sqoop", tool, "--connect", self.url(), "--username", "app", *flags), status)[1]
+    def sqoop(self, tool: str, *flags: str, status: int = 0, properties: str = "") -> str:
+        process = self.start("sqoop", tool, "--connect", self.url() + properties, "--username", "app", *flags)
+        return self.finish(process, status)[1]

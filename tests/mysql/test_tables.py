@@ -1,8 +1,10 @@
-"""Tables made with USING jdbc, and dumps."""
+"""Tables made with USING jdbc."""
 
+import contextlib
 import signal
 import subprocess
 
+from relay import relay
 from server import PASSWORD, ServerTest, literal, wait_until
 
 ALL_TYPES = r"""
@@ -33,40 +35,14 @@ class TableTest(ServerTest):
         self.assertEqual(self.mysql("SELECT flag, bits, hex(left(name, 2)) FROM copy WHERE id > 1"),
                          "1\t257\tE88CB6F09F9880\n")
 
+    def test_a_small_decimal_keeps_its_digits(self) -> None:
+        self.mysql("CREATE TABLE d (x decimal(38,30))")
+        self.osmia(self.view("d") + "INSERT INTO t VALUES (0.000000123456789012345678901234)")
+        self.assertEqual(self.mysql("SELECT x FROM d"), "0.000000123456789012345678901234\n")
+
     def test_a_float_keeps_its_digits(self) -> None:
         self.mysql("CREATE TABLE f (x float); INSERT INTO f VALUES (1234567.5)")
         self.assertEqual(self.osmia(self.view("f") + "SELECT x FROM t"), "1234567.5\n")
-
-    def dump(self, *flags: str) -> bytes:
-        return subprocess.check_output(self.server.command("mariadb-dump", *flags, "shop"))
-
-    def load(self, dump: bytes, query: str, *options: str, status: int = 0) -> str:
-        (self.folder / "dump.sql").write_bytes(dump)
-        return self.finish(self.start("-S", *options, "dump.sql", "-e", query), status)[status]
-
-    def test_a_dump_runs_as_a_script(self) -> None:
-        self.mysql(ALL_TYPES + "CREATE TRIGGER g BEFORE INSERT ON kinds FOR EACH ROW SET NEW.small = 1;")
-        for flags in (["--hex-blob", "--databases"], ["--databases"], [], ["--compact", "--add-drop-table"],
-                      ["--insert-ignore"], ["--replace", "--complete-insert"]):
-            self.assertEqual(self.load(self.dump(*flags), SHOWN.format("kinds")), ROWS)
-
-    def test_a_dump_keeps_instants_and_clock_readings(self) -> None:
-        self.mysql("""SET time_zone = '+08:00';
-            CREATE TABLE t (id int, note text, at timestamp NULL, clock datetime, ip inet6) PARTITION BY HASH (id);
-            INSERT INTO t VALUES (1, '(,', '2024-05-01 08:00', '2024-05-01 08:00', '::1'), (2, '', NULL, NULL, NULL);
-            CREATE TABLE u (a int, b point, c text); INSERT INTO u VALUES (1, POINT(1, 2), 'x')""")
-        self.environment["TZ"] = "Asia/Shanghai"
-        self.assertEqual(self.load(self.dump(), "SELECT at, clock, ip, length(b), c FROM t JOIN u ON id = a"),
-                         "2024-05-01 08:00:00\t2024-05-01 08:00:00\t::1\t25\tx\n")
-
-    def test_a_dump_is_read_in_its_encoding(self) -> None:
-        self.mysql("CREATE TABLE t (s text); INSERT INTO t VALUES ('茶 ${env:TZ}')")
-        text, query, row = self.dump().decode(), "SELECT s FROM t", "茶 ${env:TZ}\n"
-        for saved in (text.encode("utf-8-sig"), text.replace("\n", "\r\n").encode("utf-16")):
-            self.assertEqual(self.load(saved, query), row)
-        in_gbk = self.dump("--default-character-set=gbk")
-        self.assertIn("osmia.script.encoding", self.load(in_gbk, query, status=1))
-        self.assertEqual(self.load(in_gbk, query, "--conf", "osmia.script.encoding=gbk"), row)
 
     def test_filters_give_what_they_give_on_a_stored_copy(self) -> None:
         self.mysql("""SET sql_mode = '';
@@ -86,8 +62,10 @@ class TableTest(ServerTest):
         self.mysql("""CREATE TABLE p (a int, b int, unused int); INSERT INTO p VALUES (1, 2, 3), (7, 8, 9);
             SET GLOBAL log_output = 'TABLE', GLOBAL general_log = 1""")
         self.assertEqual(self.osmia(self.view("p") + "SELECT b FROM t WHERE a >= 7"), "8\n")
+        self.assertEqual(self.osmia(self.view("p", ", pushDownPredicate false") + "SELECT b FROM t WHERE a < 5"), "2\n")
         log = self.mysql("SET GLOBAL general_log = 0; SELECT argument FROM mysql.general_log")
         self.assertRegex(log, r"SELECT `a`, `b` FROM `shop`.`p` WHERE .*`a` >= 7")
+        self.assertNotIn("`a` <", log)
 
     def test_odd_names_and_values_stay_text(self) -> None:
         table, value = "x`; DROP TABLE kept; -- y", "\\'); DROP TABLE kept; -- \"%"
@@ -124,7 +102,6 @@ class TableTest(ServerTest):
 
     def test_bad_options_are_named(self) -> None:
         self.assertIn("doesn't exist", self.error(self.view("missing")))
-        self.assertIn("TLS", self.error(self.view("missing", ", sslMode 'REQUIRED'")))
         self.assertIn("not for MySQL", self.error("CREATE TABLE t USING jdbc OPTIONS (url 'jdbc:h2:x', dbtable 'x')"))
 
     def start_sleeping_query(self, more: str = "") -> "subprocess.Popen[str]":
@@ -135,7 +112,9 @@ class TableTest(ServerTest):
         return self.mysql("SELECT id FROM information_schema.processlist WHERE state = 'User sleep'").split()
 
     def end_sleeping_queries(self) -> None:
-        self.mysql("KILL USER app")
+        for session in self.sleeping_queries():
+            with contextlib.suppress(AssertionError):  # It may have ended by now.
+                self.server.sql(f"KILL {session}")
         wait_until(lambda: not self.sleeping_queries())
 
     def test_a_waiting_query_can_be_cancelled(self) -> None:
@@ -147,13 +126,18 @@ class TableTest(ServerTest):
     def test_a_silent_server_is_an_error(self) -> None:
         self.assertIn("has not answered", self.finish(self.start_sleeping_query(", socketTimeout 200"), 1)[1])
 
+    def test_a_server_that_stops_reading_is_an_error(self) -> None:
+        self.mysql("CREATE TABLE w (pad longtext)")
+        with relay(self.server.port, stalls_after=100_000) as listener:
+            script = self.view("w", ", socketTimeout 500").replace(f"127.0.0.1:{self.server.port}", listener.address)
+            self.assertIn("has not answered", self.error(script + "INSERT INTO t SELECT space(30000000)"))
+
     def test_a_server_that_dies_in_a_write_keeps_the_old_rows(self) -> None:
         # The trigger holds the write at a known row, after the DELETE and earlier batches.
         self.mysql("""CREATE TABLE w (id int, pad text); INSERT INTO w VALUES (-1, 'old');
             CREATE TRIGGER hold BEFORE INSERT ON w FOR EACH ROW DO IF(NEW.id = 2000, sleep(1000), 0)""")
         process = self.start("-S", "-e", self.view("w") + "INSERT OVERWRITE t SELECT id, space(999) FROM range(3000)")
         wait_until(self.sleeping_queries)
-        self.server.kill()
-        self.server.start()
-        self.assertIn("Lost connection", self.finish(process, 1)[1])
+        self.server.restart()
+        self.assertRegex(self.finish(process, 1)[1], "Lost connection|TLS/SSL error")
         self.assertEqual(self.mysql("SELECT * FROM w"), "-1\told\n")

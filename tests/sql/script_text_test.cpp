@@ -11,6 +11,11 @@ TEST(ScriptText, HidesEveryKindOfPassword) {
             "OPTIONS (user 'me', password '****', 'db.Passwd' = \"**\")");
   EXPECT_EQ(hidePasswords("SET fs.s3a.secret.key=abc;"), "SET fs.s3a.secret.key=***;");
   EXPECT_EQ(hidePasswords("'jdbc:mysql://me:abc@host/db?pwd=de&x=1'"), "'jdbc:mysql://me:***@host/db?pwd=**&x=1'");
+  EXPECT_EQ(hidePasswords("'jdbc:mysql://me:a/b@host/db?password=a;b'"), "'jdbc:mysql://me:***@host/db?password=***'");
+  EXPECT_EQ(hidePasswords("SET fs.s3a.session.token=a&b;"), "SET fs.s3a.session.token=***;");
+  EXPECT_EQ(hidePasswords("('db-password' = 'ab', passwordVariable 'V')"),
+            "('db-password' = '**', passwordVariable 'V')");
+  EXPECT_EQ(hidePasswords("CREATE USER u IDENTIFIED BY 'ab'"), "CREATE USER u IDENTIFIED BY '**'");
   EXPECT_EQ(hidePasswords("SELECT password FROM users"), "SELECT password FROM users");
 }
 
