@@ -1,6 +1,7 @@
 #include "api/public_access.h"
 #include "api/session/script_runner.h"
 #include "osmia/sql_text.h"
+#include "parser/mysql_dump.h"
 #include "parser/parser.h"
 #include "parser/passwords.h"
 
@@ -69,6 +70,7 @@ std::string quoteString(std::string_view text) { return engine::quoteString(text
 std::string quoteName(std::string_view text) {
   return withPublicErrors([&] { return engine::quoteName(text); });
 }
+bool holdsMysqlDump(std::string_view text) { return engine::findMysqlDump(text).has_value(); }
 std::string hidePasswords(std::string_view text) { return engine::hidePasswords(text); }
 std::vector<std::string> sqlKeywords() { return engine::sqlKeywords(); }
 

@@ -1,204 +1,342 @@
 #include "parser/mysql_dump.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/ascii.h"
-#include "core/text/encoding.h"
-#include "core/text/utf8.h"
-#include "parser/lexer.h"
+#include "parser/mysql_dump_values.h"
 #include "parser/script.h"
 
 namespace osmia::engine {
 namespace {
 
-void appendBinaryLiteral(std::string& out, std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789ABCDEF";
-  out += "X'";
-  for (const char c : bytes) {
-    out += kDigits[static_cast<uint8_t>(c) >> 4];
-    out += kDigits[c & 0xF];
-  }
-  out += '\'';
+bool isMysqlShape(std::string_view type) {
+  constexpr std::string_view kShapes[] = {"geometry",      "point",           "linestring",   "polygon",
+                                          "multipoint",    "multilinestring", "multipolygon", "geometrycollection",
+                                          "geomcollection"};
+  return std::ranges::count(kShapes, type) > 0;
 }
 
-/// The bytes of the digits in `b'101'`.
-std::string packBits(std::string_view digits) {
-  std::string bytes((digits.size() + 7) / 8, '\0');
-  for (size_t bit = 0; bit < digits.size(); ++bit) {
-    char& byte = bytes[bytes.size() - 1 - bit / 8];
-    if (digits[digits.size() - 1 - bit] == '1') byte = static_cast<char>(byte | 1 << bit % 8);
-  }
-  return bytes;
+DumpedColumn columnOfType(std::string_view type) {
+  if (type == "timestamp") return DumpedColumn::Instant;
+  const bool holdsBytes = type.ends_with("blob") || type.ends_with("binary") || type == "bit" || isMysqlShape(type);
+  return holdsBytes ? DumpedColumn::Bytes : DumpedColumn::Text;
 }
 
 /// What a type that Spark lacks becomes; any other stays as it is.
 std::string_view respellType(std::string_view type) {
-  constexpr std::string_view kShapes[] = {"geometry",      "point",           "linestring",   "polygon",
-                                          "multipoint",    "multilinestring", "multipolygon", "geometrycollection",
-                                          "geomcollection"};
-  if (std::ranges::count(kShapes, type) > 0) return "binary";
-  return type == "time" || type == "uuid" || type == "inet4" || type == "inet6" ? "string" : type;
+  if (isMysqlShape(type)) return "binary";
+  return type == "uuid" || type == "inet4" || type == "inet6" || type == "time" ? "string" : type;
 }
 
-/// Nothing in such a dump tells its text from the bytes of a BLOB.
-void refuseUndeclaredEncoding(std::string_view dump, std::string_view source) {
-  constexpr std::string_view kSetNames = "/*!40101 SET NAMES ";
-  const size_t at = dump.substr(0, dump.find("\nINSERT ")).find(kSetNames);
-  if (at == std::string_view::npos) return;
-  const std::string_view rest = dump.substr(at + kSetNames.size());
-  const std::string_view names = rest.substr(0, rest.find(' '));
-  if (names.starts_with("utf8") || names == "binary" || !findInvalidUtf8(dump)) return;
-  throw SqlError("the dump `{}` is in the encoding {}", source, names)
-      .withHint("Name it with --conf osmia.script.encoding=NAME, or dump with --default-character-set=utf8mb4.");
-}
+struct DumpedTable {
+  /// As the dump spells it.
+  std::string name;
+  std::vector<std::string> columnNames;
+  std::vector<DumpedColumn> columns;
 
+  DumpedColumn columnNamed(std::string_view wanted) const {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (equalsIgnoreCase(columnNames[i], wanted)) return columns[i];
+    }
+    return DumpedColumn::Unknown;
+  }
+};
+
+/// Moves the dump to the output piece by piece. Every line end is kept, so that errors name the dump's own lines.
 class DumpTranslator {
  public:
-  explicit DumpTranslator(std::string_view dump) : dump_(dump) { out_.reserve(dump.size() + dump.size() / 16); }
+  DumpTranslator(std::string_view script, const DumpSettings& settings, bool isSessionInUtc, bool isSurelyDump)
+      : dump_(script), values_(script, settings, isSessionInUtc), isSurelyDump_(isSurelyDump) {
+    out_.reserve(script.size() + script.size() / 16);
+  }
 
-  std::string run() {
-    while (at_ < dump_.size()) {
-      const char c = dump_[at_];
-      if (c == '\'') {
-        translateString();
-      } else if (c == '`') {
-        translateName();
-      } else if (c == '-' || c == '/') {
-        translateComment();
-      } else if (c == '\n') {
-        out_ += dump_[at_++];
-        translateLineStart();
-      } else {
-        cell_ = c == '(' ? 0 : cell_ + (c == ',' ? 1 : 0);
-        out_ += dump_[at_++];
-      }
-    }
+  /// What comes before `start` is an ordinary script.
+  std::string run(size_t start) {
+    copyUpTo(start);
+    while (passBlanks()) translateStatement();
     return std::move(out_);
   }
 
+  size_t line() const { return 1 + std::ranges::count(dump_.substr(0, at_), '\n'); }
+
  private:
-  void copyUpTo(size_t end) {
-    out_ += dump_.substr(at_, end - at_);
-    at_ = std::min(end, dump_.size());
+  static bool isBareNameByte(char c) { return isLetter(c) || isDigit(c) || c == '_' || (c & 0x80) != 0; }
+
+  std::string_view rest() const { return dump_.substr(at_); }
+  bool isAt(std::string_view text) const { return equalsIgnoreCase(dump_.substr(at_, text.size()), text); }
+  bool isAtEndOfStatement() const { return at_ == dump_.size() || dump_[at_] == ';'; }
+
+  /// Moves on to `end`, which may be npos, and returns what lay between.
+  std::string_view takeUpTo(size_t end) {
+    const std::string_view taken = dump_.substr(at_, end - at_);
+    at_ += taken.size();
+    return taken;
+  }
+
+  std::string_view takeWord() { return takeUpTo(std::ranges::find_if_not(rest(), isBareNameByte) - dump_.begin()); }
+
+  std::string_view takeQuoted() {
+    const size_t end = charset().skipQuoted(dump_, at_);
+    if (end == std::string_view::npos) throw SqlError("this quote is not closed");
+    return takeUpTo(end);
   }
 
   /// Passes over the text if it comes next.
   bool skip(std::string_view text) {
-    const bool comesNext = dump_.substr(at_).starts_with(text);
+    const bool comesNext = isAt(text);
     if (comesNext) at_ += text.size();
     return comesNext;
   }
 
-  /// Only the line ends stay.
-  void dropUpTo(size_t end) {
-    out_.append(std::ranges::count(dump_.substr(at_, end - at_), '\n'), '\n');
-    at_ = end;
+  /// The same, but it goes to the output, with the blanks after it.
+  bool copy(std::string_view text) {
+    if (!skip(text)) return false;
+    out_ += text;
+    passBlanks();
+    return true;
   }
 
-  void translateComment() {
-    const std::string_view rest = dump_.substr(at_);
-    if (rest.starts_with("/*!40103 SET TIME_ZONE='+00:00'")) isInUtc_ = true;
-    if (skip("/*!32312 IF NOT EXISTS*/")) {
-      out_ += "IF NOT EXISTS";
-    } else if (rest.starts_with("/*")) {
-      copyUpTo(dump_.find("*/", at_));
-    } else if (rest.starts_with("--")) {
-      copyUpTo(dump_.find('\n', at_));
-    } else {
-      out_ += dump_[at_++];
+  void copyUpTo(size_t end) { out_ += decode(takeUpTo(end)); }
+  void dropUpTo(size_t end) { out_.append(std::ranges::count(takeUpTo(end), '\n'), '\n'); }
+
+  const DumpCharset& charset() const { return isDefinitionInUtf8_ ? utf8_ : values_.charset(); }
+  std::string decode(std::string_view bytes) const {
+    return isDefinitionInUtf8_ ? std::string(bytes) : values_.decode(bytes);
+  }
+
+  /// Moves past blanks and comments. False at the end of the dump.
+  bool passBlanks() {
+    while (at_ < dump_.size()) {
+      if (isSpace(dump_[at_])) {
+        out_ += dump_[at_++];
+      } else if (isAt("--") || isAt("#")) {
+        dropUpTo(dump_.find_first_of("\r\n", at_));
+      } else if (skip("/*!32312 IF NOT EXISTS*/")) {
+        out_ += "IF NOT EXISTS";
+      } else if (isAt("/*+") || !isAt("/*")) {
+        return true;
+      } else {
+        dropBlockComment();
+      }
     }
+    return false;
   }
 
-  void translateLineStart() {
-    const std::string_view rest = dump_.substr(at_);
-    if (rest.starts_with("DELIMITER ;;")) {
-      skipStoredProgram();
-    } else if (rest.starts_with("CREATE TABLE ")) {
-      isInstant_.clear();
-      isDefining_ = true;
-    } else if (isDefining_ && rest.starts_with(" PARTITION BY ")) {
-      dropUpTo(findStatement(dump_, at_)->end);
-    } else if (rest.starts_with("INSERT ") || rest.starts_with("REPLACE ")) {
-      isDefining_ = false;
-      // These add every row to a table that the dump has just made.
-      if (!isInstant_.empty() && (skip("INSERT IGNORE ") || skip("INSERT  IGNORE ") || skip("REPLACE ")))
-        out_ += "INSERT ";
-    }
+  /// One that opens with `/*!` holds SQL for MySQL alone, such as a view, whose strings may hold anything.
+  void dropBlockComment() {
+    const bool holdsSql = isAt("/*!") || (isAt("/*M!") && !isAt("/*M!999999"));
+    size_t end = at_ + 2;
+    while (end < dump_.size() && dump_.substr(end, 2) != "*/")
+      end = holdsSql && (dump_[end] == '\'' || dump_[end] == '`') ? charset().skipQuoted(dump_, end) : end + 1;
+    if (end >= dump_.size()) throw SqlError("this comment is not closed");
+    if (holdsSql) values_.noteSetting(dump_.substr(at_, end - at_));
+    dropUpTo(end + 2);
+    out_ += ' ';
   }
 
-  void translateName() {
-    const bool definesColumn = isDefining_ && out_.ends_with("\n  ");
-    copyUpTo(skipQuoted(dump_, at_));
-    if (!definesColumn || !skip(" ")) return;
-    const size_t begin = at_;
-    while (at_ < dump_.size() && (isLetter(dump_[at_]) || isDigit(dump_[at_]))) ++at_;
-    const std::string_view type = dump_.substr(begin, at_ - begin);
-    isInstant_.push_back(type == "timestamp");
-    out_.append(" ").append(respellType(type));
+  void translateStatement() {
+    if (copy(";")) return;
+    if (isAt("DELIMITER ")) return dropStoredProgram();
+    if (isAt(".")) return copyUpTo(dump_.find('\n', at_));  // A command of the shell.
+    if (isAt("CREATE TABLE ")) return translateDefinition();
+    if (isAt("INSERT ") || isAt("REPLACE ")) return translateInsert();
+    if (isAt("USE ")) tables_.clear();
+    if (isAt("SET ")) values_.noteSetting(rest().substr(0, rest().find(';')));
+    if (isAt("SET ") && !isAt("SET @")) return copyUpTo(findStatement(dump_, at_)->end);
+    copyRestOfStatement();
   }
 
   /// A trigger, routine or event, which is no part of the data.
-  void skipStoredProgram() {
+  void dropStoredProgram() {
     constexpr std::string_view kEnd = "\nDELIMITER ;";
     const size_t end = dump_.find(kEnd, at_);
-    if (end == std::string_view::npos) return copyUpTo(end);
+    if (end == std::string_view::npos) throw SqlError("this DELIMITER is never set back");
     dropUpTo(end + kEnd.size());
   }
 
-  void translateString() {
-    const size_t end = skipQuoted(dump_, at_);
-    if (end == std::string_view::npos) return copyUpTo(end);
-    const std::string_view literal = dump_.substr(at_, end - at_);
-    at_ = end;
-    if (out_.ends_with('b')) {
-      out_.pop_back();
-      return appendBinaryLiteral(out_, packBits(literal.substr(1, literal.size() - 2)));
+  /// For statements that hold none of the dumped data, such as those that a user has added.
+  void copyRestOfStatement() {
+    while (passBlanks() && !isAtEndOfStatement()) {
+      if (isAt("'") || isAt("\"") || isAt("`")) {
+        out_ += decode(takeQuoted());
+      } else {
+        copyWordOrSymbol();
+      }
     }
-    constexpr std::string_view kIntroducer = "_binary ";
-    if (out_.ends_with(kIntroducer)) out_.resize(out_.size() - kIntroducer.size());
-    const size_t begin = out_.size();
-    appendRespelt(literal);
-    if (isInUtc_ && !isDefining_ && cell_ < isInstant_.size() && isInstant_[cell_]) out_.insert(out_.size() - 1, "Z");
-    if (isAscii(literal) || !findInvalidUtf8(literal)) return;
-    const std::string bytes = decodeString(std::string_view(out_).substr(begin));
-    out_.resize(begin);
-    appendBinaryLiteral(out_, bytes);
   }
 
-  void appendRespelt(std::string_view literal) {
-    for (size_t at = 0; at < literal.size(); ++at) {
-      if (literal[at] == '{' && literal[at - 1] == '$') out_ += '\\';
-      out_ += literal[at];
-      if (literal[at] != '\\') continue;
-      out_ += literal[++at];
-      if (literal[at] == '0') out_ += "00";
+  void copyWordOrSymbol() { out_ += isBareNameByte(dump_[at_]) ? decode(takeWord()) : std::string(1, dump_[at_++]); }
+
+  /// Returns it without quotes. Empty if no name comes next.
+  std::string copyName() {
+    const bool isQuoted = isAt("`");
+    std::string name = decode(isQuoted ? charset().unquote(takeQuoted()) : std::string(takeWord()));
+    out_ += isQuoted ? quoteName(name) : name;
+    passBlanks();
+    return name;
+  }
+
+  std::string copyTableName() {
+    const std::string name = copyName();
+    return copy(".") ? name + "." + copyName() : name;
+  }
+
+  void translateDefinition() {
+    // mysqldump writes definitions in UTF-8, whatever the character set of the rows.
+    isDefinitionInUtf8_ = !findInvalidUtf8(dump_.substr(at_, findStatement(dump_, at_)->end - at_));
+    copy("CREATE TABLE");
+    copy("IF NOT EXISTS ");
+    DumpedTable table{copyTableName()};
+    if (copy("(")) {
+      do {
+        translateColumn(table);
+      } while (copy(","));
+      copy(")");
+      translateTableOptions();
+      remember(std::move(table));
     }
+    copyRestOfStatement();
+    isDefinitionInUtf8_ = false;
+  }
+
+  void remember(DumpedTable table) {
+    DumpedTable& known = tables_[toLowerAscii(table.name)];
+    if (!known.name.empty() && known.name != table.name)
+      throw SqlError("the tables `{}` and `{}` would be one, as letter case does not matter here", known.name,
+                     table.name);
+    known = std::move(table);
+  }
+
+  /// Or a key or a constraint, up to the comma or bracket that ends it.
+  void translateColumn(DumpedTable& table) {
+    constexpr std::string_view kKeyWords[] = {"PRIMARY ", "UNIQUE ",  "INDEX ", "CONSTRAINT ", "FULLTEXT ",
+                                              "SPATIAL ", "FOREIGN ", "CHECK ", "PERIOD FOR "};
+    if (copy("KEY ")) {
+      // Only the quotes tell the grammar that this is no column named `key`.
+      if (const std::string_view name = takeWord(); !name.empty()) out_ += quoteName(decode(name));
+    } else if (std::ranges::none_of(kKeyWords, [&](std::string_view word) { return isAt(word); })) {
+      table.columnNames.push_back(copyName());
+      const std::string type = toLowerAscii(takeWord());
+      table.columns.push_back(columnOfType(type));
+      out_ += respellType(type);
+    }
+    for (int depth = 0; passBlanks() && !isAtEndOfStatement() && (depth > 0 || !(isAt(",") || isAt(")")));) {
+      if (isAt("(")) ++depth;
+      if (isAt(")")) --depth;
+      translatePartOfDefinition();
+    }
+  }
+
+  /// It stops at a clause that is Hive's, whose variables are meant as such.
+  void translateTableOptions() {
+    while (passBlanks() && !isAtEndOfStatement() && !isAt("LOCATION ") && !isAt("ROW FORMAT ") && !isAt("AS ")) {
+      if (isAt("PARTITION BY ")) return dropUpTo(findStatement(dump_, at_)->end);
+      translatePartOfDefinition();
+    }
+  }
+
+  void translatePartOfDefinition() {
+    if (isAt("`")) {
+      copyName();
+    } else if (isAt("'")) {
+      out_ += quoteString(decode(charset().unquote(takeQuoted())));
+    } else if (isAt("\"")) {
+      out_ += decode(takeQuoted());
+    } else if (isAt("b'")) {
+      translateBits();
+    } else {
+      copyWordOrSymbol();
+    }
+  }
+
+  void translateBits() {
+    ++at_;
+    DumpValues::appendBits(out_, charset().unquote(takeQuoted()));
+  }
+
+  void translateInsert() {
+    const size_t verb = out_.size();
+    const bool replaces = copy("REPLACE ");
+    copy("INSERT ");
+    const bool ignores = copy("IGNORE ");
+    const size_t verbEnd = out_.size();
+    if (!copy("INTO ")) return copyRestOfStatement();
+    const auto found = tables_.find(toLowerAscii(copyTableName()));
+    const DumpedTable table = found == tables_.end() ? DumpedTable() : found->second;
+    // These add every row to a table that the dump has just made.
+    if ((replaces || ignores) && found != tables_.end()) out_.replace(verb, verbEnd - verb, "INSERT ");
+
+    std::vector<DumpedColumn> columns = table.columns;
+    if (copy("(")) {
+      columns.clear();
+      do {
+        columns.push_back(table.columnNamed(copyName()));
+      } while (copy(","));
+      copy(")");
+    }
+    if (copy("VALUES")) translateRows(columns);
+    copyRestOfStatement();
+  }
+
+  void translateRows(const std::vector<DumpedColumn>& columns) {
+    size_t cell = 0;
+    int depth = 0;
+    while (!isAtEndOfStatement()) {
+      const char c = dump_[at_];
+      if (c == '\'' || c == '"') {
+        translateString(cell < columns.size() ? columns[cell] : DumpedColumn::Unknown);
+      } else if (c == '(' || c == ')' || c == ',') {
+        if (c != ',') depth += c == '(' ? 1 : -1;
+        if (depth == 0) cell = 0;
+        if (depth == 1 && c == ',') ++cell;
+        out_ += dump_[at_++];
+      } else if (isDigit(c) || (c == '-' && !isAt("--"))) {
+        const auto isNumberByte = [](char next) { return isLetter(next) || isDigit(next) || next == '.'; };
+        DumpValues::appendNumber(
+            out_, takeUpTo(std::find_if_not(dump_.begin() + at_ + 1, dump_.end(), isNumberByte) - dump_.begin()));
+      } else if (skip("_binary ")) {
+        if (isAt("'")) translateString(DumpedColumn::Bytes);
+      } else if (isAt("b'")) {
+        translateBits();
+      } else if (const size_t before = at_; passBlanks() && at_ == before) {
+        copyWordOrSymbol();
+      }
+    }
+  }
+
+  void translateString(DumpedColumn column) {
+    const std::string_view literal = takeQuoted();
+    if (!isSurelyDump_ && literal.find("${") != std::string_view::npos) {
+      throw SqlError("this looks like the rows of a MySQL dump, where `${{` opens no variable")
+          .withHint("If it is a dump, put the line `-- MySQL dump` before it. If it is not, put any other comment.");
+    }
+    values_.appendString(out_, literal, column);
   }
 
   std::string_view dump_;
   size_t at_ = 0;
   std::string out_;
 
-  bool isInUtc_ = false;
-  /// From a CREATE TABLE to its first rows.
-  bool isDefining_ = false;
-  /// Which columns of the latest table are TIMESTAMPs.
-  std::vector<bool> isInstant_;
-  /// The position within a row.
-  size_t cell_ = 0;
+  DumpValues values_;
+  bool isSurelyDump_;
+  const DumpCharset utf8_;
+  bool isDefinitionInUtf8_ = false;
+  /// Those that the dump has made in the current database, by their names in lower case.
+  std::map<std::string, DumpedTable> tables_;
 };
 
 }  // namespace
 
-bool isMysqlDump(std::string_view bytes) {
-  constexpr std::string_view kOpenings[] = {"-- MySQL dump", "-- MariaDB dump", "/*M!", "/*!"};
-  bytes.remove_prefix(chooseEncoding(bytes, "", "").markSize);
-  return std::ranges::any_of(kOpenings, [&](std::string_view opening) { return bytes.starts_with(opening); });
-}
-
-std::string translateMysqlDump(std::string_view bytes, std::string_view source) {
-  refuseUndeclaredEncoding(bytes, source);
-  return DumpTranslator(bytes).run();
+std::string translateMysqlDump(std::string_view script, const DumpSettings& settings, bool isSessionInUtc,
+                               std::string_view source) {
+  const std::optional<size_t> start = findMysqlDump(script);
+  DumpTranslator translator(script, settings, isSessionInUtc, start.has_value());
+  try {
+    return translator.run(start.value_or(0));
+  } catch (const SqlError& error) {
+    throw SqlError("in line {} of `{}`: {}", translator.line(), source, error.what()).withHint(error.hint());
+  }
 }
 
 }  // namespace osmia::engine

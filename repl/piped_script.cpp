@@ -36,22 +36,18 @@ bool endsWithStatement(std::string_view text) {
   return !isUtf16 && last != std::string_view::npos && text[last] == ';' && isCompleteSql(text);
 }
 
-/// Its first line decides how all the rest is read, so it cannot run in pieces.
-bool isDatabaseDump(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  return text.starts_with("-- MySQL dump") || text.starts_with("-- MariaDB dump") || text.starts_with("/*M!") ||
-         text.starts_with("/*!");
-}
-
 }  // namespace
 
 void runPipedScript(Runner& runner) {
   // Only files are read in a declared encoding.
   if (runner.connection().setting("osmia.script.encoding")) return runner.runFile("/dev/stdin");
   std::string text;
+  bool isDump = false;
   while (const size_t size = readMore(text)) {
     const bool hasWriterPaused = size < kChunkSize;
-    if (!hasWriterPaused || isDatabaseDump(text) || !endsWithStatement(text)) continue;
+    if (!hasWriterPaused || isDump || !endsWithStatement(text)) continue;
+    isDump = holdsMysqlDump(text);
+    if (isDump) continue;
     runner.runText(text, kName);
     std::erase_if(text, [](char c) { return c != '\n'; });  // The lines stay, so that errors count from the top.
   }

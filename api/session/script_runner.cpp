@@ -46,6 +46,11 @@ std::optional<std::string_view> commandAt(std::string_view script, const Stateme
   return equalsIgnoreCase(word, "quit") || equalsIgnoreCase(word, "exit") ? std::optional(word) : std::nullopt;
 }
 
+bool isAlwaysUtc(std::string_view zoneName) {
+  constexpr std::string_view kNames[] = {"UTC", "Etc/UTC", "GMT", "Etc/GMT", "Z", "+00:00"};
+  return std::ranges::count(kNames, zoneName) > 0;
+}
+
 }  // namespace
 
 Result ScriptRunner::start(std::shared_ptr<const ParsedStatement> statement, StatementRun::Work work) const {
@@ -54,12 +59,26 @@ Result ScriptRunner::start(std::shared_ptr<const ParsedStatement> statement, Sta
 
 std::shared_ptr<const ScriptText> ScriptRunner::decode(std::string_view bytes, std::string_view name,
                                                        bool mayBeDeclared) const {
-  const std::string encoding = mayBeDeclared ? session_->lookUp("osmia.script.encoding").value_or("") : "";
-  // A dump in UTF-8 is valid text only once its BLOBs have been respelt.
-  const bool isRawDump = chooseEncoding(bytes, encoding, name).isUtf8() && isMysqlDump(bytes);
-  std::string text =
-      isRawDump ? decodeScript(translateMysqlDump(bytes, name), encoding, name) : decodeScript(bytes, encoding, name);
-  if (!isRawDump && isMysqlDump(text)) text = translateMysqlDump(text, name);
+  DumpSettings declared{.encoding = mayBeDeclared ? session_->lookUp("osmia.script.encoding").value_or("") : "",
+                        .timeZone = session_->lookUp("osmia.dump.timeZone").value_or("")};
+  // A dump is valid text only once its BLOBs have been respelt, so it is translated from its bytes. But a text with a
+  // byte order mark, or in wide characters, has been through an editor or a shell, and what it says of itself is stale.
+  const TextEncoding encoding = chooseEncoding(bytes, declared.encoding, name);
+  std::string text;
+  if (encoding.name.starts_with("UTF-16") || encoding.name.starts_with("UTF-32")) {
+    text = decodeScript(bytes, declared.encoding, name);
+    bytes = text;
+    declared.encoding = kUtf8;
+  } else if (encoding.markSize > 0) {
+    bytes.remove_prefix(encoding.markSize);
+    declared.encoding = kUtf8;
+  }
+  if (findMysqlDump(bytes) || looksLikeDumpedRows(bytes)) {
+    const bool isInUtc = isAlwaysUtc(session_->lookUp("spark.sql.session.timeZone").value_or(TimeZone::local().name()));
+    text = decodeScript(translateMysqlDump(bytes, declared, isInUtc, name), kUtf8, name);
+  } else {
+    text = decodeScript(bytes, declared.encoding, name);
+  }
   return std::make_shared<ScriptText>(ScriptText{std::string(name), std::move(text)});
 }
 

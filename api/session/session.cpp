@@ -13,9 +13,9 @@ namespace osmia::engine {
 namespace {
 
 const std::vector<std::string>& ownSettingKeys() {
-  static const std::vector<std::string> kKeys{"osmia.hdfs.root",    "osmia.memory.limit",    "osmia.optimizer.disable",
-                                              "osmia.regions.path", "osmia.script.encoding", "osmia.simd",
-                                              "osmia.threads"};
+  static const std::vector<std::string> kKeys{
+      "osmia.dump.timeZone", "osmia.hdfs.root",       "osmia.memory.limit", "osmia.optimizer.disable",
+      "osmia.regions.path",  "osmia.script.encoding", "osmia.simd",         "osmia.threads"};
   return kKeys;
 }
 
@@ -83,6 +83,8 @@ void Session::set(std::string key, std::string value) {
   Settings changed = settings_;
   changed[key] = value;
   const StatementContext checked(resources(), changed, currentDatabase);
+  if (key == "osmia.dump.timeZone" && !equalsIgnoreCase(value, "LOCAL") && !TimeZone::find(value))
+    throw SqlError("the setting `{}` takes a time zone or LOCAL, not `{}`", key, value);
   if (key == "osmia.simd") simd::kernelsNamed(value);
   if (key == "osmia.optimizer.disable") checkRuleNames(value);
   if (key == "osmia.memory.limit") shared->memory.setLimit(MemoryBudget::parseLimit(value));

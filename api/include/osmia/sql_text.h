@@ -13,6 +13,9 @@ OSMIA_API std::string quoteName(std::string_view text);
 /// Whether every statement in the text has been ended by a semicolon.
 OSMIA_API bool isCompleteSql(std::string_view text);
 
+/// Whether the text holds the start of a MySQL dump, which decides how all the rest is read. It must run as one script.
+OSMIA_API bool holdsMysqlDump(std::string_view text);
+
 /// The same text with stars for every password in it, fit for a log or a history.
 OSMIA_API std::string hidePasswords(std::string_view text);
 
