@@ -28,6 +28,11 @@ Words splitWords(std::string_view line) {
   return words;
 }
 
+/// With a dot, which Hive's `quit` and `exit` lack.
+std::string commandNameIn(std::string_view line) {
+  return (line.starts_with('.') ? "" : ".") + toLower(splitWords(line).at(0));
+}
+
 std::string expandHome(const std::string& path) {
   const char* home = std::getenv("HOME");
   return home != nullptr && path.starts_with("~/") ? home + path.substr(1) : path;
@@ -144,9 +149,14 @@ void printHelp(Runner& runner, const Words&) {
 
 }  // namespace
 
+bool isQuitCommand(std::string_view line) {
+  const std::string name = commandNameIn(line);
+  return name == ".quit" || name == ".exit";
+}
+
 void runCommand(std::string_view line, Runner& runner) {
   Words words = splitWords(line);
-  const std::string name = (line.starts_with('.') ? "" : ".") + toLower(words.at(0));
+  const std::string name = commandNameIn(line);
   words.erase(words.begin());
   const Command* command = std::ranges::find(kCommands, name, &Command::name);
   if (command == std::end(kCommands)) throw Error(fmt::format("there is no command `{}`; .help lists them", name));

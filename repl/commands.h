@@ -8,6 +8,7 @@ namespace osmia::repl {
 void runCommand(std::string_view line, Runner& runner);
 
 /// With their dots.
+bool isQuitCommand(std::string_view line);
 std::vector<std::string> commandNames();
 
 /// The first column of a statement's result.

@@ -11,13 +11,28 @@
 namespace osmia::repl {
 namespace {
 
-enum ExitStatus : uint8_t { kSuccess = 0, kFailure = 1, kBadUsage = 2, kInterrupted = 130 };
+enum ExitStatus : uint8_t { kSuccess = 0, kFailure = 1, kBadUsage = 2, kInterrupted = 130, kCutShort = 141 };
 
 /// If the caller has closed one, the first file to be opened would take its number, and have results written into it.
 void occupyStandardDescriptors() {
   for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
+}
+
+/// Returns copies, and overwrites the passwords in the originals, which ps shows to every user of the machine.
+std::vector<std::string> takeArguments(std::span<char*> originals) {
+  std::vector<std::string> copies(originals.begin(), originals.end());
+  for (size_t i = 0; i < copies.size(); ++i) {
+    const std::string& argument = copies[i];
+    const bool followsFlag = i > 0 && copies[i - 1].starts_with('-') && copies[i - 1].ends_with("-password");
+    std::string shown = followsFlag ? std::string(argument.size(), '*') : hidePasswords(argument);
+    // A value that is all of the rest of its argument may hold quotes and semicolons.
+    if (const size_t start = shown.find("=*"); start != std::string::npos && start < shown.find_first_of(" ?"))
+      std::fill(shown.begin() + static_cast<ptrdiff_t>(start) + 1, shown.end(), '*');
+    std::ranges::copy(shown, originals[i]);
+  }
+  return copies;
 }
 
 void blameOptions(const std::function<void()>& step) {
@@ -61,6 +76,9 @@ int reportException() {
     return kSuccess;
   } catch (const ClosedPipe&) {
     return kSuccess;
+  } catch (const ScriptCutShort&) {
+    printError("standard output was closed, so the remaining statements were not run");
+    return kCutShort;
   } catch (const UsageError& error) {
     printError(std::string(error.what()) + "\n  `osmia --help` lists the options.");
     return kBadUsage;
@@ -77,8 +95,12 @@ int main(int argc, char** argv) try {
   using namespace osmia::repl;
   occupyStandardDescriptors();
   ignoreWriteSignals();
-  const bool isSqoop = argc > 1 && std::string_view(argv[1]) == "sqoop";
-  isSqoop ? runSqoop({argv + 2, argv + argc}) : run(parseOptions(argc, argv));
+  const std::vector<std::string> arguments = takeArguments({argv + 1, argv + argc});
+  if (!arguments.empty() && arguments[0] == "sqoop") {
+    runSqoop(std::span(arguments).subspan(1));
+  } else {
+    run(parseOptions(arguments));
+  }
   return kSuccess;
 } catch (...) {
   return osmia::repl::reportException();

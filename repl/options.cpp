@@ -79,14 +79,14 @@ std::string withUsualDashes(const CLI::App& app, Text argument) {
 
 }  // namespace
 
-Options parseOptions(int argc, const char* const* argv) {
+Options parseOptions(const std::vector<std::string>& arguments) {
   Options options;
   if (const char* warehouse = std::getenv("OSMIA_WAREHOUSE")) options.database.warehouse = warehouse;
   CLI::App app("Runs Hive and Spark SQL. With no SQL given, it reads standard input: a shell on a terminal.", "osmia");
   app.footer("`osmia sqoop import` and `osmia sqoop export` take Sqoop's flags.");
   describeOptions(app, options);
   std::vector<std::string> lastToFirst;
-  for (int i = argc - 1; i > 0; --i) lastToFirst.push_back(withUsualDashes(app, argv[i]));
+  for (size_t i = arguments.size(); i > 0; --i) lastToFirst.push_back(withUsualDashes(app, arguments[i - 1]));
   try {
     app.parse(lastToFirst);
     addBareFiles(app, options.scripts);

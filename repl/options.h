@@ -30,6 +30,6 @@ struct Options {
   std::string reply;
 };
 
-Options parseOptions(int argc, const char* const* argv);
+Options parseOptions(const std::vector<std::string>& arguments);
 
 }  // namespace osmia::repl

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "osmia/sql_text.h"
 #include "repl/commands.h"
 #include "repl/output/display_text.h"
 #include "repl/output/progress_bar.h"
@@ -23,6 +26,12 @@ std::string madeHarmless(std::string_view text) {
   return shown + showControls(text, "\t\n");
 }
 
+/// Whether there is more than blanks, comments and semicolons.
+bool hasStatement(std::string sql) {
+  std::ranges::replace(sql, ';', ' ');
+  return !isCompleteSql(sql);
+}
+
 }  // namespace
 
 Runner::Runner(Connection& connection, Preferences preferences)
@@ -31,6 +40,7 @@ Runner::Runner(Connection& connection, Preferences preferences)
 Runner::~Runner() = default;
 
 void Runner::runText(std::string_view sql, std::string_view name) {
+  if (isPipeClosed_ && !hasStatement(std::string(sql))) return;
   run([&] {
     connection_.runScript(sql, name, std::bind_front(&Runner::onResult, this),
                           std::bind_front(&Runner::onCommand, this));
@@ -46,6 +56,7 @@ void Runner::runFile(const std::string& path) {
 void Runner::run(const std::function<void()>& script) {
   constexpr size_t kDeepestRead = 16;
   throwIfInterrupted();
+  if (isPipeClosed_) throw ScriptCutShort();
   if (depth_ == kDeepestRead) throw Error(fmt::format(".read is nested more than {} deep", kDeepestRead));
   if (depth_ == 0 && preferences_.showsProgress && isatty(STDERR_FILENO))
     progress_ = std::make_unique<ProgressBar>(connection_);
@@ -57,11 +68,17 @@ void Runner::run(const std::function<void()>& script) {
   };
   ++depth_;
   const Leave leave{*this};
-  script();
+  try {
+    script();
+  } catch (const CancelledError&) {
+    if (isPipeClosed_ && !isInterrupted()) throw ScriptCutShort();
+    throw;
+  }
 }
 
 void Runner::onCommand(std::string_view line, std::string_view place) {
   throwIfInterrupted();
+  if (isPipeClosed_ && !isQuitCommand(line)) throw ScriptCutShort();
   try {
     runCommand(line, *this);
   } catch (const CancelledError&) {
@@ -73,6 +90,7 @@ void Runner::onCommand(std::string_view line, std::string_view place) {
 
 void Runner::onResult(Result& result) {
   const std::string fetched = result.columns().empty() ? "" : fmt::format(", Fetched {} row(s)", printRows(result));
+  if (isPipeClosed_) return;
   const double seconds = result.elapsedSeconds();
   const std::unique_lock lock = makeWay(progress_.get());
   for (const std::string& warning : result.warnings()) printWarning(warning);
@@ -99,6 +117,7 @@ size_t Runner::printRows(Result& result) {
     formatter->add(*batch, text);
     kept.add(*batch);
     flush();
+    if (isPipeClosed_) break;
   }
   formatter->finish(text);
   flush();
@@ -107,10 +126,16 @@ size_t Runner::printRows(Result& result) {
 }
 
 void Runner::write(std::string_view text) {
-  if (text.empty()) return;
+  if (text.empty() || isPipeClosed_) return;
   // A pipe may well end on the same terminal as the bar.
   const std::unique_lock lock = makeWay(progress_ && !preferences_.output->isRegularFile() ? progress_.get() : nullptr);
-  preferences_.output->write(text);
+  try {
+    preferences_.output->write(text);
+  } catch (const ClosedPipe&) {
+    isPipeClosed_ = true;
+    // The script then ends with a CancelledError if it has a further statement, and otherwise as usual.
+    connection_.cancel();
+  }
 }
 
 Format Runner::format() const {

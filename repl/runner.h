@@ -11,6 +11,9 @@ class ProgressBar;
 /// The user has asked to leave.
 struct Quit {};
 
+/// Nobody reads the output any more, and there were statements or commands still to run.
+struct ScriptCutShort {};
+
 /// What options and dot commands choose about the printing of results.
 struct Preferences {
   /// Nothing for a table on a terminal, and hive elsewhere.
@@ -30,8 +33,10 @@ class Runner {
   void runText(std::string_view sql, std::string_view name);
   void runFile(const std::string& path);
 
-  /// Writes where results go.
+  /// Writes where results go. Once that is a closed pipe, any further statement throws ScriptCutShort in place of
+  /// running.
   void write(std::string_view text);
+  bool isPipeClosed() const { return isPipeClosed_; }
 
   Connection& connection() { return connection_; }
   Preferences& preferences() { return preferences_; }
@@ -49,6 +54,7 @@ class Runner {
   KeptResult lastResult_;
   std::unique_ptr<ProgressBar> progress_;
   size_t depth_ = 0;
+  bool isPipeClosed_ = false;
 };
 
 }  // namespace osmia::repl

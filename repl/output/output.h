@@ -6,7 +6,7 @@
 
 namespace osmia::repl {
 
-/// Nobody reads the output any more, which ends the program without a word.
+/// Nobody reads the output any more.
 struct ClosedPipe {};
 
 /// What text may look like where it is going.

@@ -67,6 +67,7 @@ void runShell(Runner& runner) {
       if (isInterrupted()) std::fputs("\r", stderr);  // Over the ^C that the terminal has echoed.
       printError(error.what());
     }
+    if (runner.isPipeClosed()) return;
     forgetInterrupt();
   }
 }

@@ -2,6 +2,7 @@
 
 #include "osmia/sql_text.h"
 #include "repl/options.h"
+#include "repl/sqoop/field_text.h"
 #include "repl/sqoop/transfer.h"
 
 namespace osmia::repl {
@@ -42,8 +43,8 @@ void checkFiles(const Transfer& transfer, size_t fieldCount) {
   transfer.columnsOf("text." + quoteName(folder));
   std::vector<std::string> columns;
   for (size_t i = 1; i <= fieldCount; ++i) columns.push_back(fmt::format("field{} STRING", i));
-  transfer.run(fmt::format(R"(CREATE TEMPORARY TABLE lines ({}) {} NULL DEFINED AS '\n\n' LOCATION {})",
-                           commaList(columns), transfer.rowFormatSql("input-", ","), quoteString(folder)));
+  transfer.run(fmt::format("CREATE TEMPORARY TABLE lines ({}) {} NULL DEFINED AS {} LOCATION {}", commaList(columns),
+                           transfer.rowFormatSql("input-", ","), quoteString(kNoNullMarker), quoteString(folder)));
   const int64_t shortLines =
       transfer.run(fmt::format("SELECT count(*) - count(field{}) FROM lines", fieldCount)).next()->columns[0].getInt(0);
   if (shortLines == 0) return;
@@ -55,7 +56,8 @@ void checkFiles(const Transfer& transfer, size_t fieldCount) {
 Source tableSource(const Transfer& transfer, const HivePath& path, size_t wantedColumns) {
   if (!path.partition.empty()) checkPartitionExists(transfer, path);
   std::string condition = "true";
-  for (const auto& [key, value] : path.partition) condition += " AND " + quoteName(key) + " = " + quoteString(value);
+  for (const auto& [key, value] : path.partition)
+    condition += " AND " + quoteName(key) + (value == HivePath::kNullValue ? " IS NULL" : " = " + quoteString(value));
   Source source{path.tableSql + " WHERE " + condition, transfer.columnsOf(path.tableSql)};
   if (source.columns.size() != wantedColumns && countDataColumns(transfer, path) != wantedColumns) {
     throw Error(fmt::format("{} has {} column(s), but the export is to {}; list MySQL's columns with --columns",
@@ -65,26 +67,33 @@ Source tableSource(const Transfer& transfer, const HivePath& path, size_t wanted
 }
 
 Source fileSource(const Transfer& transfer, const std::vector<Field>& targets) {
+  if (transfer.flags.has("direct"))
+    throw UsageError(
+        "--direct is not supported with files, which it reads by other rules; without it, `\\N` needs "
+        "--input-null-string and --input-null-non-string");
   checkFiles(transfer, targets.size());
   std::vector<std::string> columns;
   columns.reserve(targets.size());
-  for (const Field& target : targets)
-    columns.push_back(quoteName(target.name) + (target.type.kind() == TypeKind::Binary ? " BINARY" : " STRING"));
+  for (const Field& target : targets) columns.push_back(quoteName(target.name) + " STRING");
+  // Null strings are looked for after unescaping, which would make a plain `N` of the `\N` that Hive writes.
+  const std::string nullString = transfer.flags.unescaped("input-null-string", "");
+  const std::string escape = transfer.escape("input-");
+  const bool isEscaped = !escape.empty() && nullString.starts_with(escape);
   transfer.run(fmt::format("CREATE TEMPORARY TABLE files ({}) {} NULL DEFINED AS {} LOCATION {}", commaList(columns),
-                           transfer.rowFormatSql("input-", ","),
-                           quoteString(transfer.flags.unescaped("input-null-string", "null")),
+                           transfer.rowFormatSql("input-", ","), quoteString(isEscaped ? nullString : kNoNullMarker),
                            quoteString(transfer.flags.required("export-dir"))));
   return {"files", transfer.columnsOf("files")};
 }
 
-/// Text stays text on its way to the server, which refuses a value that does not fit where a cast would give NULL.
-std::string exportedValueSql(const Field& source, const Field& target, const SqoopFlags& flags) {
+/// A table has NULLs of its own, so there a string is NULL only if the flag asks for that.
+std::string withNullsSql(const Field& source, const Field& target, const SqoopFlags& flags, bool isFromTable) {
   std::string name = quoteName(source.name);
-  if (source.type.kind() != TypeKind::String || target.type.kind() == TypeKind::String) return name;
-  const bool isInteger = target.type.kind() >= TypeKind::Boolean && target.type.kind() <= TypeKind::BigInt;
-  return fmt::format("CASE WHEN {0} IN ('', {1}) THEN NULL {2} ELSE {0} END", name,
-                     quoteString(flags.unescaped("input-null-non-string", "null")),
-                     isInteger ? fmt::format("WHEN {0} = 'true' THEN '1' WHEN {0} = 'false' THEN '0'", name) : "");
+  if (source.type.kind() != TypeKind::String) return name;
+  if (target.type.kind() != TypeKind::String)
+    return fmt::format("nullif(nullif({}, ''), {})", name,
+                       quoteString(flags.unescaped("input-null-non-string", "null")));
+  if (isFromTable && !flags.has("input-null-string")) return name;
+  return fmt::format("nullif({}, {})", name, quoteString(flags.unescaped("input-null-string", "null")));
 }
 
 }  // namespace
@@ -98,13 +107,23 @@ uint64_t exportRows(const Transfer& transfer) {
       fmt::format("dbtable {}, upsert {}", quoteString(flags.required("table")), flags.has("update-key"));
   const std::vector<Field> targets = transfer.link(options);
   const Source source = path ? tableSource(transfer, *path, targets.size()) : fileSource(transfer, targets);
-  std::vector<std::string> declared;
   std::vector<std::string> values;
+  values.reserve(targets.size());
   for (size_t i = 0; i < targets.size(); ++i) {
-    const Type& type = source.columns[i].type;
+    const Field& column = source.columns[i];
+    values.push_back(
+        exportedValueSql(withNullsSql(column, targets[i], flags, path.has_value()), column.type, targets[i]) + " AS " +
+        quoteName(targets[i].name));
+  }
+  // The view takes each value in the type that it has, so that no cast on the way turns a bad one into NULL.
+  const std::vector<Field> sent =
+      transfer.columnsOf(fmt::format("(SELECT {} FROM {})", commaList(values), source.relationSql));
+  std::vector<std::string> declared;
+  declared.reserve(targets.size());
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const Type& type = sent[i].type;
     declared.push_back(quoteName(targets[i].name) + " " +
                        (type.kind() < TypeKind::YearMonthInterval ? type.name() : "string"));
-    values.push_back(exportedValueSql(source.columns[i], targets[i], flags));
   }
   transfer.declare("(" + commaList(declared) + ")", options);
   return transfer.run(fmt::format("INSERT INTO mysql_table SELECT {} FROM {}", commaList(values), source.relationSql))

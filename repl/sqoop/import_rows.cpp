@@ -3,10 +3,13 @@
 #include "osmia/sql_text.h"
 #include "repl/options.h"
 #include "repl/output/output.h"
+#include "repl/sqoop/field_text.h"
 #include "repl/sqoop/transfer.h"
 
 namespace osmia::repl {
 namespace {
+
+constexpr std::string_view kHiveNullMarker = "\\N";
 
 std::string inMysqlQuotes(std::string_view name) {
   std::string quoted = "`";
@@ -14,25 +17,61 @@ std::string inMysqlQuotes(std::string_view name) {
   return quoted + "`";
 }
 
+/// Sqoop reads only the rows between the two values that --boundary-query gives.
+std::string boundaryConditionSql(const SqoopFlags& flags) {
+  if (!flags.has("split-by")) throw UsageError("--boundary-query needs --split-by");
+  const std::string query = flags.value("boundary-query");
+  // The first branch only names the columns.
+  const std::string bounds = "(SELECT NULL AS low, NULL AS high FROM DUAL WHERE 1 = 0 UNION ALL (" +
+                             query.substr(0, query.find_last_not_of("; \t\r\n") + 1) + "\n)) AS bounds LIMIT 1";
+  return fmt::format("({0}) BETWEEN (SELECT low FROM {1}) AND (SELECT high FROM {1})",
+                     flags.has("table") ? inMysqlQuotes(flags.value("split-by")) : flags.value("split-by"), bounds);
+}
+
 /// --where and --query are MySQL's SQL, so the server runs them.
 std::string sourceOptionSql(const SqoopFlags& flags) {
   if (flags.has("table") == flags.has("query")) throw UsageError("sqoop import needs either --table or --query");
-  if (flags.has("table") && !flags.has("where")) return "dbtable " + quoteString(inMysqlQuotes(flags.value("table")));
-  std::string query =
-      flags.value("query", "SELECT * FROM " + inMysqlQuotes(flags.value("table")) + " WHERE $CONDITIONS");
+  if (flags.has("query") && flags.has("where"))
+    throw UsageError("Sqoop ignores --where when there is a --query; put the condition in the query");
+  const bool isBounded = flags.has("boundary-query");
+  const std::string table = inMysqlQuotes(flags.value("table"));
+  if (flags.has("table") && !flags.has("where") && !isBounded) return "dbtable " + quoteString(table);
+
+  const std::string condition = isBounded ? "(" + boundaryConditionSql(flags) + ")" : "(1 = 1)";
+  if (flags.has("table")) {
+    return "query " + quoteString(fmt::format("SELECT * FROM {} WHERE ({}\n) AND {}", table,
+                                              flags.value("where", "1 = 1"), condition));
+  }
   constexpr std::string_view kMark = "$CONDITIONS";
-  const std::string condition = "(" + flags.value("where", "1 = 1") + "\n)";
-  if (flags.has("where") && query.find(kMark) == std::string::npos)
-    throw UsageError("--where needs $CONDITIONS in --query");
+  std::string query = flags.value("query");
+  if (isBounded && query.find(kMark) == std::string::npos)
+    throw UsageError("--boundary-query needs $CONDITIONS in --query");
   for (size_t at = query.find(kMark); at != std::string::npos; at = query.find(kMark, at + condition.size()))
     query.replace(at, kMark.size(), condition);
   return "query " + quoteString(query);
+}
+
+/// The flag that gives the text of this column's NULLs.
+std::string nullFlagFor(const Field& column) {
+  return column.type.kind() == TypeKind::String ? "null-string" : "null-non-string";
 }
 
 std::string importedValueSql(const Field& column, const SqoopFlags& flags) {
   const bool dropsDelimiters = flags.has("hive-drop-import-delims") && column.type.kind() == TypeKind::String;
   return dropsDelimiters ? fmt::format(R"(translate({}, '\n\r\001', ''))", quoteName(column.name))
                          : quoteName(column.name);
+}
+
+/// What Hive would read from Sqoop's file, in a table that has `nullMarker` for NULL. But without a flag that gives
+/// NULL a text, it stays NULL.
+std::string tableValueSql(const Field& column, bool isStoredAsText, const std::string& nullMarker,
+                          const SqoopFlags& flags) {
+  std::string value = importedValueSql(column, flags);
+  if (isStoredAsText) value = importedTextSql(value, column.type);
+  const std::string nullText = flags.unescaped(nullFlagFor(column), nullMarker);
+  if (nullText == nullMarker || (!isStoredAsText && column.type.kind() == TypeKind::Binary)) return value;
+  return fmt::format("coalesce({}, CAST({} AS {}))", value, quoteString(nullText),
+                     isStoredAsText ? "string" : column.type.name());
 }
 
 HivePath hiveTarget(const SqoopFlags& flags) {
@@ -54,13 +93,29 @@ bool tableExists(const Transfer& transfer, const HivePath& target) try {
   return false;  // If the cause is another, creating the table reports it.
 }
 
+std::string nullMarkerOf(const Transfer& transfer, const HivePath& target) {
+  Result properties = transfer.run("SHOW TBLPROPERTIES " + target.tableSql);
+  while (const std::optional<Batch> batch = properties.next()) {
+    for (size_t row = 0; row < batch->rowCount; ++row) {
+      if (batch->columns[0].getString(row) == "serialization.null.format") return batch->columns[1].text(row);
+    }
+  }
+  return std::string(kHiveNullMarker);
+}
+
 uint64_t importIntoTable(const Transfer& transfer, const std::vector<Field>& columns, const HivePath& target,
                          bool overwrites) {
+  const bool exists = !transfer.flags.has("create-hive-table") && tableExists(transfer, target);
+  const std::vector<Field> stored = exists ? transfer.columnsOf(target.tableSql) : columns;
+  const std::string nullMarker = exists ? nullMarkerOf(transfer, target) : std::string(kHiveNullMarker);
   std::vector<std::string> values;
   std::vector<std::string> keys;
   values.reserve(columns.size() + target.partition.size());
-  for (const Field& column : columns)
-    values.push_back(importedValueSql(column, transfer.flags) + " AS " + quoteName(column.name));
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const bool isStoredAsText = i < stored.size() && stored[i].type.kind() == TypeKind::String;
+    values.push_back(tableValueSql(columns[i], isStoredAsText, nullMarker, transfer.flags) + " AS " +
+                     quoteName(columns[i].name));
+  }
   std::vector<std::string> partitionValues;
   std::vector<std::string> partitionTerms;
   for (const auto& [key, value] : target.partition) {
@@ -68,7 +123,7 @@ uint64_t importIntoTable(const Transfer& transfer, const std::vector<Field>& col
     partitionValues.push_back(quoteString(value) + " AS " + quoteName(key));
     partitionTerms.push_back(quoteName(key) + " = " + quoteString(value));
   }
-  if (!transfer.flags.has("create-hive-table") && tableExists(transfer, target)) {
+  if (exists) {
     return transfer
         .run(fmt::format("INSERT {} TABLE {} {} SELECT {} FROM mysql_table", overwrites ? "OVERWRITE" : "INTO",
                          target.tableSql, keys.empty() ? "" : "PARTITION (" + commaList(partitionTerms) + ")",
@@ -85,18 +140,16 @@ uint64_t importIntoTable(const Transfer& transfer, const std::vector<Field>& col
 
 uint64_t importIntoFolder(const Transfer& transfer, const std::vector<Field>& columns, const std::string& folder) {
   const SqoopFlags& flags = transfer.flags;
-  const std::string nullString = quoteString(flags.unescaped("null-string", "null"));
-  const std::string nullOther = quoteString(flags.unescaped("null-non-string", "null"));
   std::vector<std::string> values;
+  values.reserve(columns.size());
   for (const Field& column : columns) {
-    std::string value = importedValueSql(column, flags);
-    if (column.type.kind() != TypeKind::String && column.type.kind() != TypeKind::Binary)
-      value = fmt::format("coalesce(CAST({} AS STRING), {})", value, nullOther);
-    values.push_back(value + " AS " + quoteName(column.name));
+    values.push_back(fmt::format("coalesce({}, {}) AS {}",
+                                 importedTextSql(importedValueSql(column, flags), column.type),
+                                 quoteString(flags.unescaped(nullFlagFor(column), "null")), quoteName(column.name)));
   }
   const std::string query = "SELECT " + commaList(values) + " FROM mysql_table";
-  const std::string storage =
-      fmt::format("{} NULL DEFINED AS {} LOCATION {}", transfer.rowFormatSql("", ","), nullString, quoteString(folder));
+  const std::string storage = fmt::format("{} NULL DEFINED AS {} LOCATION {}", transfer.rowFormatSql("", ","),
+                                          quoteString(kNoNullMarker), quoteString(folder));
   if (!flags.has("append") && !flags.has("delete-target-dir"))
     return transfer.run(fmt::format("CREATE TEMPORARY TABLE files {} AS {}", storage, query)).rowsWritten();
   transfer.run("CREATE TEMPORARY VIEW texts AS " + query);
@@ -117,6 +170,11 @@ uint64_t importRows(const Transfer& transfer) {
   std::string folder = flags.has("table") ? flags.value("warehouse-dir", ".") + "/" + flags.value("table") : "";
   if (!flags.has("hive-import") && (flags.has("target-dir") || folder.empty())) folder = flags.required("target-dir");
   const std::optional<HivePath> table = flags.has("hive-import") ? hiveTarget(flags) : HivePath::parse(folder);
+  if (flags.has("append") && flags.has("delete-target-dir"))
+    throw UsageError("--append and --delete-target-dir cannot be used together");
+  // With a query or a choice of columns, Sqoop itself passes over the flag.
+  if (!table && flags.has("direct") && flags.has("table") && !flags.has("columns"))
+    throw UsageError("--direct is not supported with files, in which it spells NULL, booleans and times differently");
   if (!table) return importIntoFolder(transfer, transfer.link(source), folder);
   if (flags.value("warehouse").empty())
     throw UsageError("an import into a table needs a warehouse to keep it: give -w DIR, or set OSMIA_WAREHOUSE");

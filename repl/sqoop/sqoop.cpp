@@ -19,7 +19,7 @@ Usage: osmia sqoop import|export --connect jdbc:mysql://HOST:PORT/DB [FLAGS]
 Both:    --username NAME  --password TEXT | --password-file FILE (default: $MYSQL_PWD)
          --table NAME  --columns A,B  --fields-terminated-by CHAR  --escaped-by CHAR
          -w,--warehouse DIR (default: $OSMIA_WAREHOUSE)  -D KEY=VALUE
-import:  --where CONDITION | --query SQL
+import:  --where CONDITION | --query SQL  --split-by COLUMN --boundary-query SQL
          --hive-import  --hive-overwrite  --create-hive-table  --hive-database NAME  --hive-table NAME
          --hive-partition-key NAME  --hive-partition-value TEXT  --hive-drop-import-delims
          --target-dir DIR  --delete-target-dir  --append  --null-string TEXT  --null-non-string TEXT
@@ -46,8 +46,8 @@ void providePassword(const SqoopFlags& flags) {
 
 }  // namespace
 
-void runSqoop(std::span<char*> arguments) {
-  const std::string_view tool = arguments.empty() ? "help" : arguments[0];
+void runSqoop(std::span<const std::string> arguments) {
+  const std::string tool = arguments.empty() ? "help" : arguments[0];
   if (tool == "help" || tool == "--help") return Output().write(kHelp);
   if (tool != "import" && tool != "export") throw UsageError("`osmia sqoop` is followed by import, export or help");
   const SqoopFlags flags(tool, arguments.subspan(1));

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 namespace osmia::repl {
 
-/// Runs `osmia sqoop` with the arguments that follow it. It overwrites a password among them, so that ps does not
-/// show it.
-void runSqoop(std::span<char*> arguments);
+/// Runs `osmia sqoop` with the arguments that follow it.
+void runSqoop(std::span<const std::string> arguments);
 
 }  // namespace osmia::repl

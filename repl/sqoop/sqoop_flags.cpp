@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <sstream>
 
 #include "repl/options.h"
@@ -12,18 +11,18 @@ namespace {
 
 // The last row of each tunes Hadoop or Java, and has no effect here.
 constexpr std::string_view kSwitches =
-    " hive-import hive-overwrite create-hive-table delete-target-dir append hive-drop-import-delims help"
-    " as-textfile direct batch verbose ";
+    " hive-import hive-overwrite create-hive-table delete-target-dir append hive-drop-import-delims direct help"
+    " as-textfile batch verbose ";
 constexpr std::string_view kFlagsWithValues =
     " connect username password password-file table columns where query e hive-database hive-table hive-partition-key"
     " hive-partition-value target-dir warehouse-dir export-dir update-key update-mode w warehouse D"
     " fields-terminated-by lines-terminated-by escaped-by null-string null-non-string input-fields-terminated-by"
-    " input-lines-terminated-by input-escaped-by input-null-string input-null-non-string"
-    " m num-mappers mapreduce-job-name split-by boundary-query fetch-size driver outdir bindir class-name hive-home ";
+    " input-lines-terminated-by input-escaped-by input-null-string input-null-non-string split-by boundary-query driver"
+    " m num-mappers mapreduce-job-name fetch-size outdir bindir class-name hive-home ";
 
 constexpr std::string_view kImportOnly =
     " where query e target-dir warehouse-dir delete-target-dir append create-hive-table hive-import hive-overwrite"
-    " hive-database hive-table hive-partition-key hive-partition-value hive-drop-import-delims ";
+    " hive-database hive-table hive-partition-key hive-partition-value hive-drop-import-delims boundary-query ";
 constexpr std::string_view kExportOnly = " export-dir update-key update-mode ";
 
 bool isIn(std::string_view flags, const std::string& flag) {
@@ -47,10 +46,10 @@ char takeEscape(std::string_view& text) {
 
 }  // namespace
 
-SqoopFlags::SqoopFlags(std::string_view tool, std::span<char*> arguments) {
+SqoopFlags::SqoopFlags(std::string_view tool, std::span<const std::string> arguments) {
   if (const char* warehouse = std::getenv("OSMIA_WAREHOUSE")) values_["warehouse"] = warehouse;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const std::string argument = arguments[i];
+    const std::string& argument = arguments[i];
     const size_t dashes = std::min(argument.find_first_not_of('-'), argument.size());
     // It is not repeated, as it may be part of a password.
     if (dashes == 0) throw UsageError("argument " + std::to_string(i + 3) + " is neither a flag nor a flag's value");
@@ -69,10 +68,9 @@ SqoopFlags::SqoopFlags(std::string_view tool, std::span<char*> arguments) {
     if (!isIn(kFlagsWithValues, flag))
       throw UsageError("`" + argument.substr(0, end) + "` is not supported; `osmia sqoop help` lists the flags");
     if (end == argument.size() && ++i == arguments.size()) throw UsageError("`" + argument + "` needs a value");
-    char* value = end == argument.size() ? arguments[i] : arguments[i] + end + (isJoined ? 0 : 1);
+    const std::string value = end == argument.size() ? arguments[i] : argument.substr(end + (isJoined ? 0 : 1));
     values_[flag == "e" ? "query" : flag == "w" ? "warehouse" : flag] = value;
     if (flag == "D") addSetting(value);
-    if (flag == "password") std::memset(value, '*', std::strlen(value));
   }
 }
 
@@ -100,6 +98,14 @@ std::string SqoopFlags::unescaped(const std::string& flag, const std::string& by
     decoded += c == '\\' && !rest.empty() ? takeEscape(rest) : c;
   }
   return decoded;
+}
+
+std::string SqoopFlags::character(const std::string& flag, const std::string& byDefault) const {
+  if (!has(flag)) return byDefault;
+  const std::string text = unescaped(flag, "");
+  if (text.empty()) throw UsageError("--" + flag + " takes a character");
+  const auto continuesCharacter = [](char c) { return (c & 0xC0) == 0x80; };
+  return {text.begin(), std::find_if_not(text.begin() + 1, text.end(), continuesCharacter)};
 }
 
 std::vector<std::string> SqoopFlags::list(const std::string& flag) const {

@@ -11,13 +11,15 @@ namespace osmia::repl {
 /// The arguments after `sqoop import` or `sqoop export`. Flags are named without their dashes. Throws UsageErrors.
 class SqoopFlags {
  public:
-  SqoopFlags(std::string_view tool, std::span<char*> arguments);
+  SqoopFlags(std::string_view tool, std::span<const std::string> arguments);
 
   bool has(const std::string& flag) const { return values_.contains(flag); }
   std::string value(const std::string& flag, const std::string& byDefault = "") const;
   std::string required(const std::string& flag) const;
   /// With Sqoop's escapes decoded: `\t`, `\\`, the octal `\001` and the hexadecimal `\0x01`.
   std::string unescaped(const std::string& flag, const std::string& byDefault) const;
+  /// The same for a delimiter, of which Sqoop takes only the first character.
+  std::string character(const std::string& flag, const std::string& byDefault) const;
   /// A list with commas.
   std::vector<std::string> list(const std::string& flag) const;
   /// From `-D key=value`.

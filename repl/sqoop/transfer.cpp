@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <filesystem>
 
 #include "osmia/sql_text.h"
@@ -17,6 +18,31 @@ std::string withoutPlace(std::string_view message) {
   if (place == std::string_view::npos) return std::string(message);
   const size_t hint = message.find('\n', message.find('^', message.rfind(" | ")));
   return std::string(message.substr(0, place)).append(message.substr(std::min(hint, message.size())));
+}
+
+/// A table's files are written by its SQL's clauses, which the user knows as flags.
+std::string withFlagsForClauses(std::string message) {
+  if (message.find("ESCAPED BY") == std::string::npos) return message;
+  return message + "\n  With sqoop, use --escaped-by, --hive-drop-import-delims or another --fields-terminated-by.";
+}
+
+/// Hive writes `:` in a folder's name as `%3A`. Any other `%` stands for itself.
+std::string unescapeFolderName(std::string_view name) {
+  std::string text;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const std::string_view digits = name[at] == '%' ? name.substr(at + 1, 2) : "";
+    uint8_t byte = 0;
+    const bool isEscape =
+        digits.size() == 2 && std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
+    text += isEscape ? static_cast<char>(byte) : name[at];
+    if (isEscape) at += digits.size();
+  }
+  return text;
+}
+
+/// `000000_0` is Hive's name for a table's only file. A pattern with a file's number in it picks some of several.
+bool meansAllFiles(std::string_view name) {
+  return name == "000000_0" || (name.ends_with('*') && name.find_first_of("123456789") == std::string_view::npos);
 }
 
 }  // namespace
@@ -36,8 +62,9 @@ std::optional<HivePath> HivePath::parse(std::string_view path) {
     } else if (found.tableSql.empty()) {
       found.tableSql = quoteName(database) + "." + quoteName(name);
     } else if (const size_t equals = name.find('='); equals != std::string::npos) {
-      found.partition.emplace_back(name.substr(0, equals), name.substr(equals + 1));
-    } else if (name != "000000_0" && !name.ends_with('*')) {  // Hive's name for a table's only file.
+      found.partition.emplace_back(unescapeFolderName(name.substr(0, equals)),
+                                   unescapeFolderName(name.substr(equals + 1)));
+    } else if (!meansAllFiles(name)) {
       throw Error(fmt::format("`{}` names a file of a table; name the table's folder, or a partition's", path));
     }
   }
@@ -52,7 +79,7 @@ Result Transfer::run(const std::string& sql) const try {
 } catch (const CancelledError&) {
   throw;
 } catch (const Error& error) {
-  throw Error(withoutPlace(error.what()));
+  throw Error(withFlagsForClauses(withoutPlace(error.what())));
 }
 
 std::vector<Field> Transfer::columnsOf(const std::string& relationSql) const {
@@ -60,9 +87,13 @@ std::vector<Field> Transfer::columnsOf(const std::string& relationSql) const {
 }
 
 void Transfer::declare(const std::string& columnsSql, const std::string& optionsSql) const {
-  run(fmt::format("CREATE OR REPLACE TEMPORARY VIEW mysql_table {} USING jdbc OPTIONS (url {}{}, {})", columnsSql,
-                  quoteString(flags.required("connect")),
-                  flags.has("username") ? ", user " + quoteString(flags.value("username")) : "", optionsSql));
+  const std::string url = flags.required("connect");
+  std::string options = "url " + quoteString(url) + ", " + optionsSql;
+  if (flags.has("username")) options += ", user " + quoteString(flags.value("username"));
+  // Sqoop knows to read a YEAR as a number, but --driver makes it treat MySQL as any database.
+  if (!flags.has("driver") || url.find("yearIsDateType") == std::string::npos)
+    options += fmt::format(", yearIsDateType {}", flags.has("driver"));
+  run(fmt::format("CREATE OR REPLACE TEMPORARY VIEW mysql_table {} USING jdbc OPTIONS ({})", columnsSql, options));
 }
 
 std::vector<Field> Transfer::link(const std::string& optionsSql) const {
@@ -72,14 +103,19 @@ std::vector<Field> Transfer::link(const std::string& optionsSql) const {
   return columnsOf(chosen.empty() ? "mysql_table" : "(SELECT " + commaList(chosen) + " FROM mysql_table)");
 }
 
+std::string Transfer::escape(const std::string& prefix) const {
+  const std::string chosen = flags.character(prefix + "escaped-by", flags.character("escaped-by", ""));
+  return chosen == std::string(1, '\0') ? "" : chosen;
+}
+
 std::string Transfer::rowFormatSql(const std::string& prefix, const std::string& defaultSeparator) const {
   const auto text = [&](const std::string& flag, const std::string& byDefault) {
-    return quoteString(flags.unescaped(prefix + flag, flags.unescaped(flag, byDefault)));
+    return quoteString(flags.character(prefix + flag, flags.character(flag, byDefault)));
   };
-  const bool escapes = flags.has(prefix + "escaped-by") || flags.has("escaped-by");
   return fmt::format("ROW FORMAT DELIMITED FIELDS TERMINATED BY {}{} LINES TERMINATED BY {}",
                      text("fields-terminated-by", defaultSeparator),
-                     escapes ? " ESCAPED BY " + text("escaped-by", "") : "", text("lines-terminated-by", "\n"));
+                     escape(prefix).empty() ? "" : " ESCAPED BY " + quoteString(escape(prefix)),
+                     text("lines-terminated-by", "\n"));
 }
 
 std::string commaList(const std::vector<std::string>& items) {

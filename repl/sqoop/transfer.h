@@ -7,6 +7,9 @@ namespace osmia::repl {
 
 /// A table, or one partition of it, as a path like /user/hive/warehouse/shop.db/sales/day=1 names it.
 struct HivePath {
+  /// The value that stands for NULL in a folder's name.
+  static constexpr std::string_view kNullValue = "__HIVE_DEFAULT_PARTITION__";
+
   static std::optional<HivePath> parse(std::string_view path);
 
   std::string tableSql;
@@ -24,6 +27,8 @@ class Transfer {
   /// Makes `mysql_table`, and returns those of its columns that --columns chooses.
   std::vector<Field> link(const std::string& optionsSql) const;
   void declare(const std::string& columnsSql, const std::string& optionsSql) const;
+  /// The escape character, from the flag that has the prefix or else from the one without. Empty if there is none.
+  std::string escape(const std::string& prefix) const;
   /// ROW FORMAT, from the flags that have the prefix or else from those without.
   std::string rowFormatSql(const std::string& prefix, const std::string& defaultSeparator) const;
 
@@ -32,6 +37,9 @@ class Transfer {
  private:
   Connection& connection_;
 };
+
+/// For NULL DEFINED AS, where no cell is to be NULL: Sqoop's null strings are plain text, escaped as any other is.
+inline constexpr std::string_view kNoNullMarker = "osmia:no:cell:is:null";
 
 std::string commaList(const std::vector<std::string>& items);
 

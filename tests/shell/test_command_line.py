@@ -142,6 +142,42 @@ class EndingTest(ProgramTest):
         process.stdout.close()
         self.assertEqual((process.wait(PATIENCE_SECONDS), process.stderr.read()), (0, b""))
 
+    def test_a_closed_pipe_fails_if_statements_are_left(self) -> None:
+        self.output("-w", "wh", "-e", "CREATE TABLE t (x int)")
+        insert = "INSERT INTO t VALUES (1)"
+        (self.folder / "rows.sql").write_text(ENDLESS_ROWS)
+        for scripts, status in ((["-e", f"{ENDLESS_ROWS}; {insert}"], 141), (["-e", ENDLESS_ROWS, "-e", insert], 141),
+                                (["-e", f".read rows.sql\n{insert}"], 141), (["-e", f"{ENDLESS_ROWS};\n.tables"], 141),
+                                (["-e", f"{ENDLESS_ROWS}; -- done", "-e", ";"], 0),
+                                (["-e", f"{ENDLESS_ROWS}; quit; {insert}"], 0)):
+            process = self.start("-w", "wh", *scripts)
+            assert process.stdout and process.stderr
+            process.stdout.close()
+            self.assertEqual(process.wait(PATIENCE_SECONDS), status, scripts)
+            self.assertEqual(b"were not run" in process.stderr.read(), status != 0)
+        self.assertEqual(self.output("-w", "wh", "-e", "SELECT count(*) FROM t"), "0\n")
+
+    def test_a_closed_pipe_fails_if_more_statements_arrive(self) -> None:
+        for rest, status in ((b"SELECT 2;", 141), (b"-- done\n", 0)):
+            process = self.start("-S")
+            assert process.stdin and process.stdout
+            os.write(process.stdin.fileno(), ENDLESS_ROWS.encode() + b";\n")
+            self.assertEqual(process.stdout.readline(), b"0\n")
+            process.stdout.close()
+            os.write(process.stdin.fileno(), rest)
+            process.stdin.close()
+            self.assertEqual(process.wait(PATIENCE_SECONDS), status)
+
+    def test_the_list_of_processes_shows_no_password(self) -> None:
+        process = self.start("-d", "db_password=s3cr3t;s3cr3t", "-e", "SELECT length('${db_password}')",
+                             "-e", "SET url=jdbc:mysql://127.0.0.1/db?password=s3cr3t", "-e", ENDLESS_ROWS)
+        assert process.stdout
+        self.assertEqual(process.stdout.readline(), b"13\n")
+        with open(f"/proc/{process.pid}/cmdline", "rb") as arguments:
+            shown = arguments.read()
+        self.assertIn(b"db_password=***", shown)
+        self.assertNotIn(b"s3cr3t", shown)
+
     def interrupt_after_first_row(self, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdout
         self.assertEqual(process.stdout.readline(), b"0\n")
