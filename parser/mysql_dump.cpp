@@ -170,6 +170,7 @@ class DumpTranslator {
 
   /// Returns it without quotes. Empty if no name comes next.
   std::string copyName() {
+    if (isAt("\"")) throw SqlError("a name is in double quotes").withHint("Dump without --compatible=ansi.");
     const bool isQuoted = isAt("`");
     std::string name = decode(isQuoted ? charset().unquote(takeQuoted()) : std::string(takeWord()));
     out_ += isQuoted ? quoteName(name) : name;

@@ -134,7 +134,8 @@ void DumpValues::appendBits(std::string& out, std::string_view digits) {
 void DumpValues::appendNumber(std::string& out, std::string_view number) {
   constexpr size_t kMostDecimals = 38 - 20;
   const size_t point = number.find('.');
-  const bool mayBeRounded = point != std::string_view::npos && number.size() - point - 1 > kMostDecimals;
+  const std::string_view decimals = point == std::string_view::npos ? "" : number.substr(point + 1);
+  const bool mayBeRounded = decimals.size() > kMostDecimals && std::ranges::all_of(decimals, isDigit);
   out += mayBeRounded ? quoteString(number) : std::string(number);
 }
 

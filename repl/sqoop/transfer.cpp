@@ -12,18 +12,19 @@
 namespace osmia::repl {
 namespace {
 
-/// Leaves out the lines from `at` to the caret.
+/// Leaves out the line with `at`, and the lines that draw the place after it.
 std::string withoutPlace(std::string_view message) {
   const size_t place = message.find("\n  at ");
   if (place == std::string_view::npos) return std::string(message);
-  const size_t hint = message.find('\n', message.find('^', message.rfind(" | ")));
+  const size_t hint = message.find('\n', std::max(message.rfind(" | "), place + 1));
   return std::string(message.substr(0, place)).append(message.substr(std::min(hint, message.size())));
 }
 
-/// A table's files are written by its SQL's clauses, which the user knows as flags.
-std::string withFlagsForClauses(std::string message) {
-  if (message.find("ESCAPED BY") == std::string::npos) return message;
-  return message + "\n  With sqoop, use --escaped-by, --hive-drop-import-delims or another --fields-terminated-by.";
+/// The hint for text that would not read back names a table's clauses, which this user knows as flags.
+std::string withFlagsForClauses(const std::string& message) {
+  if (message.find("would not read back") == std::string::npos) return message;
+  return message.substr(0, message.find('\n')) +
+         "\n  Use --escaped-by or another --fields-terminated-by; for a line end, --hive-drop-import-delims.";
 }
 
 /// Hive writes `:` in a folder's name as `%3A`. Any other `%` stands for itself.

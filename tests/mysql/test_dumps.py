@@ -100,9 +100,10 @@ class DumpTest(ServerTest):
         dump = self.dump("--default-character-set=latin1")
         self.assertEqual(self.load(dump, "SELECT s FROM t ORDER BY s"), "Ã©\n€é\n")
 
-    def test_tables_that_differ_only_in_letter_case_are_refused(self) -> None:
+    def test_names_that_would_be_misread_are_refused(self) -> None:
         self.mysql("CREATE TABLE t (a int); CREATE TABLE T (a int)")
         self.assertIn("would be one", self.load(self.dump(), "", status=1))
+        self.assertIn("--compatible", self.load(self.dump("--compatible=ansi"), "", status=1))
 
     def test_mariadbs_own_types_become_strings(self) -> None:
         if MYSQL:

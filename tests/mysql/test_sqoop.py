@@ -91,6 +91,7 @@ class SqoopTest(ServerTest):
 
     def test_escapes_cover_values_and_null_strings(self) -> None:
         self.mysql(r"CREATE TABLE e (s text); INSERT INTO e VALUES ('a,\\b'), (NULL); CREATE TABLE back LIKE e")
+        self.assertIn("--escaped-by", self.sqoop("import", "--table", "e", "--target-dir", "out", status=1))
         self.sqoop("import", "--table", "e", "--target-dir", "out", "--escaped-by", "\\", "--null-string", r"\\N")
         self.assertEqual(self.files("out").splitlines(), [r"a\,\\b", r"\\N"])
         self.write("out", "\\N\n")
