@@ -67,6 +67,7 @@ class FieldReader {
 
   std::optional<int64_t> instant() {
     if (weekYear_ && lastRead('Y') > lastRead('y') && !takeDateFromWeekYear()) return std::nullopt;
+    if (month_ && (*month_ < 1 || *month_ > kMonthsPerYear)) return std::nullopt;
     const HybridDay day(chooseDay());
     const int32_t hour = hour_.value_or(hourOfHalf_.value_or(0) + 12 * half_.value_or(0));
     const int64_t time = hour * kMicrosPerHour + minute_.value_or(0) * kMicrosPerMinute +
@@ -113,7 +114,6 @@ class FieldReader {
     switch (letter) {
       case 'y': return set(year_, value, 1, kLastYear);
       case 'Y': return set(weekYear_, value, 1, kLastYear);
-      case 'd': return set(day_, value, 1, 31);
       case 'D': return set(dayOfYear_, value, 1, 366);
       case 'w': return set(week_, value, 1, kMostWeeks);
       case 'W': return set(weekOfMonth_, value, 1, 6);
@@ -126,7 +126,9 @@ class FieldReader {
       case 'm': return set(minute_, value, 0, 59);
       case 's': return set(second_, value, 0, 59);
       case 'S': return set(millisecond_, value, 0, 999);
-      default: return set(month_, value, 1, kMonthsPerYear);
+      // These two are checked later, as `Y` may yet override them.
+      case 'd': day_ = value; return true;
+      default: month_ = value; return true;
     }
   }
 

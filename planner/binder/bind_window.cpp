@@ -47,7 +47,9 @@ void bindOwnArguments(WindowCall& call, CallSite& site) {
   if (call.kind == Kind::PercentRank || call.kind == Kind::CumeDist) call.function.resultType = TypeKind::Double;
   if (call.kind == Kind::Ntile) call.number = positiveConstant(site, 0);
   if (call.kind == Kind::Shift) {
-    const int64_t distance = site.size() > 1 ? site.requireConstant(1, TypeKind::Int).asInt64() : 1;
+    const Value written = site.size() > 1 ? site.requireConstant(1, TypeKind::Int) : Value::integer(1);
+    if (written.isNull()) throw SqlError("the distance of `{}` cannot be NULL", site.name());
+    const int64_t distance = written.asInt64();
     call.number = site.name() == "lag" ? -distance : distance;
     if (site.size() > 2 && site.type(0).is(TypeKind::Null)) site.coerce(0, site.type(2));
     if (site.size() > 2) site.coerce(2, site.type(0));
@@ -85,8 +87,11 @@ ExprPtr ExpressionBinder::bindWindow(const ast::Call& call, const Function& func
 
   PendingWindow pending{.call = inner.bindWindowFunction(call, function)};
   for (const ast::ExprPtr& key : window.partitionBy) pending.partitionBy.push_back(withSortedMaps(inner.bind(key)));
-  for (const ast::SortKey& key : window.orderBy)
-    pending.orderBy.push_back({inner.bind(key.value), key.ascending, key.nullsFirst});
+  for (const ast::SortKey& key : window.orderBy) {
+    const ExprPtr value = inner.bind(key.value);
+    if (!value->type().isOrderable()) throw SqlError(key.value->span, "{} has no order", value->type().toString());
+    pending.orderBy.push_back({value, key.ascending, key.nullsFirst});
+  }
   pending.call.frame = inner.bindFrame(window.frame, pending.orderBy);
   if (pending.call.distinct && pending.call.frame.start.kind != FrameBound::Kind::Unbounded) {
     throw SqlError("DISTINCT in a window needs a frame that starts at UNBOUNDED PRECEDING");

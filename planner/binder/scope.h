@@ -37,8 +37,8 @@ class Scope {
   Scope(const NamedValues& values, const Scope* parent, ExpressionBinder* enclosing = nullptr)
       : values_(values), parent_(parent), enclosing_(enclosing) {}
 
-  /// The scope of ORDER BY, where a name that fits several values, or lacks a field in the one that it fits, means what
-  /// it does in `parent`.
+  /// The scope of HAVING and ORDER BY, where a name that fits several values, or lacks a field in the one that it fits,
+  /// means what it does in `parent`.
   static Scope yieldingTo(const NamedValues& values, const Scope& parent);
 
   /// A column with any of its qualifiers and fields. Null if no name fits; throws if several do.

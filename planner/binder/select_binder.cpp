@@ -132,7 +132,7 @@ class SelectBinder {
 
   void bindSortKeys(const ast::Query& query) {
     ExpressionBinder expressions =
-        binderFor(sortScope_, {.name = "ORDER BY", .allowsAggregates = true, .allowsWindows = true});
+        binderFor(aliasesThenInput_, {.name = "ORDER BY", .allowsAggregates = true, .allowsWindows = true});
     for (const ast::ExprPtr& key : query.distributeBy)
       expressions.bind(key);  // Checked, but the result is one partition.
     for (const ast::SortKey& key : query.orderBy) {
@@ -255,8 +255,7 @@ class SelectBinder {
   std::vector<Span> sortSpans_;
 
   Scope inputScope_{input_, outer_};
-  Scope aliasesThenInput_{items_, &inputScope_};
-  Scope sortScope_ = Scope::yieldingTo(items_, inputScope_);
+  Scope aliasesThenInput_ = Scope::yieldingTo(items_, inputScope_);
   // An alias earlier in the list gives way to a column of this query.
   Scope aliasScope_{items_, outer_};
   Scope inputThenAliases_{input_, &aliasScope_};
