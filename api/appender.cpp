@@ -212,15 +212,14 @@ class AppendedRows {
 
   /// By name, since the table may have been altered meanwhile.
   void insert(StatementScope& scope) const {
-    scope.transaction(address_.isTemporary);
-    TableWrite write(*scope.table(address_), address_, scope);
+    TableWrites writes(scope);
+    TableWrite& write = writes.into(address_);
     TableWrite::Options options;
     for (const Field& field : schema_) options.columns.push_back({field.name});
     const Plan rows =
         scanTable(std::make_shared<StoreReader>(schema_, *store_, scope.context()), "appended rows", scope.plans());
     write.write({rows, namedValuesOf(rows.columns())}, options);
-    saveTable(write.table(), address_, scope);
-    write.publish();
+    writes.finish();
     scope.commit();
   }
 

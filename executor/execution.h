@@ -69,6 +69,9 @@ Stream openOperator(const UnionAll& all, const ColumnSet& needed, Execution& exe
 Stream openOperator(const Share& share, const ColumnSet& needed, Execution& execution);
 Stream openOperator(const SharedScan& scan, const ColumnSet& needed, Execution& execution);
 
+/// Runs the plan, and puts its rows among the execution's shared ones.
+void computeSharedRows(const SharedPlan& shared, Execution& execution);
+
 /// Keeps the rows that pass the condition, and computes the assignments for them.
 Stream filterAndProject(Stream input, const ExprPtr& condition, const Assignments& assignments,
                         const StatementContext& context);

@@ -97,18 +97,24 @@ void streamRows(const Plan& plan, const Columns& columns, PlanContext& context,
   runInOrder(execution.open(plan, passThrough(columns)), context.statement(), deliver);
 }
 
-uint64_t writeRows(const Plan& plan, const Columns& columns, PlanContext& context, RowWriter& writer) {
-  Execution execution(context, false);
-  Stream rows = execution.open(plan, passThrough(columns));
-  WriterSink sink(writer, typesOf(columns), context.statement());
-  run(std::move(rows), sink, context.statement());
+PlanRunner::PlanRunner(PlanContext& context, bool isProfiled)
+    : execution_(std::make_unique<Execution>(context, isProfiled)) {}
+
+PlanRunner::~PlanRunner() = default;
+
+void PlanRunner::share(const SharedPlan& shared) { computeSharedRows(shared, *execution_); }
+
+uint64_t PlanRunner::write(const Plan& plan, const Columns& columns, RowWriter& writer) {
+  Stream rows = execution_->open(plan, passThrough(columns));
+  WriterSink sink(writer, typesOf(columns), execution_->context());
+  run(std::move(rows), sink, execution_->context());
   return sink.finish();
 }
 
-std::vector<std::string> analyzePlan(const Plan& plan, const Columns& columns, PlanContext& context) {
-  Execution execution(context, true);
-  run(execution.open(plan, passThrough(columns)), context.statement(), [](size_t, const Batch&) {});
-  return execution.explain();
+void PlanRunner::discard(const Plan& plan, const Columns& columns) {
+  run(execution_->open(plan, passThrough(columns)), execution_->context(), [](size_t, const Batch&) {});
 }
+
+std::vector<std::string> PlanRunner::explainLast() const { return execution_->explain(); }
 
 }  // namespace osmia::engine

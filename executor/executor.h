@@ -11,10 +11,25 @@ namespace osmia::engine {
 void streamRows(const Plan& plan, const Columns& columns, PlanContext& context,
                 const std::function<void(Batch)>& deliver);
 
-/// Gives `writer` all rows, in order, and returns how many there were. The caller finishes the writer.
-uint64_t writeRows(const Plan& plan, const Columns& columns, PlanContext& context, RowWriter& writer);
+class Execution;
 
-/// Drops the rows, and returns the plan as it was run, with each operator's rows, time and memory.
-std::vector<std::string> analyzePlan(const Plan& plan, const Columns& columns, PlanContext& context);
+/// Runs the plans of one statement, one after another.
+class PlanRunner {
+ public:
+  PlanRunner(PlanContext& context, bool isProfiled);
+  ~PlanRunner();
+
+  /// Computes rows for the SharedScans of the plans that follow.
+  void share(const SharedPlan& shared);
+  /// Gives `writer` all rows, in order, and returns how many there were. The caller finishes the writer.
+  uint64_t write(const Plan& plan, const Columns& columns, RowWriter& writer);
+  void discard(const Plan& plan, const Columns& columns);
+
+  /// If it is profiled: the last plan as it was run, with each operator's rows, time and memory.
+  std::vector<std::string> explainLast() const;
+
+ private:
+  std::unique_ptr<Execution> execution_;
+};
 
 }  // namespace osmia::engine

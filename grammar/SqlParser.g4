@@ -38,6 +38,7 @@ statement
   | EXPLAIN (ANALYZE | EXTENDED | FORMATTED | COST | CODEGEN)? statement                               # explain
   | USE database? name                                                                                 # use
   | CREATE database ifNotExists? name createClause*                                                    # createDatabase
+  | ALTER database name SET LOCATION STRING                                                            # setDatabaseLocation
   | DROP database ifExists? name (RESTRICT | CASCADE)?                                                 # dropDatabase
   | CREATE (OR REPLACE)? temporary? EXTERNAL? TABLE ifNotExists? qualifiedName
       (LIKE source=qualifiedName | tableElements)? createClause* (AS? query)?                          # createTable

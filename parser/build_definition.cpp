@@ -25,6 +25,20 @@ std::string propertyOf(Grammar::DelimiterContext* tree) {
   }
 }
 
+/// Strings compare by their bytes. MySQL's collations pass, since its tables are loaded for their rows alone.
+void checkCollation(const ast::Name& collation) {
+  const std::string name = toLowerAscii(collation.text);
+  const bool isSparks = name.starts_with("utf8_lcase") || name.starts_with("utf8_binary_");
+  for (const std::string_view charset :
+       {"armscii",  "ascii",  "big5",  "binary", "cp1", "cp8",    "cp9",  "dec8",  "euc",
+        "gb",       "geostd", "greek", "hebrew", "hp8", "keybcs", "koi8", "latin", "macce",
+        "macroman", "sjis",   "swe7",  "tis620", "uca", "ucs2",   "ujis", "utf"}) {
+    if (name.starts_with(charset) && !isSparks) return;
+  }
+  throw SqlError(collation.span, "COLLATE {} is not supported", collation.text)
+      .withHint("Strings compare by their bytes. To ignore case, compare lower(...).");
+}
+
 }  // namespace
 
 std::optional<ast::Statement> AstBuilder::definition(Grammar::StatementContext* tree) {
@@ -36,8 +50,9 @@ std::optional<ast::Statement> AstBuilder::definition(Grammar::StatementContext* 
         {ast::DropTable{qualifiedName(drop->qualifiedName()), drop->VIEW() != nullptr, drop->ifExists() != nullptr}}};
   }
   if (auto* create = as<Grammar::CreateDatabaseContext>(tree)) {
-    return {{ast::CreateDatabase{name(create->name()), create->ifNotExists() != nullptr,
-                                 createClauses(create->createClause()).comment}}};
+    const ast::CreateTable clauses = createClauses(create->createClause());
+    return {{ast::CreateDatabase{name(create->name()), create->ifNotExists() != nullptr, clauses.comment,
+                                 clauses.storage.location}}};
   }
   if (auto* drop = as<Grammar::DropDatabaseContext>(tree)) {
     return {{ast::DropDatabase{name(drop->name()), drop->ifExists() != nullptr, drop->CASCADE() != nullptr}}};
@@ -93,6 +108,7 @@ ast::CreateTable AstBuilder::createTable(Grammar::CreateTableContext* tree) {
   table.name = qualifiedName(tree->qualifiedName(0));
   table.onConflict = onConflictOf(tree);
   table.isTemporary = tree->temporary() != nullptr;
+  table.isExternal = tree->EXTERNAL() != nullptr;
   table.columns = tableElements(tree->tableElements());
   for (auto* clause : tree->createClause()) {
     if (!equalsIgnoreCase(textOf(spanOf(clause->start)), "engine")) continue;
@@ -112,7 +128,8 @@ ast::Statement AstBuilder::createView(Grammar::CreateViewContext* tree) {
   if (table.isTemporary && tree->temporary()->GLOBAL() != nullptr) table.name.database = "global_temp";
   if (tree->query() != nullptr) {
     return {ast::CreateView{table.name, table.onConflict, table.isTemporary, table.columns, table.comment,
-                            query(tree->query()), std::string(textOf(spanOf(tree->query())))}};
+                            query(tree->query()), std::string(textOf(spanOf(tree->query()))),
+                            table.storage.properties}};
   }
   // A temporary view over files or a server is a temporary table that is read in place.
   if (!table.isTemporary || table.storage.usingFormat.empty())
@@ -135,9 +152,12 @@ ast::CreateTable AstBuilder::createClauses(const std::vector<Grammar::CreateClau
       for (const auto& [key, setting] : properties(clause->properties())) storage.properties[key] = setting;
     }
     if (auto* clause = as<Grammar::DelimitedClauseContext>(tree)) {
+      storage.isDelimited = true;
       for (auto* delimiter : clause->delimiter())
         storage.properties[propertyOf(delimiter)] = stringOf(delimiter->STRING());
     }
+    if (auto* clause = as<Grammar::TuningClauseContext>(tree); clause != nullptr && clause->COLLATE() != nullptr)
+      checkCollation(name(clause->name()));
     if (auto* clause = as<Grammar::StoredByContext>(tree))
       throw SqlError(spanOf(tree), "STORED BY '{}' is not supported", stringOf(clause->STRING()));
   }
@@ -180,6 +200,7 @@ ast::ColumnDefinition AstBuilder::columnDefinition(Grammar::ColumnDefinitionCont
   for (auto* option : tree->columnOption()) {
     if (option->comment != nullptr) column.comment = stringOf(option->comment);
     if (option->defaultValue != nullptr) column.defaultSql = textOf(spanOf(option->defaultValue));
+    if (option->COLLATE() != nullptr) checkCollation(name(option->name()));
     if (option->FIRST() != nullptr) column.after = ast::Name{};
     if (option->after != nullptr) column.after = name(option->after);
   }

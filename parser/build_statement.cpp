@@ -56,6 +56,8 @@ ast::Statement AstBuilder::anyStatement(Grammar::StatementContext* tree) {
   if (auto* data = as<Grammar::DataStatementContext>(tree)) return dataStatement(data);
   if (auto* raw = as<Grammar::RawCommandContext>(tree)) return rawCommand(raw);
   if (as<Grammar::ClusterCommandContext>(tree) != nullptr) return {ast::Accepted{}};
+  if (auto* moved = as<Grammar::SetDatabaseLocationContext>(tree))
+    return {ast::SetDatabaseLocation{name(moved->name()), stringOf(moved->STRING())}};
   if (auto* use = as<Grammar::UseContext>(tree)) return {ast::Use{name(use->name())}};
   if (auto* load = as<Grammar::LoadDataContext>(tree)) {
     return {ast::LoadData{{stringOf(load->STRING()), spanOf(load->STRING()->getSymbol())},
@@ -78,10 +80,16 @@ ast::Statement AstBuilder::dataStatement(Grammar::DataStatementContext* tree) {
   if (tree->queryBody() != nullptr) return {addCommonTables(queryBody(tree->queryBody()), tree->withClause())};
   ast::Insert insert;
   const ast::RelationPtr from = tree->fromClause() != nullptr ? fromClause(tree->fromClause()) : nullptr;
+  const bool isMultiInsert = tree->insertTarget().size() > 1;
+  if (isMultiInsert) {
+    insert.with = addCommonTables({}, tree->withClause())->with;
+    insert.source = from;
+  }
+  Grammar::WithClauseContext* withOfEach = isMultiInsert ? nullptr : tree->withClause();
   for (auto* target : tree->insertTarget()) {
     ast::Query rows = from ? selectBody(tree->selectBody(insert.targets.size()), from)
                            : ast::Query{.body = query(tree->query()), .span = spanOf(tree->query())};
-    insert.targets.push_back(insertTarget(target, addCommonTables(std::move(rows), tree->withClause())));
+    insert.targets.push_back(insertTarget(target, addCommonTables(std::move(rows), withOfEach)));
   }
   return {std::move(insert)};
 }

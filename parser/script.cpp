@@ -150,6 +150,25 @@ ExpandedText::ExpandedText(std::string_view original, const Lookup& lookup) {
   });
 }
 
+std::vector<ExpandedText::UnsetVariable> ExpandedText::unsetVariables() const {
+  std::vector<UnsetVariable> unset;
+  const std::string_view text = text_;
+  size_t scanned = 0;  // Up to here, comments and quotes have been told apart.
+  bool isInComment = false;
+  for (size_t open = text.find("${"); open != kNotFound; open = text.find("${", open + 2)) {
+    while (scanned <= open) {
+      const size_t afterBlanks = skipClosedBlanks(text, scanned);
+      isInComment = afterBlanks > scanned;
+      scanned = isInComment ? afterBlanks : isQuote(text[scanned]) ? skipQuoted(text, scanned) : scanned + 1;
+    }
+    const size_t close = text.find_first_of("{} \t\r\n", open + 2);
+    if (isInComment || close == kNotFound || text[close] != '}') continue;
+    unset.push_back({std::string(text.substr(open + 2, close - open - 2)),
+                     {static_cast<uint32_t>(open), static_cast<uint32_t>(close + 1)}});
+  }
+  return unset;
+}
+
 Span ExpandedText::originalSpan(Span span) const {
   Span original = span;
   for (const auto& [from, to] : replacements_) {

@@ -36,7 +36,14 @@ class ExpandedText {
 
   ExpandedText(std::string_view original, const Lookup& lookup);
 
+  struct UnsetVariable {
+    std::string name;
+    Span span;  ///< In text().
+  };
+
   const std::string& text() const { return text_; }
+  /// Those that text() still refers to, outside its comments.
+  std::vector<UnsetVariable> unsetVariables() const;
   /// The place in the original text for a place in text().
   Span originalSpan(Span span) const;
 

@@ -35,6 +35,7 @@ struct Storage {
   std::string storedAs;
   std::string serde;
   std::optional<std::string> location;
+  bool isDelimited = false;
   Properties properties;  ///< ROW FORMAT DELIMITED is among them, under Hive's keys.
 };
 
@@ -51,6 +52,9 @@ struct Insert {
     QueryPtr query;
   };
   std::vector<Target> targets;
+  /// Of `WITH ... FROM source INSERT ... INSERT ...` with several targets: what all of their queries read.
+  std::vector<CommonTable> with;
+  RelationPtr source;
 };
 
 struct LoadData {
@@ -69,6 +73,12 @@ struct CreateDatabase {
   Name name;
   bool ifNotExists;
   std::string comment;
+  std::optional<std::string> location;
+};
+
+struct SetDatabaseLocation {
+  Name name;
+  std::string location;
 };
 
 struct DropDatabase {
@@ -84,6 +94,7 @@ struct CreateTable {
   QualifiedName name;
   OnConflict onConflict = OnConflict::Fail;
   bool isTemporary = false;
+  bool isExternal = false;
   std::vector<ColumnDefinition> columns;
   std::vector<ColumnDefinition> partitionColumns;  ///< One without a type names a column of the table.
   Storage storage;
@@ -100,6 +111,7 @@ struct CreateView {
   std::string comment;
   QueryPtr query;
   std::string sql;
+  Properties properties;
 };
 
 struct RenameTable {
@@ -230,8 +242,9 @@ struct Explain {
 };
 
 struct Statement {
-  std::variant<Accepted, QueryPtr, Insert, LoadData, Explain, Use, CreateDatabase, DropDatabase, CreateTable,
-               CreateView, AlterTable, DropTable, CreateFunction, DropFunction, AddLibrary, Set, Reset, Source, Show>
+  std::variant<Accepted, QueryPtr, Insert, LoadData, Explain, Use, CreateDatabase, SetDatabaseLocation, DropDatabase,
+               CreateTable, CreateView, AlterTable, DropTable, CreateFunction, DropFunction, AddLibrary, Set, Reset,
+               Source, Show>
       node;
   size_t parameterCount = 0;
 };

@@ -39,13 +39,11 @@ std::string drawLine(std::string_view text, size_t begin, size_t end, size_t lin
 
 }  // namespace
 
-void ParsedStatement::parse(const ExpandedText::Lookup& lookup) {
-  expanded.emplace(std::string_view(script->text).substr(extent.begin, extent.end - extent.begin),
-                   [&](std::string_view name) {
-                     std::optional<std::string> value = lookup(name);
-                     if (!value) unsetVariables.emplace_back(name);
-                     return value;
-                   });
+void ParsedStatement::expand(const ExpandedText::Lookup& lookup) {
+  expanded.emplace(std::string_view(script->text).substr(extent.begin, extent.end - extent.begin), lookup);
+}
+
+void ParsedStatement::parse() {
   // A variable may stand for nothing at all.
   if (findStatement(expanded->text(), 0)) tree = parseStatement(expanded->text());
 }

@@ -15,11 +15,11 @@ struct ParsedStatement {
   std::shared_ptr<const ScriptText> script;
   StatementExtent extent;
   std::optional<ExpandedText> expanded;
-  std::vector<std::string> unsetVariables;
   ast::Statement tree;
 
-  /// Expands the variables and parses.
-  void parse(const ExpandedText::Lookup& lookup);
+  /// The two steps from the text to the tree.
+  void expand(const ExpandedText::Lookup& lookup);
+  void parse();
 
   /// The message, the place with its line and a caret, and any hint. Passwords are hidden.
   std::string describe(const SqlError& error) const;

@@ -31,10 +31,27 @@ std::shared_ptr<ParsedStatement> newStatement(std::shared_ptr<const ScriptText> 
 }
 
 void parseInSession(ParsedStatement& statement, StatementScope& scope) {
-  statement.parse([&](std::string_view name) { return scope.session().lookUp(name); });
-  for (const std::string& name : statement.unsetVariables) {
-    scope.context().warn(fmt::format("variable `${{{}}}` is not set, so it stays as it is written", name));
+  const StatementContext& context = scope.context();
+  const bool substitutes = context.isOn("hive.variable.substitute") && context.isOn("spark.sql.variable.substitute");
+  statement.expand([&](std::string_view name) { return substitutes ? scope.session().lookUp(name) : std::nullopt; });
+  if (!substitutes) return statement.parse();
+
+  const std::vector<ExpandedText::UnsetVariable> unset = statement.expanded->unsetVariables();
+  const auto warn = [&] {
+    for (const ExpandedText::UnsetVariable& variable : unset)
+      context.warn(fmt::format("variable `${{{}}}` is not set, so it stays as it is written", variable.name));
+  };
+  try {
+    statement.parse();
+  } catch (const SqlError&) {
+    warn();  // It is the likely cause.
+    throw;
   }
+  if (unset.empty() || !changesAnything(statement.tree)) return warn();
+  throw SqlError(unset.front().span, "variable `${{{}}}` is not set", unset.front().name)
+      .withHint(
+          "Give it a value with --hivevar or SET. For the text itself, write '$\\{...}' or SET "
+          "hive.variable.substitute=false.");
 }
 
 /// The text of the command that stands where this statement was found, if it is one.

@@ -120,6 +120,12 @@ std::shared_ptr<StatementContext> Session::beginStatement() {
   return context;
 }
 
+std::shared_ptr<StatementContext> Session::contextInZone(const std::string& zone) const {
+  Settings settings = settings_;
+  if (TimeZone::find(zone)) settings["spark.sql.session.timeZone"] = zone;  // The machine's own may have no name.
+  return std::make_shared<StatementContext>(resources(), std::move(settings), currentDatabase);
+}
+
 double Session::progress() const {
   const std::lock_guard lock(runningMutex_);
   const std::shared_ptr<const StatementContext> context = running_.lock();

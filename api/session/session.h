@@ -48,6 +48,8 @@ class Session {
 
   /// Makes it the one whose progress is reported.
   std::shared_ptr<StatementContext> beginStatement();
+  /// For a part of the running statement that reads times as in another zone.
+  std::shared_ptr<StatementContext> contextInZone(const std::string& zone) const;
   double progress() const;
 
   const std::shared_ptr<SharedState> shared;

@@ -34,12 +34,24 @@ StatementRun::~StatementRun() {
   changed_.wait(lock, [&] { return hasEnded_; });
 }
 
+/// Each conflict means that another statement has committed, so the writers of a folder always make progress together.
+void StatementRun::runUntilNoConflict(const Work& work) {
+  constexpr size_t kMostAttempts = 100;
+  for (size_t attempt = 1;; ++attempt) {
+    try {
+      StatementScope scope(*session_, *context_, *this);
+      return work(scope);
+    } catch (const WriteConflict&) {
+      if (attempt == kMostAttempts) throw;
+    }
+  }
+}
+
 void StatementRun::perform(Work work) {
   std::exception_ptr error;
   try {
     simd::useOnThisThread(simd::kernelsNamed(context_->setting("osmia.simd").value_or("auto")));
-    StatementScope scope(*session_, *context_, *this);
-    work(scope);
+    runUntilNoConflict(work);
   } catch (...) {
     error = std::current_exception();
   }

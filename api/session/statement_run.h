@@ -33,6 +33,7 @@ class StatementRun final : private RowOutput {
   StatementRun(std::shared_ptr<Session> session, uint64_t cancellations,
                std::shared_ptr<const ParsedStatement> statement);
 
+  void runUntilNoConflict(const Work& work);
   void perform(Work work);
   void announce(const Schema& columns) override;
   void deliver(Batch rows) override;

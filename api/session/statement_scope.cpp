@@ -1,9 +1,11 @@
 #include "api/session/statement_scope.h"
 
 #include "api/plugin/registration.h"
+#include "api/session/stored_conversion.h"
 #include "core/base/ascii.h"
-#include "functions/cast/cast.h"
+#include "core/io/file_operations.h"
 #include "storage/mysql/mysql_table.h"
+#include "storage/table/column_inference.h"
 #include "storage/table/paths.h"
 
 namespace osmia::engine {
@@ -54,7 +56,37 @@ DatabaseEntry& StatementScope::databaseToChange(const Address& address) {
   return changed.databases[address.database];
 }
 
+std::optional<std::string> StatementScope::findTableIn(const std::string& folder, const std::string& except) {
+  if (!tablesByFolder_) {
+    tablesByFolder_.emplace();
+    for (const auto& [databaseName, database] : catalog(false).databases) {
+      for (const auto& [name, table] : database.tables) {
+        if (table->location.empty()) continue;
+        const std::pair<std::string, std::string> owner(databaseName + "." + name, table->location);
+        tablesByFolder_->emplace(realPathOf(table->location) + "/", owner);
+        for (const auto& partition : table->partitions) {
+          if (!partition.second.location.empty())
+            tablesByFolder_->emplace(realPathOf(partition.second.location) + "/", owner);
+        }
+      }
+    }
+  }
+  const std::string prefix = realPathOf(folder) + "/";
+  for (auto each = tablesByFolder_->lower_bound(prefix);
+       each != tablesByFolder_->end() && each->first.starts_with(prefix); ++each) {
+    const auto& [name, location] = each->second;
+    if (location != except) return name;
+  }
+  return std::nullopt;
+}
+
+FolderAccess StatementScope::folderAccess() {
+  return {folders_, folderWrites_, context_, session_.shared->options.warehouse,
+          [this](const std::string& folder, const std::string& except) { return findTableIn(folder, except); }};
+}
+
 void StatementScope::commit() {
+  folderWrites_.commit();
   if (permanent_.transaction) permanent_.transaction->commit();
   if (temporary_.transaction) temporary_.transaction->commit();
 }
@@ -112,14 +144,33 @@ void StatementScope::failForMissingRelation(const Address& address) {
   throw error.suggestClosest(address.name, names);
 }
 
-ConvertColumn StatementScope::converter() const {
-  return [&context = context_](const VectorPtr& values, const Type& type) { return castVector(values, type, context); };
-}
-
 TableReaderPtr StatementScope::read(const std::shared_ptr<const Table>& table, bool isTemporary) {
   if (table->isRemote()) return readMysqlTable(table, context_);
-  return table->isStored() ? readStoredTable(table, warehouse(isTemporary), converter(), context_)
-                           : readFileTable(table, context_);
+  if (!table->isStored()) return readFileTable(table, folders_, context_);
+  const auto convert = [&context = context_](const VectorPtr& values, const Type& type) {
+    return convertStoredValues(values, type, context);
+  };
+  return readStoredTable(table, warehouse(isTemporary), convert, context_);
+}
+
+/// A write to a folder announces its new partitions in the catalog before it commits its files. So the catalog must be
+/// looked at after the folder, or the rows in those partitions would be missed.
+std::shared_ptr<const Table> StatementScope::withAnnouncedPartitions(const Address& address) {
+  const std::shared_ptr<const Table>& seen = table(address);
+  if (seen->location.empty() || seen->partitionColumnCount == 0 || address.isTemporary) return seen;
+  folders_.enter(seen->location);
+  const Snapshot latest = warehouse(false).snapshot();
+  if (!hasRelation(*latest, address)) return seen;
+  const auto& tables = latest->databases.at(address.database).tables;
+  const auto now = tables.find(address.name);
+  if (now == tables.end() || now->second == seen || now->second->location != seen->location ||
+      now->second->partitionSchema() != seen->partitionSchema())
+    return seen;
+  auto both = std::make_shared<Table>(*seen);
+  both->partitions.insert(now->second->partitions.begin(), now->second->partitions.end());
+  std::erase_if(both->droppedPartitions,
+                [&](const std::string& name) { return !now->second->droppedPartitions.contains(name); });
+  return both;
 }
 
 Environment::Relation StatementScope::findRelation(const ast::QualifiedName& name, const std::string& currentDatabase,
@@ -131,15 +182,16 @@ Environment::Relation StatementScope::findRelation(const ast::QualifiedName& nam
   if (isFormatName(address.database) && !catalog(false).databases.contains(address.database)) {
     const auto files = std::make_shared<Table>(Table{.format = {.name = address.database, .isSparkSource = true},
                                                      .location = resolvePath(name.name, false, context_)});
-    inferColumns(*files, context_);
-    return {.database = address.database, .table = read(files, false)};
+    inferColumns(*files, folders_, context_);
+    return {.database = address.database, .table = read(files, false), .shownOrder = files->shownOrder};
   }
   Relation found{.database = address.isTemporary ? "" : address.database, .isTemporary = address.isTemporary};
   const DatabaseEntry& entry = database(address);
   if (entry.views.contains(address.name)) {
     found.view = &entry.views.at(address.name);
   } else {
-    found.table = read(table(address), address.isTemporary);
+    found.table = read(withAnnouncedPartitions(address), address.isTemporary);
+    found.shownOrder = table(address)->shownOrder;
     for (const TableColumn& column : table(address)->columns)
       found.declarations.push_back({column.charLength, column.varcharLength, column.comment});
   }

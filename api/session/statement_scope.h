@@ -2,6 +2,7 @@
 
 #include "api/session/session.h"
 #include "planner/binder/binder.h"
+#include "storage/table/folder_table_change.h"
 
 namespace osmia::engine {
 
@@ -45,6 +46,10 @@ class StatementScope final : public Environment {
   Transaction& transaction(bool isTemporary);
   /// The copy to change, in that transaction.
   DatabaseEntry& databaseToChange(const Address& address);
+  FolderSnapshot& folders() { return folders_; }
+  FolderWrites& folderWrites() { return folderWrites_; }
+  FolderAccess folderAccess();
+  /// Folders first, then the warehouse. The statement may go on, and commit again.
   void commit();
 
   /// Throws if the database does not exist.
@@ -61,7 +66,6 @@ class StatementScope final : public Environment {
   [[noreturn]] void failForMissingRelation(const Address& address);
 
   TableReaderPtr read(const std::shared_ptr<const Table>& table, bool isTemporary);
-  ConvertColumn converter() const;
 
   /// The registered function that a declaration names. Throws if there is none.
   FunctionPtr findClass(const DeclaredFunction& declared);
@@ -82,12 +86,18 @@ class StatementScope final : public Environment {
   Warehouse& warehouse(bool isTemporary) const {
     return isTemporary ? *session_.temporary : *session_.shared->warehouse;
   }
+  std::shared_ptr<const Table> withAnnouncedPartitions(const Address& address);
+  std::optional<std::string> findTableIn(const std::string& folder, const std::string& except);
   Access& access(bool isTemporary) { return isTemporary ? temporary_ : permanent_; }
   const DeclaredFunction* findDeclared(bool isTemporary, const std::string& database, const std::string& name);
 
   Session& session_;
   const StatementContext& context_;
   RowOutput& output_;
+  FolderSnapshot folders_{context_.files()};
+  FolderWrites folderWrites_{folders_, context_};
+  /// The name and location of each table, by the real paths of its folders with a `/` at the end. Filled on first use.
+  std::optional<std::multimap<std::string, std::pair<std::string, std::string>>> tablesByFolder_;
   PlanContext plans_{context_};
   Binder binder_{plans_, *this};
   std::shared_ptr<const FunctionRegistry> functions_;

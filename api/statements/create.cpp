@@ -3,9 +3,14 @@
 #include "api/statements/definitions.h"
 #include "api/statements/table_write.h"
 #include "core/base/ascii.h"
+#include "core/io/file_operations.h"
+#include "core/io/path_text.h"
+#include "core/settings/known_settings.h"
 #include "functions/json/schema_text.h"
-#include "storage/formats/file_listing.h"
+#include "storage/folder/data_files.h"
+#include "storage/formats/text/format_options.h"
 #include "storage/mysql/mysql_table.h"
+#include "storage/table/column_inference.h"
 #include "storage/table/paths.h"
 
 namespace osmia::engine {
@@ -51,24 +56,69 @@ Table tableLike(const ast::QualifiedName& name, StatementScope& scope) {
   table = {
       .columns = model.columns, .partitionColumnCount = model.partitionColumnCount, .nextColumnId = model.nextColumnId};
   if (!model.isRemote()) table.format = model.format;
+  table.isHiveTable = model.isHiveTable;
+  // These are about the model's own files.
+  for (const char* key : {"basepath", "external", "external.table.purge"}) table.format.options.erase(key);
   for (TableColumn& column : table.columns) column.summary.reset();
   return table;
 }
 
-void applyStorage(Table& table, const ast::Storage& storage, const StatementContext& context) {
+bool statesFormat(const ast::Storage& storage) {
+  return !storage.usingFormat.empty() || !storage.storedAs.empty() || !storage.serde.empty();
+}
+
+/// The statement's clauses, with the format that the session's settings choose for a table that states none.
+ast::Storage withDefaultFormat(const ast::CreateTable& create, const StatementContext& context) {
+  ast::Storage storage = create.storage;
+  if (statesFormat(storage) || create.like || storage.isDelimited) return storage;
+  const std::string_view managed = context.settingOrDefault("hive.default.fileformat.managed");
+  const std::string_view source = context.settingOrDefault("spark.sql.sources.default");
+  const std::string byHive(context.setting("spark.sql.legacy.createHiveTableByDefault").value_or(""));
+  if (!equalsIgnoreCase(managed, "none") && !create.isExternal) {
+    storage.storedAs = managed;
+  } else if (context.setting("hive.default.fileformat") || equalsIgnoreCase(byHive, "true")) {
+    storage.storedAs = context.settingOrDefault("hive.default.fileformat");
+  } else if (!source.empty() || equalsIgnoreCase(byHive, "false")) {
+    storage.usingFormat = source.empty() ? "parquet" : source;
+  }
+  return storage;
+}
+
+void applyStorage(Table& table, const ast::CreateTable& create, const Address& address, StatementScope& scope) {
+  const StatementContext& context = scope.context();
+  const ast::Storage storage = withDefaultFormat(create, context);
   FormatSpec format = formatOf(storage);
-  if (storage.usingFormat.empty() && storage.storedAs.empty() && storage.serde.empty()) format.name = table.format.name;
+  if (statesFormat(storage) || storage.isDelimited) table.isHiveTable = !format.isSparkSource;
+  if (!statesFormat(storage)) {
+    format.name = table.format.name;
+    format.isSparkSource = table.format.isSparkSource;
+  }
   format.options.merge(table.format.options);
   std::optional<std::string> location = storage.location;
   if (auto path = format.options.extract("path"); path && !location) location = path.mapped();
   table.format = std::move(format);
   // An unknown source may stand for a server, so a stored table must not take its place.
   if (!storage.usingFormat.empty() && !table.isRemote()) checkFormatExists(table.format);
-  if (!location) return;
-  if (table.isRemote()) throw SqlError("a jdbc table cannot have a location");
-  table.location = resolvePath(*location, false, context);
-  table.findsPartitions = !storage.usingFormat.empty();
-  makeFileFormat(table.format, context);
+  if (location && table.isRemote()) throw SqlError("a jdbc table cannot have a location");
+
+  if (location) {
+    table.location = resolvePath(*location, false, context);
+  } else if (!address.isTemporary && !table.isRemote()) {
+    table.location = usualLocationOf(address, scope);
+    table.isManaged = !table.location.empty() && !create.isExternal;
+  }
+  table.findsPartitions = !table.location.empty() && table.format.isSparkSource;
+  applyProperties(table, storage.properties, context);
+}
+
+/// Rows that are there already would become the new table's, and go with it.
+void checkLocationIsEmpty(const Table& table, const Table* replaced, StatementScope& scope) {
+  if (replaced != nullptr && ownsItsFiles(*replaced) && replaced->location == table.location) return;
+  scope.folders().enter(table.location);
+  if (dataFilesAt(scope.folders(), matchPath(scope.folders(), table.location), true).empty()) return;
+  throw SqlError("the location `{}` already holds files", table.location)
+      .withHint(table.isManaged ? "To read them, write CREATE EXTERNAL TABLE without AS."
+                                : "Create the table without AS, then use INSERT OVERWRITE.");
 }
 
 /// With AS, it is the write that makes the table on the server.
@@ -116,6 +166,28 @@ void addColumn(Table& table, const ast::ColumnDefinition& column) {
                         hasDefault ? column.defaultSql : "", column.charLength, column.varcharLength});
 }
 
+std::string usualLocationOf(const Address& address, StatementScope& scope) {
+  const std::string& folder = scope.database(address).location;
+  if (folder.empty()) return "";
+  if (isHiddenName(address.name) || address.name.find('/') != std::string::npos || isGlob(address.name))
+    throw SqlError(address.span, "`{}` cannot be the name of a table's folder", address.name);
+  return pathUnder(folder, address.name);
+}
+
+void applyProperties(Table& table, const ast::Properties& given, const StatementContext& context) {
+  if (table.isRemote()) return;
+  if (const auto mode = given.find("partitionoverwritemode"); mode != given.end())
+    checkHonoured(SettingPlace::Table, mode->first, mode->second);
+  if (table.isStored()) return;
+  makeFileFormat(table.format, context);
+  checkIsPlainFolderTable(table);
+  const FormatOptions options(table.format);
+  if (given.contains("basepath")) table.format.options["basepath"] = resolvePath(given.at("basepath"), false, context);
+  if (given.contains("external")) table.isManaged = !options.flag("external", true);
+  if (given.contains("discover.partitions") && !table.format.isSparkSource)
+    table.findsPartitions = options.flag("discover.partitions", false);
+}
+
 View defineView(const ast::Query& query, std::string sql, const std::vector<ast::ColumnDefinition>& columns,
                 bool isTemporary, StatementScope& scope) {
   NamedValues output = Binder(scope.plans(), scope, isTemporary).bindQuery(query).columns;
@@ -136,24 +208,17 @@ View defineView(const ast::Query& query, std::string sql, const std::vector<ast:
 }
 
 void run(const ast::CreateDatabase& create, StatementScope& scope) {
-  const bool isNew = scope.transaction(false)
-                         .catalog()
-                         .databases.try_emplace(toLowerAscii(create.name.text), DatabaseEntry{create.comment})
-                         .second;
+  DatabaseEntry entry{.comment = create.comment};
+  if (create.location) entry.location = resolvePath(*create.location, false, scope.context());
+  const bool isNew =
+      scope.transaction(false).catalog().databases.try_emplace(toLowerAscii(create.name.text), entry).second;
   if (!isNew && !create.ifNotExists) throw SqlError(create.name.span, "database `{}` already exists", create.name.text);
 }
 
-void run(const ast::DropDatabase& drop, StatementScope& scope) {
-  const Address address{.database = toLowerAscii(drop.name.text), .span = drop.name.span};
-  auto& databases = scope.transaction(false).catalog().databases;
-  if (drop.ifExists && !databases.contains(address.database)) return;
-  const DatabaseEntry& database = scope.database(address);
-  if (address.database == kDefaultDatabase) throw SqlError(address.span, "database `default` cannot be dropped");
-  if (!drop.cascade && !(database.tables.empty() && database.views.empty() && database.functions.empty())) {
-    throw SqlError(address.span, "database `{}` is not empty", address.database)
-        .withHint("Add CASCADE to drop all that is in it.");
-  }
-  databases.erase(address.database);
+/// As in Hive, it holds for the tables that are created afterwards.
+void run(const ast::SetDatabaseLocation& change, StatementScope& scope) {
+  scope.databaseToChange({.database = toLowerAscii(change.name.text), .span = change.name.span}).location =
+      resolvePath(change.location, false, scope.context());
 }
 
 void run(const ast::CreateTable& create, StatementScope& scope) {
@@ -161,7 +226,7 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
   if (!claimName(address, create.onConflict, false, scope)) return;
   Table table = create.like ? tableLike(*create.like, scope) : Table();
   table.comment = create.comment;
-  applyStorage(table, create.storage, scope.context());
+  applyStorage(table, create, address, scope);
   for (const ast::ColumnDefinition& column : create.columns) addColumn(table, column);
   const std::optional<BoundRelation> rows =
       create.query ? std::optional(scope.binder().bindQuery(*create.query)) : std::nullopt;
@@ -170,23 +235,27 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
     linkRemoteTable(table, create, scope.context());
     warnOfStoredPassword(table, address, scope);
   } else if (table.columns.empty() && !table.location.empty()) {
-    inferColumns(table, scope.context());
+    inferColumns(table, scope.folders(), scope.context());
+    if (!address.isTemporary) table.shownOrder.clear();
+  } else if (create.partitionColumns.empty() && table.partitionColumnCount == 0 && table.findsPartitions && !rows &&
+             !table.isManaged) {
+    inferPartitionColumns(table, scope.folders(), scope.context());
   } else {
     addPartitionColumns(table, create.partitionColumns);
   }
   if (table.dataColumnCount() == 0) throw SqlError(address.span, "table `{}` needs at least one column", address.name);
-  if (!rows) return saveTable(std::move(table), address, scope);
 
-  FileSystem& files = scope.context().files();
-  if (!table.location.empty() && files.info(table.location) && !listDataFiles(files, table.location).empty()) {
-    throw SqlError("the location `{}` already holds files", table.location)
-        .withHint("Create the table without AS, then use INSERT OVERWRITE.");
+  const bool replacesTable = !address.isTemporary && scope.database(address).tables.contains(address.name);
+  const Table* replaced = replacesTable ? scope.table(address).get() : nullptr;
+  if (table.isManaged || (rows && !table.location.empty())) checkLocationIsEmpty(table, replaced, scope);
+  if (replaced != nullptr) removeOwnFiles(*replaced, scope);
+  if (!rows) {
+    if (table.isManaged) createLastingFolders(scope.context().files(), table.location);
+    return saveTable(std::move(table), address, scope);
   }
-  TableWrite write(std::move(table), address, scope);
-  write.write(*rows, {.columns = targets, .createsTable = true});
-  saveTable(write.table(), address, scope);
-  scope.context().checkCancelled();  // For the last time, since files in place cannot be taken back.
-  write.publish();
+  TableWrites writes(scope);
+  writes.intoNew(std::move(table), address).write(*rows, {.columns = targets, .createsTable = true});
+  writes.finish();
 }
 
 void run(const ast::CreateView& create, StatementScope& scope) {
@@ -194,24 +263,8 @@ void run(const ast::CreateView& create, StatementScope& scope) {
   if (!claimName(address, create.onConflict, true, scope)) return;
   View view = defineView(*create.query, create.sql, create.columns, create.isTemporary, scope);
   view.comment = create.comment;
+  view.properties = create.properties;
   scope.databaseToChange(address).views[address.name] = std::move(view);
-}
-
-void run(const ast::DropTable& drop, StatementScope& scope) {
-  const Address address = scope.addressOfRelation(drop.name);
-  if (drop.ifExists && !scope.transaction(address.isTemporary).catalog().databases.contains(address.database)) return;
-  DatabaseEntry& database = scope.databaseToChange(address);
-  const bool isView = database.views.contains(address.name);
-  if (!isView && !database.tables.contains(address.name)) {
-    if (!drop.ifExists) scope.failForMissingRelation(address);
-    return;
-  }
-  if (isView != drop.isView && !address.isTemporary) {
-    throw SqlError(address.span, "`{}` is a {}", address.name,
-                   isView ? "view; use DROP VIEW" : "table; use DROP TABLE");
-  }
-  database.views.erase(address.name);
-  database.tables.erase(address.name);
 }
 
 }  // namespace osmia::engine

@@ -8,6 +8,7 @@
 #include "core/text/utf8.h"
 #include "parser/passwords.h"
 #include "parser/script.h"
+#include "storage/table/partitions.h"
 
 namespace osmia::engine {
 namespace {
@@ -71,8 +72,7 @@ std::string columnsInSql(std::span<const TableColumn> columns) {
 std::string tableInSql(const Table& table) {
   const std::string& format = table.format.name;
   const bool isSerde = format.find('.') != std::string::npos;
-  const bool isHiveFormat = isSerde || !(table.findsPartitions || table.isRemote() || format == "csv" ||
-                                         format == "json" || format == "text");
+  const bool isHiveFormat = isSerde || !table.format.isSparkSource;
   std::string sql = columnsInSql(std::span(table.columns).first(table.dataColumnCount()));
   if (!table.comment.empty()) sql += "\nCOMMENT " + quoteString(table.comment);
   if (table.partitionColumnCount > 0)
@@ -107,10 +107,7 @@ class Inspector {
       case Kind::CreateTable: return showCreateTable();
       case Kind::Properties: return showProperties();
       case Kind::Function: return describeFunction();
-      case Kind::Database:
-        return outputText({"info_name", "info_value"},
-                          {{"Namespace Name", toLowerAscii(show_.name.database)}, {"Comment", database().comment}},
-                          scope_);
+      case Kind::Database: return outputText({"info_name", "info_value"}, databaseDetails(), scope_);
       default: return show_.pattern ? describeColumn() : describeColumns();
     }
   }
@@ -125,6 +122,12 @@ class Inspector {
 
   const DatabaseEntry& database() { return scope_.database(scope_.addressOfNew(show_.name, false)); }
   const DatabaseEntry& temporary() { return scope_.database({true, std::string(kDefaultDatabase)}); }
+
+  TextRows databaseDetails() {
+    TextRows rows{{"Namespace Name", toLowerAscii(show_.name.database)}, {"Comment", database().comment}};
+    if (!database().location.empty()) rows.push_back({"Location", database().location});
+    return rows;
+  }
 
   const View* view() {
     const Address address = scope_.addressOfRelation(show_.name);
@@ -168,7 +171,10 @@ class Inspector {
   void showPartitions() {
     const Table table = relation();
     if (table.partitionColumnCount == 0) throw SqlError(show_.name.span, "`{}` is not partitioned", show_.name.name);
-    column("partition", matchPartitions(show_.partition, table, scope_));
+    std::vector<std::string> names;
+    for (const auto& [name, partition] : matchPartitions(show_.partition, table, scope_))
+      names.push_back(partitionName(table.partitionSchema(), partition.values, scope_.context().timeZone()));
+    column("partition", names);
   }
 
   void showCreateTable() {
@@ -187,7 +193,7 @@ class Inspector {
   void showProperties() {
     TextRows rows;
     const Table table = relation();
-    for (const auto& [key, value] : table.format.options) {
+    for (const auto& [key, value] : view() != nullptr ? view()->properties : table.format.options) {
       if (!show_.pattern || equalsIgnoreCase(*show_.pattern, key)) rows.push_back({key, shownOption(key, value)});
     }
     outputText({"key", "value"}, rows, scope_);
@@ -233,6 +239,8 @@ class Inspector {
 
   void describeColumns() {
     const Table table = relation();
+    if (!show_.partition.empty() && matchPartitions(show_.partition, table, scope_).empty())
+      throw SqlError(show_.partition[0].column.span, "no such partition exists in `{}`", show_.name.name);
     TextRows rows;
     const auto add = [&](std::span<const TableColumn> columns) {
       for (const TableColumn& each : columns) rows.push_back({each.name, declaredType(each), each.comment});
@@ -258,7 +266,7 @@ class Inspector {
     const Address address = scope_.addressOfRelation(show_.name);
     add("Database", address.isTemporary ? "" : address.database);
     add("Table", address.name);
-    add("Type", view() != nullptr ? "VIEW" : table.isStored() ? "MANAGED" : "EXTERNAL");
+    add("Type", view() != nullptr ? "VIEW" : table.isStored() || table.isManaged ? "MANAGED" : "EXTERNAL");
     add("Comment", view() != nullptr ? view()->comment : table.comment);
     if (view() != nullptr) return add("View Text", view()->sql);
     add("Provider", table.format.name);

@@ -16,16 +16,18 @@ void run(const ast::Source& /*source*/, StatementScope& /*scope*/) {
   throw SqlError("SOURCE cannot be prepared or explained");
 }
 
-/// The queries in a statement.
-std::vector<ast::QueryPtr> queriesOf(const ast::Statement& statement) {
-  if (const auto* query = std::get_if<ast::QueryPtr>(&statement.node)) return {*query};
-  if (const auto* create = std::get_if<ast::CreateTable>(&statement.node); create != nullptr && create->query)
-    return {create->query};
-  const auto* insert = std::get_if<ast::Insert>(&statement.node);
-  if (insert == nullptr) throw SqlError("EXPLAIN needs a query, an INSERT or a CREATE TABLE AS");
-  std::vector<ast::QueryPtr> queries;
-  for (const ast::Insert::Target& target : insert->targets) queries.push_back(target.query);
-  return queries;
+BoundQueries bindQueriesOf(const ast::Statement& statement, StatementScope& scope) {
+  if (const auto* insert = std::get_if<ast::Insert>(&statement.node)) return bindQueries(*insert, scope);
+  ast::QueryPtr query;
+  if (const auto* plain = std::get_if<ast::QueryPtr>(&statement.node)) query = *plain;
+  if (const auto* create = std::get_if<ast::CreateTable>(&statement.node)) query = create->query;
+  if (!query) throw SqlError("EXPLAIN needs a query, an INSERT or a CREATE TABLE AS");
+  return {.queries = {scope.binder().bindQuery(*query)}};
+}
+
+template <typename... Kinds>
+bool isOneOf(const ast::Statement& statement) {
+  return (std::holds_alternative<Kinds>(statement.node) || ...);
 }
 
 std::vector<std::string> settingRow(const std::string& key, const std::string& value) {
@@ -37,6 +39,11 @@ std::vector<std::string> settingRow(const std::string& key, const std::string& v
 void runStatement(const ast::Statement& statement, StatementScope& scope) {
   std::visit([&](const auto& node) { run(node, scope); }, statement.node);
   scope.commit();
+}
+
+bool changesAnything(const ast::Statement& statement) {
+  return !isOneOf<ast::Accepted, ast::QueryPtr, ast::Explain, ast::Show, ast::Use, ast::Set, ast::Reset, ast::Source,
+                  ast::AddLibrary>(statement);
 }
 
 Plan optimized(const BoundRelation& rows, StatementScope& scope) {
@@ -70,14 +77,26 @@ void run(const ast::QueryPtr& query, StatementScope& scope) {
 
 /// It writes nothing: of an INSERT it shows, and with ANALYZE runs, only the query.
 void run(const ast::Explain& explain, StatementScope& scope) {
+  BoundQueries bound = bindQueriesOf(*explain.statement, scope);
+  std::vector<Plan> plans;
+  for (const BoundRelation& rows : bound.queries) plans.push_back(optimized(rows, scope));
+  optimizeShared(bound.shared, plans, scope.plans());
+
+  PlanRunner runner(scope.plans(), true);
   std::vector<std::vector<std::string>> lines;
-  for (const ast::QueryPtr& query : queriesOf(*explain.statement)) {
-    const BoundRelation rows = scope.binder().bindQuery(*query);
-    const Plan plan = optimized(rows, scope);
-    for (const std::string& line : explain.analyze ? analyzePlan(plan, columnsOf(rows.columns), scope.plans())
-                                                   : explainPlan(plan, [](const Plan&) { return ""; })) {
+  const auto show = [&](const Plan& plan) {
+    for (const std::string& line :
+         explain.analyze ? runner.explainLast() : explainPlan(plan, [](const Plan&) { return ""; }))
       lines.push_back({line});
-    }
+  };
+  for (const SharedPlan& shared : bound.shared) {
+    if (explain.analyze) runner.share(shared);
+    lines.push_back({fmt::format("Shared #{}:", shared.id)});
+    show(shared.plan);
+  }
+  for (size_t i = 0; i < plans.size(); ++i) {
+    if (explain.analyze) runner.discard(plans[i], columnsOf(bound.queries[i].columns));
+    show(plans[i]);
   }
   outputText({"plan"}, lines, scope);
 }

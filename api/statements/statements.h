@@ -9,6 +9,9 @@ namespace osmia::engine {
 
 void runStatement(const ast::Statement& statement, StatementScope& scope);
 
+/// Whether it writes, defines, alters or drops anything.
+bool changesAnything(const ast::Statement& statement);
+
 // statements.cpp
 void run(const ast::QueryPtr& query, StatementScope& scope);
 void run(const ast::Explain& explain, StatementScope& scope);
@@ -18,13 +21,19 @@ void run(const ast::Reset& reset, StatementScope& scope);
 
 // insert.cpp
 void run(const ast::Insert& insert, StatementScope& scope);
+BoundQueries bindQueries(const ast::Insert& insert, StatementScope& scope);
+
+// load.cpp
 void run(const ast::LoadData& load, StatementScope& scope);
 
 // create.cpp
 void run(const ast::CreateDatabase& create, StatementScope& scope);
-void run(const ast::DropDatabase& drop, StatementScope& scope);
+void run(const ast::SetDatabaseLocation& change, StatementScope& scope);
 void run(const ast::CreateTable& create, StatementScope& scope);
 void run(const ast::CreateView& create, StatementScope& scope);
+
+// drop.cpp
+void run(const ast::DropDatabase& drop, StatementScope& scope);
 void run(const ast::DropTable& drop, StatementScope& scope);
 
 // alter.cpp

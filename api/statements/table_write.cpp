@@ -3,79 +3,24 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
-#include "executor/executor.h"
+#include "core/io/file_operations.h"
+#include "core/io/path_text.h"
 #include "parser/parser.h"
+#include "storage/formats/text/format_options.h"
 #include "storage/mysql/mysql_table.h"
-#include "storage/table/partitions.h"
-#include "storage/table/paths.h"
 
 namespace osmia::engine {
 namespace {
 
-size_t findPartitionColumn(const ast::Name& name, const Schema& columns) {
-  if (const std::optional<size_t> position = findField(columns, name.text)) return *position;
-  throw SqlError(name.span, "`{}` is not a partition column", name.text).suggestClosest(name.text, namesOf(columns));
-}
-
-Value bindPartitionValue(const ast::PartitionTerm& term, const Type& type, StatementScope& scope) {
-  const Value written = scope.binder().bindConstant(term.value, "PARTITION");
-  if (written.isNull() || written == Value::string("__HIVE_DEFAULT_PARTITION__")) return Value::null(type);
-  // `month=01` in a STRING column is '01', as it is written.
-  const auto* literal = term.value->as<ast::Literal>();
-  if (type.is(TypeKind::String) && literal != nullptr && written.type().isInteger())
-    return Value::string(literal->text);
-  const ExprPtr converted = scope.plans().cast(Expr::literal(written), type);
-  if (converted->value() == nullptr || converted->value()->isNull()) {
-    throw SqlError(term.value->span, "this is no value for the partition column `{}`, which is {}", term.column.text,
-                   type.toString());
-  }
-  if (*converted->value() == Value::string(""))
-    throw SqlError(term.value->span, "the partition column `{}` cannot be empty", term.column.text);
-  return *converted->value();
+/// Spark's static mode: an overwrite drops every partition that its clause allows, whether or not it writes there.
+bool overwritesStatically(const Table& table, const StatementContext& context) {
+  const std::optional<std::string> mode = FormatOptions(table.format).text("partitionOverwriteMode");
+  if (table.isHiveTable) return false;
+  return mode ? equalsIgnoreCase(*mode, "static")
+              : context.isSetTo("spark.sql.sources.partitionOverwriteMode", "static");
 }
 
 }  // namespace
-
-FixedPartition bindPartition(const ast::PartitionSpec& spec, const Table& table, StatementScope& scope) {
-  const Schema columns = table.partitionSchema();
-  FixedPartition partition(columns.size());
-  for (const ast::PartitionTerm& term : spec) {
-    const size_t position = findPartitionColumn(term.column, columns);
-    if (!term.value) continue;
-    if (term.comparison != "=" || partition[position])
-      throw SqlError(term.column.span, "`{}` needs exactly one value here", term.column.text);
-    partition[position] = bindPartitionValue(term, columns[position].type, scope);
-  }
-  return partition;
-}
-
-std::optional<std::vector<Value>> wholePartition(const FixedPartition& partition) {
-  std::vector<Value> values;
-  for (const std::optional<Value>& value : partition) {
-    if (!value) return std::nullopt;
-    values.push_back(*value);
-  }
-  return values;
-}
-
-std::vector<std::string> matchPartitions(const ast::PartitionSpec& spec, const Table& table, StatementScope& scope) {
-  const Schema columns = table.partitionSchema();
-  std::map<std::string, Partition> matching =
-      table.findsPartitions ? findPartitionFolders(table, scope.context()) : table.partitions;
-  for (const ast::PartitionTerm& term : spec) {
-    const size_t position = findPartitionColumn(term.column, columns);
-    if (!term.value) continue;
-    const ExprPtr wanted = Expr::literal(bindPartitionValue(term, columns[position].type, scope));
-    std::erase_if(matching, [&](const auto& partition) {
-      const ExprPtr test = scope.plans().call(term.comparison == "=" ? "<=>" : term.comparison,
-                                              {Expr::literal(partition.second.values[position]), wanted});
-      return test->value() == nullptr || !test->value()->asBool();
-    });
-  }
-  std::vector<std::string> names;
-  for (const auto& partition : matching) names.push_back(partition.first);
-  return names;
-}
 
 FormatSpec formatOf(const ast::Storage& storage) {
   FormatSpec format{.options = storage.properties};
@@ -88,6 +33,11 @@ FormatSpec formatOf(const ast::Storage& storage) {
   }
   if (format.name == "org.apache.spark.sql.jdbc") format.name = "jdbc";
   return format;
+}
+
+TableWrite::TableWrite(Table table, Address address, StatementScope& scope)
+    : table_(std::move(table)), address_(std::move(address)), scope_(scope) {
+  if (!table_.location.empty()) folderChange_.emplace(table_, scope.folderAccess());
 }
 
 NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Options& options) const {
@@ -107,7 +57,8 @@ NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Option
     targets.push_back(*position);
   }
   for (size_t i = 0; i < schema.size() && options.columns.empty(); ++i) {
-    if (!values[i]) targets.push_back(i);
+    const size_t position = table_.shownOrder.empty() ? i : table_.shownOrder[i];
+    if (!values[position]) targets.push_back(position);
   }
   if (targets.size() != rows.columns.size()) {
     throw SqlError(address_.span, "`{}` takes {} column(s) here, but the query gives {}", address_.name, targets.size(),
@@ -133,47 +84,131 @@ NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Option
   return converted;
 }
 
-std::unique_ptr<TableWriter> TableWrite::openWriter(const Options& options, const FixedPartition& partition) {
+TableWrite::Prepared TableWrite::prepare(const BoundRelation& given, Options options) const {
+  BoundRelation rows = projectValues(given.plan, valuesForColumns(given, options), scope_.plans());
+  options.partition.resize(table_.partitionColumnCount);
+  // Sorted by partition, each partition's rows fill whole row groups and files, however many partitions there are.
+  SortKeys partitionKeys;
+  for (size_t i = 0; i < options.partition.size(); ++i) {
+    if (!options.partition[i]) partitionKeys.push_back({rows.columns[table_.dataColumnCount() + i].value});
+  }
+  if (!partitionKeys.empty()) rows.plan = Sort{rows.plan, partitionKeys};
+  return {optimized(rows, scope_), columnsOf(rows.columns), std::move(options)};
+}
+
+std::unique_ptr<TableWriter> TableWrite::openWriter(const Options& options) {
   if (table_.isRemote()) {
     MysqlWriteOptions how{options.overwrite, options.createsTable};
     for (const ast::Name& column : options.columns) how.columns.push_back(column.text);
     return writeMysqlTable(table_, how, scope_.context());
   }
-  const WriteOptions how{options.overwrite, wholePartition(partition)};
-  return table_.isStored() ? writeStoredTable(table_, how, scope_.transaction(address_.isTemporary))
-                           : writeFileTable(table_, how, scope_.context());
+  const WriteOptions how{options.overwrite, wholePartition(options.partition)};
+  return folderChange_ ? writeFileTable(*folderChange_, how, scope_.context())
+                       : writeStoredTable(table_, how, scope_.transaction(address_.isTemporary));
 }
 
-void TableWrite::write(const BoundRelation& given, const Options& options) {
-  BoundRelation rows = projectValues(given.plan, valuesForColumns(given, options), scope_.plans());
-  FixedPartition fixed = options.partition;
-  fixed.resize(table_.partitionColumnCount);
-  // Sorted by partition, each partition's rows fill whole row groups and files, however many partitions there are.
-  SortKeys partitionKeys;
-  for (size_t i = 0; i < fixed.size(); ++i) {
-    if (!fixed[i]) partitionKeys.push_back({rows.columns[table_.dataColumnCount() + i].value});
+void TableWrite::dropPartitionsAllowedBy(const FixedPartition& fixed) {
+  for (const auto& [name, partition] : partitionsOf(table_, scope_)) {
+    const auto allows = [](const std::optional<Value>& wanted, const Value& value) {
+      return !wanted || *wanted == value;
+    };
+    if (!std::ranges::equal(fixed, partition.values, allows)) continue;
+    if (folderChange_) folderChange_->removePartition(partition.values);
+    if (partition.location.empty()) table_.partitions.erase(name);
   }
-  if (!partitionKeys.empty()) rows.plan = Sort{rows.plan, partitionKeys};
+}
 
-  // Adding to several partitions at once swaps in a new folder too.
-  if ((options.overwrite || !partitionKeys.empty()) && !table_.location.empty()) {
-    refuseToOverwriteVitalFolder(table_.location, scope_.session().shared->options.warehouse);
-    for (const auto& partition : table_.partitions) {
-      if (!partition.second.location.empty())
-        refuseToOverwriteVitalFolder(partition.second.location, scope_.session().shared->options.warehouse);
-    }
-  }
-  TableWriter& writer = *writers_.emplace_back(openWriter(options, fixed));
-  scope_.output().countWritten(writeRows(optimized(rows, scope_), columnsOf(rows.columns), scope_.plans(), writer));
+uint64_t TableWrite::write(const Prepared& prepared, PlanRunner& runner) {
+  const Options& options = prepared.options;
+  if (options.overwrite && !wholePartition(options.partition) && overwritesStatically(table_, scope_.context()))
+    dropPartitionsAllowedBy(options.partition);
+  TableWriter& writer = *writers_.emplace_back(openWriter(options));
+  const uint64_t count = runner.write(prepared.plan, prepared.columns, writer);
   writer.finish();
+  rowCount_ += count;
+  return count;
 }
 
-void TableWrite::publish() {
+uint64_t TableWrite::write(const BoundRelation& rows, const Options& options) {
+  PlanRunner runner(scope_.plans(), false);
+  return write(prepare(rows, options), runner);
+}
+
+void TableWrite::publishOnServer() {
   for (const auto& writer : writers_) writer->publish();
 }
 
+TableWrite& TableWrites::into(const ast::QualifiedName& name) { return into(scope_.addressOfRelation(name)); }
+
+TableWrite& TableWrites::into(const Address& address) {
+  scope_.transaction(address.isTemporary);
+  for (Target& target : targets_) {
+    if (target.kind == Kind::Existing && target.write.address().toString() == address.toString()) return target.write;
+  }
+  return add(Kind::Existing, *scope_.table(address), address);
+}
+
+TableWrite& TableWrites::intoNew(Table table, const Address& address) {
+  return add(Kind::New, std::move(table), address);
+}
+
+TableWrite& TableWrites::intoDirectory(Table table) {
+  const Address address{.name = table.location};
+  return add(Kind::Directory, std::move(table), address);
+}
+
+/// What one target of a statement writes, the other would replace or read as its own.
+TableWrite& TableWrites::add(Kind kind, Table table, const Address& address) {
+  for (const Target& target : targets_) {
+    const std::string& taken = target.write.table().location;
+    if (taken.empty() || table.location.empty()) continue;
+    const std::string first = realPathOf(taken);
+    const std::string second = realPathOf(table.location);
+    if (!isAtOrUnder(first, second) && !isAtOrUnder(second, first)) continue;
+    throw SqlError(address.span, "the statement writes to both `{}` and `{}`, which overlap", taken, table.location)
+        .withHint("Give each target a folder of its own, or use two statements.");
+  }
+  return targets_.emplace_back(kind, std::move(table), address, scope_).write;
+}
+
+/// A table in place gets its new partitions before their files, so that one commit shows all of its new rows.
+void TableWrites::announceNewPartitions() {
+  for (const Target& target : targets_) {
+    const Table& changed = target.write.table();
+    if (target.kind != Kind::Existing || changed.location.empty()) continue;
+    const Address& address = target.write.address();
+    const Table& before = *scope_.table(address);
+    Table both = changed;
+    both.partitions.insert(before.partitions.begin(), before.partitions.end());
+    if (both.partitions.size() == before.partitions.size() && both.droppedPartitions == before.droppedPartitions)
+      continue;
+    saveTable(std::move(both), address, scope_);
+    scope_.transaction(address.isTemporary).commit();
+  }
+}
+
+void TableWrites::finish() {
+  scope_.context().checkCancelled();
+  announceNewPartitions();
+  uint64_t rowCount = 0;
+  for (const Target& target : targets_) {
+    const Table& table = target.write.table();
+    const Address& address = target.write.address();
+    rowCount += target.write.rowCount();
+    if (target.kind == Kind::Directory) continue;
+    // If the catalog has nothing more to learn, the statement is over once its files or rows are committed.
+    const bool isUpToDate = target.kind == Kind::Existing && !table.isStored() &&
+                            std::ranges::all_of(scope_.table(address)->partitions,
+                                                [&](const auto& old) { return table.partitions.contains(old.first); });
+    if (!isUpToDate) saveTable(table, address, scope_);
+  }
+  scope_.folderWrites().commit();
+  for (Target& target : targets_) target.write.publishOnServer();
+  scope_.output().countWritten(rowCount);
+}
+
 void saveTable(Table table, const Address& address, StatementScope& scope) {
-  if (table.isStored()) compactTable(table, scope.transaction(address.isTemporary), scope.converter(), scope.context());
+  if (table.isStored()) compactTable(table, scope.transaction(address.isTemporary), scope.context());
   scope.databaseToChange(address).tables[address.name] = std::make_shared<const Table>(std::move(table));
 }
 

@@ -1,24 +1,19 @@
 #pragma once
 
+#include <deque>
+
+#include "api/statements/partition_clause.h"
 #include "api/statements/statements.h"
+#include "executor/executor.h"
+#include "storage/table/folder_table_change.h"
 #include "storage/table/table_writer.h"
 
 namespace osmia::engine {
 
-/// A value for each partition column that a PARTITION clause fixes.
-using FixedPartition = std::vector<std::optional<Value>>;
-
-/// Throws for a column that is no partition column, or a value that does not fit.
-FixedPartition bindPartition(const ast::PartitionSpec& spec, const Table& table, StatementScope& scope);
-/// The values, if all are fixed.
-std::optional<std::vector<Value>> wholePartition(const FixedPartition& partition);
-/// The names of the table's partitions that a clause matches; it may compare with `<` and the like.
-std::vector<std::string> matchPartitions(const ast::PartitionSpec& spec, const Table& table, StatementScope& scope);
-
 /// The format that a statement's storage clauses describe.
 FormatSpec formatOf(const ast::Storage& storage);
 
-/// Rows on their way into one table. Nobody sees them before publish() and the statement's commit.
+/// Rows on their way into one table.
 class TableWrite {
  public:
   struct Options {
@@ -29,24 +24,74 @@ class TableWrite {
     bool createsTable = false;
   };
 
+  /// An optimised plan for rows in the table's own columns.
+  struct Prepared {
+    Plan plan;
+    Columns columns;
+    Options options;
+  };
+
   /// For a stored table, the address has the transaction to write in.
-  TableWrite(Table table, Address address, StatementScope& scope)
-      : table_(std::move(table)), address_(std::move(address)), scope_(scope) {}
+  TableWrite(Table table, Address address, StatementScope& scope);
+  TableWrite(const TableWrite&) = delete;
+  TableWrite& operator=(const TableWrite&) = delete;
 
-  void write(const BoundRelation& rows, const Options& options);
-  /// Moves files that were staged beside their folder into it, or commits on a server.
-  void publish();
+  Prepared prepare(const BoundRelation& rows, Options options) const;
+  /// These return how many rows they wrote.
+  uint64_t write(const Prepared& prepared, PlanRunner& runner);
+  uint64_t write(const BoundRelation& rows, const Options& options);
+  void publishOnServer();
 
+  /// With what has been written so far.
+  Table& table() { return table_; }
   const Table& table() const { return table_; }
+  const Address& address() const { return address_; }
+  /// For a table with a location.
+  FolderTableChange& folderChange() { return folderChange_.value(); }
+  uint64_t rowCount() const { return rowCount_; }
 
  private:
   NamedValues valuesForColumns(const BoundRelation& rows, const Options& options) const;
-  std::unique_ptr<TableWriter> openWriter(const Options& options, const FixedPartition& partition);
+  std::unique_ptr<TableWriter> openWriter(const Options& options);
+  void dropPartitionsAllowedBy(const FixedPartition& fixed);
 
   Table table_;
   Address address_;
   StatementScope& scope_;
+  std::optional<FolderTableChange> folderChange_;
   std::vector<std::unique_ptr<TableWriter>> writers_;
+  uint64_t rowCount_ = 0;
+};
+
+/// The targets of one statement, which may name a table more than once. Nobody sees their rows before finish().
+class TableWrites {
+ public:
+  explicit TableWrites(StatementScope& scope) : scope_(scope) {}
+
+  /// Begins the transaction, so call it for every target before any query is bound.
+  TableWrite& into(const ast::QualifiedName& name);
+  TableWrite& into(const Address& address);
+  TableWrite& intoNew(Table table, const Address& address);
+  TableWrite& intoDirectory(Table table);
+
+  /// Commits to folders and servers, and leaves the changed tables for the statement's own commit.
+  void finish();
+
+ private:
+  enum class Kind : uint8_t { Existing, New, Directory };
+  struct Target {
+    Target(Kind kind, Table table, const Address& address, StatementScope& scope)
+        : kind(kind), write(std::move(table), address, scope) {}
+
+    Kind kind;
+    TableWrite write;
+  };
+
+  TableWrite& add(Kind kind, Table table, const Address& address);
+  void announceNewPartitions();
+
+  StatementScope& scope_;
+  std::deque<Target> targets_;
 };
 
 /// Puts a changed table in the statement's transaction, compacted if it is stored.

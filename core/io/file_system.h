@@ -71,7 +71,7 @@ class FileSystem {
   virtual std::unique_ptr<File> tryOpen(const std::string& path) = 0;
   std::unique_ptr<File> open(const std::string& path);
   /// Opens a file under whichever of its names it has by now.
-  std::unique_ptr<File> openListed(const FileInfo& file);
+  virtual std::unique_ptr<File> openListed(const FileInfo& file);
 
   /// Creates an empty file, in place of any that was there.
   virtual std::unique_ptr<File> create(const std::string& path) = 0;

@@ -185,6 +185,9 @@ class LocalFileSystem final : public FileSystem {
   std::unique_ptr<FileLock> tryLock(const std::string& path, LockMode mode) override {
     auto file = std::make_unique<LocalFile>(path, O_RDONLY, 0);
     if (!file->tryLock(mode)) return nullptr;
+    // The last holder of the lock may have removed it, and a lock on that would keep nobody out.
+    struct stat status{};
+    if (::fstat(file->descriptor(), &status) == 0 && status.st_nlink == 0) return nullptr;
     return file;
   }
 };

@@ -13,6 +13,10 @@ class Morsel {
  public:
   virtual ~Morsel() = default;
 
+  /// Waits for what a remote store has to deliver. Another thread may call it before the first nextBatch(), which must
+  /// work without it too.
+  virtual void fetch() {}
+
   /// Moves to the next batch and returns its rows: at most kBatchSize, and 0 at the end.
   virtual size_t nextBatch() = 0;
 

@@ -55,17 +55,15 @@ Stream openOperator(const Limit& limit, const ColumnSet& needed, Execution& exec
   return stream;
 }
 
+void computeSharedRows(const SharedPlan& shared, Execution& execution) {
+  Stream rows = execution.open(shared.plan, passThrough(shared.columns));
+  execution.sharedRows[shared.id] = {collectInOrder(std::move(rows), 0, Limit::kAll, execution.context()),
+                                     shared.columns};
+}
+
 Stream openOperator(const Share& share, const ColumnSet& needed, Execution& execution) {
-  ColumnSet read;
-  anyNode(share.right, [&](const Plan& node) {
-    const auto* scan = node.as<SharedScan>();
-    for (const Column& source : scan != nullptr && scan->id == share.id ? scan->sources : Columns())
-      read.insert(source.id);
-    return false;
-  });
-  const Columns layout = neededAmong(share.left.columns(), read);
-  execution.sharedRows[share.id] = {
-      collectInOrder(execution.open(share.left, passThrough(layout)), 0, Limit::kAll, execution.context()), layout};
+  const Columns layout = neededAmong(share.left.columns(), sharedColumnsReadBy(share.right, share.id));
+  computeSharedRows({share.id, share.left, layout}, execution);
   Stream stream = execution.open(share.right, needed);
   execution.sharedRows.erase(share.id);
   return stream;

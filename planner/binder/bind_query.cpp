@@ -69,11 +69,15 @@ Columns columnsOf(const NamedValues& plainColumns) {
   return columns;
 }
 
+void Binder::addCommonTables(const std::vector<ast::CommonTable>& with, const Scope* outer) {
+  for (const ast::CommonTable& definition : with)
+    commonTables_.push_back(std::make_shared<CommonTable>(CommonTable{&definition, outer}));
+}
+
 BoundRelation Binder::bindQuery(const ast::Query& query, const Scope* outer) {
   context_.statement().checkCancelled();
   const size_t tablesBefore = commonTables_.size();
-  for (const ast::CommonTable& definition : query.with)
-    commonTables_.push_back(std::make_shared<CommonTable>(CommonTable{&definition, outer}));
+  addCommonTables(query.with, outer);
   BoundRelation result = locatingErrorsAt(query.span, [&] { return bindBody(query, outer); });
   result.plan = bindLimit(result.plan, query);
   for (; commonTables_.size() > tablesBefore; commonTables_.pop_back()) {

@@ -29,6 +29,7 @@ void renameColumns(NamedValues& columns, const ast::Names& names) {
 
 BoundRelation Binder::bindRelation(const ast::RelationPtr& relation, const Scope* outer) {
   if (!relation) return {singleRow(), {}};
+  if (oneSource_ && oneSource_->first == relation) return oneSource_->second;
   return locatingErrorsAt(
       relation->span, [&] { return std::visit([&](const auto& node) { return bind(node, outer); }, relation->node); });
 }
@@ -39,7 +40,11 @@ BoundRelation Binder::bind(const ast::NamedTable& table, const Scope* /*outer*/)
   if (found.view != nullptr) return bindView(found, table.name);
   const Plan scan = scanTable(
       found.table, found.database.empty() ? table.name.name : found.database + "." + table.name.name, context_);
-  return declareColumns({scan, namedValuesOf(scan.columns(), table.name.name, found.database)}, found.declarations);
+  BoundRelation rows =
+      declareColumns({scan, namedValuesOf(scan.columns(), table.name.name, found.database)}, found.declarations);
+  const NamedValues stored = rows.columns;
+  for (size_t i = 0; i < found.shownOrder.size(); ++i) rows.columns[i] = stored[found.shownOrder[i]];
+  return rows;
 }
 
 BoundRelation Binder::bindView(const Environment::Relation& found, const ast::QualifiedName& name) {

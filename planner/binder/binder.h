@@ -13,6 +13,12 @@ struct BoundRelation {
   NamedValues columns;
 };
 
+/// The queries of one statement, and the rows that are computed once for all of them.
+struct BoundQueries {
+  std::vector<SharedPlan> shared;  ///< Each may read those before it.
+  std::vector<BoundRelation> queries;
+};
+
 /// Looks up the names in queries, gives their expressions types, and turns them into plans.
 ///
 /// `outer` is the scope of the query around a subquery, or null. Columns from it stay in the subquery's plan as they
@@ -31,6 +37,9 @@ class Binder {
   const std::string& database() const { return database_; }
 
   BoundRelation bindQuery(const ast::Query& query, const Scope* outer = nullptr);
+  /// For a multi-insert, whose queries all have `from` as their FROM clause.
+  BoundQueries bindOverOneSource(const std::vector<ast::CommonTable>& with, const ast::RelationPtr& from,
+                                 const std::vector<ast::QueryPtr>& queries);
   /// Null stands for no FROM clause, which has one row.
   BoundRelation bindRelation(const ast::RelationPtr& relation, const Scope* outer);
   /// An expression that reads no column. `clause` names its place in errors.
@@ -58,6 +67,7 @@ class Binder {
   };
 
   // bind_query.cpp
+  void addCommonTables(const std::vector<ast::CommonTable>& with, const Scope* outer);
   BoundRelation bindBody(const ast::Query& query, const Scope* outer);
   Plan bindLimit(Plan plan, const ast::Query& query);
   std::optional<BoundRelation> bindCommonTable(const ast::QualifiedName& name);
@@ -93,6 +103,8 @@ class Binder {
   std::string database_;
   bool seesTemporary_;
   std::vector<std::shared_ptr<CommonTable>> commonTables_;
+  /// The FROM clause of a multi-insert, once it is bound.
+  std::optional<std::pair<ast::RelationPtr, BoundRelation>> oneSource_;
   std::vector<std::string> expanding_;
   std::unordered_map<ColumnId, ColumnDeclaration> declarations_;
 };

@@ -15,6 +15,7 @@ class Environment {
     std::string database;
     TableReaderPtr table;
     std::vector<ColumnDeclaration> declarations;  ///< For each column of the table, or for none.
+    std::vector<size_t> shownOrder;               ///< As in Table.
     const View* view = nullptr;
     bool isTemporary = false;
   };

@@ -71,4 +71,20 @@ Plan optimize(const Plan& plan, const ColumnSet& wanted, PlanContext& plans) {
   return result;
 }
 
+void optimizeShared(std::vector<SharedPlan>& shared, std::vector<Plan> readers, PlanContext& plans) {
+  for (auto each = shared.rbegin(); each != shared.rend(); ++each) {
+    // Together the readers are like the branches of a union that has no columns.
+    const Plan all = UnionAll{.inputs = readers, .sources = std::vector<Columns>(readers.size())};
+    const ColumnSet wanted = sharedColumnsReadBy(all, each->id);
+    std::erase_if(each->columns, [&](const Column& column) { return !wanted.contains(column.id); });
+    RuleContext context{plans, wanted};
+    if (isRuleEnabled("filter_shared_rows", plans.statement())) {
+      if (const std::optional<Plan> narrowed = filterSharedRows(Share{each->id, each->plan, all}, context))
+        each->plan = narrowed->as<Share>()->left;
+    }
+    each->plan = optimize(each->plan, wanted, plans);
+    readers.push_back(each->plan);
+  }
+}
+
 }  // namespace osmia::engine

@@ -8,6 +8,10 @@ namespace osmia::engine {
 /// to leave out, or says `all`.
 Plan optimize(const Plan& plan, const ColumnSet& wanted, PlanContext& context);
 
+/// Cuts shared plans down to the rows and columns that the optimised `readers` ask for, and optimises them. Each may
+/// also read those before it.
+void optimizeShared(std::vector<SharedPlan>& shared, std::vector<Plan> readers, PlanContext& context);
+
 /// In the order that they run.
 std::vector<std::string> optimizerRuleNames();
 

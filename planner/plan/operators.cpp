@@ -151,4 +151,15 @@ AggregateCall splitOffEarlierStep(AggregateCall& call, PlanContext& context) {
   return earlier;
 }
 
+ColumnSet sharedColumnsReadBy(const Plan& plan, uint32_t id) {
+  ColumnSet read;
+  anyNode(plan, [&](const Plan& node) {
+    if (const auto* scan = node.as<SharedScan>(); scan != nullptr && scan->id == id) {
+      for (const Column& source : scan->sources) read.insert(source.id);
+    }
+    return false;
+  });
+  return read;
+}
+
 }  // namespace osmia::engine

@@ -242,6 +242,9 @@ struct JoinKeys {
 };
 JoinKeys findJoinKeys(const ExprPtr& condition, const ColumnSet& left, const ColumnSet& right);
 
+/// The columns of the shared plan `id` that the SharedScans in `plan` read.
+ColumnSet sharedColumnsReadBy(const Plan& plan, uint32_t id);
+
 /// Splits a call in two steps. It becomes the later one; the earlier one is returned.
 AggregateCall splitOffEarlierStep(AggregateCall& call, PlanContext& context);
 

@@ -70,6 +70,13 @@ class Plan {
   std::shared_ptr<const PlanNode> node_;
 };
 
+/// Rows that are computed once for several plans, as the FROM of a multi-insert is. Those read them with SharedScans.
+struct SharedPlan {
+  uint32_t id;
+  Plan plan;
+  Columns columns;
+};
+
 /// What the binder and the optimizer's rules need in order to make new columns and calls.
 class PlanContext {
  public:

@@ -28,16 +28,19 @@ Schema Table::dataSchema() const { return schemaOf(std::span(columns).first(data
 
 Schema Table::partitionSchema() const { return schemaOf(std::span(columns).last(partitionColumnCount)); }
 
-std::map<std::string, const SegmentFile*> Catalog::segments() const {
-  std::map<std::string, const SegmentFile*> files;
+std::set<std::string> Catalog::neededNames() const {
+  std::set<std::string> names;
   for (const auto& database : databases) {
     for (const auto& table : database.second.tables) {
       for (const auto& partition : table.second->partitions) {
-        for (const Piece& piece : partition.second.pieces) files.emplace(piece.file->name(), piece.file.get());
+        for (const Piece& piece : partition.second.pieces) {
+          names.insert(piece.file->name());
+          for (const LoadedFiles& load : piece.loads) names.insert(load.folder);
+        }
       }
     }
   }
-  return files;
+  return names;
 }
 
 }  // namespace osmia::engine

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "storage/native/segment.h"
 
@@ -34,12 +35,32 @@ class SegmentFile {
   mutable std::shared_ptr<const Segment> segment_;
 };
 
+/// A column of loaded files, and the column of the table that it fills, which may since have been dropped.
+struct FileColumn {
+  uint32_t id = 0;
+  std::string name;
+  Type type;
+
+  bool operator==(const FileColumn&) const = default;
+};
+
+/// The files of one LOAD DATA, which the warehouse keeps beside the rows that were read from them.
+struct LoadedFiles {
+  std::string folder;  ///< Its name among the segments.
+  /// How they were read. Without columns they cannot be read again, as their rows went to several partitions.
+  FormatSpec format;
+  std::vector<FileColumn> columns;
+  std::string timeZone;
+};
+
 /// Consecutive row groups of a segment, all of one partition.
 struct Piece {
   std::shared_ptr<const SegmentFile> file;
   uint64_t firstRowGroup = 0;
   uint64_t rowGroupCount = 0;
   uint64_t rowCount = 0;
+  /// If there are any, all of its rows came from these, in this order.
+  std::vector<LoadedFiles> loads = {};
 };
 
 struct Partition {
@@ -72,6 +93,14 @@ struct Table {
   bool findsPartitions = false;
   /// By partitionName(). A stored table without partition columns has at most one, named "".
   std::map<std::string, Partition> partitions;
+  /// Partitions that were dropped while their folders stay, and that must not be found again.
+  std::set<std::string> droppedPartitions;
+  /// Whether it was declared with Hive's clauses, such as STORED AS, which some of Spark's settings do not reach.
+  bool isHiveTable = false;
+  /// Of a table with a location: whether the files are its own, and go with it.
+  bool isManaged = false;
+  /// The positions of the columns in the order that queries see them, where that differs from `columns`.
+  std::vector<size_t> shownOrder;
 
   bool isRemote() const { return format.name == "jdbc"; }
   bool isStored() const { return location.empty() && !isRemote(); }
@@ -89,6 +118,7 @@ struct View {
   std::vector<std::string> queryColumns;
   std::vector<std::string> columnComments;
   std::string comment;
+  std::map<std::string, std::string> properties;
 };
 
 /// Either a name for a registered class, or a SQL expression over parameters.
@@ -105,13 +135,15 @@ struct DatabaseEntry {
   std::map<std::string, std::shared_ptr<const Table>> tables;
   std::map<std::string, View> views;
   std::map<std::string, DeclaredFunction> functions;
+  /// If it is not empty, the tables are files under this folder.
+  std::string location;
 };
 
 struct Catalog {
   std::map<std::string, DatabaseEntry> databases{{std::string(kDefaultDatabase), {}}};
 
-  /// Every segment that holds rows of a table, by file name.
-  std::map<std::string, const SegmentFile*> segments() const;
+  /// The names of all that the tables need in the folder of segments: those, and the folders of loaded files.
+  std::set<std::string> neededNames() const;
 };
 
 }  // namespace osmia::engine

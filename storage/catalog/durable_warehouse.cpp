@@ -10,16 +10,33 @@
 //    for an empty warehouse whose segments are all garbage.
 
 #include <algorithm>
-#include <filesystem>
 #include <thread>
 #include <utility>
 
-#include "storage/catalog/lasting_folders.h"
+#include "core/io/file_operations.h"
+#include "core/io/path_text.h"
 #include "storage/catalog/manifest.h"
 #include "storage/catalog/warehouse.h"
+#include "storage/mysql/mysql_table.h"
 
 namespace osmia::engine {
 namespace {
+
+bool holdsPassword(const Catalog& catalog) {
+  return std::ranges::any_of(catalog.databases, [](const auto& database) {
+    return std::ranges::any_of(database.second.tables, [](const auto& table) {
+      return table.second->isRemote() && spellsOutPassword(*table.second);
+    });
+  });
+}
+
+/// A manifest keeps the permissions that its owner has given it. But one that everybody may read has not been given
+/// any thought, and becomes private once it holds a password.
+Permissions permissionsFor(const Catalog& catalog, Permissions before) {
+  constexpr Permissions kReadByOthers = 0004;
+  constexpr Permissions kOfOwner = 0700;
+  return (before & kReadByOthers) != 0 && holdsPassword(catalog) ? before & kOfOwner : before;
+}
 
 class DurableWarehouse final : public Warehouse {
  public:
@@ -53,7 +70,7 @@ class DurableWarehouse final : public Warehouse {
 
   std::unique_ptr<FileLock> tryLockForWriting() override { return files().tryLock(folder_, LockMode::Exclusive); }
   std::string segmentFolder() override { return segments_; }
-  void syncSegment(File& segment) override { segment.sync(); }
+  bool isDurable() const override { return true; }
 
   std::shared_ptr<const Catalog> latest() override {
     const std::unique_ptr<File> file = files().open(manifest_);
@@ -71,7 +88,8 @@ class DurableWarehouse final : public Warehouse {
     const std::string bytes = encodeManifest(*catalog);
     if (hasNewSegments) files().syncDirectory(segments_);
     const std::string staged = manifest_ + ".new";
-    const std::unique_ptr<File> file = files().create(staged);
+    const std::unique_ptr<File> file =
+        files().createLike(staged, manifest_, [&](Permissions before) { return permissionsFor(*catalog, before); });
     file->append(bytes);
     file->sync();
     files().rename(staged, manifest_);
@@ -79,9 +97,7 @@ class DurableWarehouse final : public Warehouse {
 
     const std::lock_guard lock(mutex_);
     if (known_ && !mayHaveGarbage_) {
-      const auto kept = catalog->segments();
-      mayHaveGarbage_ =
-          std::ranges::any_of(known_->segments(), [&](const auto& old) { return !kept.contains(old.first); });
+      mayHaveGarbage_ = !std::ranges::includes(catalog->neededNames(), known_->neededNames());
     }
     known_ = std::move(catalog);
     knownHeader_ = bytes.substr(0, kManifestHeaderSize);
@@ -89,11 +105,11 @@ class DurableWarehouse final : public Warehouse {
 
   void collectGarbage() override {
     if (!mayHaveGarbage_ || !files().tryLock(segments_, LockMode::Exclusive)) return;
-    const std::shared_ptr<const Catalog> catalog = latest();
-    const auto needed = catalog->segments();
+    const std::set<std::string> needed = latest()->neededNames();
     bool isManifestSynced = false;
     for (const FileInfo& file : files().list(segments_)) {
-      if (!file.path.ends_with(".segment") || needed.contains(std::filesystem::path(file.path).filename())) continue;
+      const bool isOwn = file.path.ends_with(kSegmentEnding) || file.path.ends_with(kLoadedFilesEnding);
+      if (!isOwn || needed.contains(std::string(lastNameOf(file.path)))) continue;
       if (!std::exchange(isManifestSynced, true)) files().syncDirectory(folder_);  // Its writer may have died first.
       files().remove(file.path);
     }
@@ -112,7 +128,7 @@ class DurableWarehouse final : public Warehouse {
 }  // namespace
 
 std::unique_ptr<Warehouse> Warehouse::durable(FileSystem& files, BlockCache& cache, const std::string& folder) {
-  return std::make_unique<DurableWarehouse>(files, cache, std::filesystem::absolute(folder));
+  return std::make_unique<DurableWarehouse>(files, cache, absolutePathOf(folder));
 }
 
 }  // namespace osmia::engine

@@ -1,5 +1,7 @@
 #include "storage/catalog/manifest.h"
 
+#include <algorithm>
+
 #include "core/base/hash.h"
 #include "core/types/type_bytes.h"
 #include "core/vector/row_bytes.h"
@@ -8,7 +10,7 @@ namespace osmia::engine {
 namespace {
 
 constexpr std::string_view kMagic = "OSMIAMAN";
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
 
 // Each record's layout is written once, as a list of fields that both the Encoder and the Decoder run through.
 
@@ -20,24 +22,50 @@ void layout(auto& io, std::same_as<TableColumn> auto& column) {
   io(column.id, column.name, column.type, column.comment, column.defaultSql, column.charLength, column.varcharLength,
      column.summary);
 }
+void layout(auto& io, std::same_as<FormatSpec> auto& format) {
+  io(format.name, format.options);
+  if (io.version >= 2) io(format.isSparkSource);
+}
+void layout(auto& io, std::same_as<FileColumn> auto& column) { io(column.id, column.name, column.type); }
+void layout(auto& io, std::same_as<LoadedFiles> auto& load) {
+  io(load.folder, load.format, load.columns, load.timeZone);
+}
 void layout(auto& io, std::same_as<Piece> auto& piece) {
   io(piece.file, piece.firstRowGroup, piece.rowGroupCount, piece.rowCount);
+  if (io.version >= 2) io(piece.loads);
 }
 void layout(auto& io, std::same_as<Partition> auto& partition) {
   io(partition.values, partition.location, partition.pieces);
 }
 void layout(auto& io, std::same_as<Table> auto& table) {
-  io(table.columns, table.partitionColumnCount, table.nextColumnId, table.comment, table.format.name,
-     table.format.options, table.location, table.findsPartitions, table.partitions);
+  io(table.columns, table.partitionColumnCount, table.nextColumnId, table.comment, table.format, table.location,
+     table.findsPartitions, table.partitions);
+  if (io.version >= 2) io(table.droppedPartitions, table.isHiveTable, table.isManaged, table.shownOrder);
 }
 void layout(auto& io, std::same_as<View> auto& view) {
   io(view.sql, view.database, view.columns, view.queryColumns, view.columnComments, view.comment);
+  if (io.version >= 2) io(view.properties);
 }
 void layout(auto& io, std::same_as<DeclaredFunction> auto& function) {
   io(function.className, function.library, function.parameters, function.resultType, function.bodySql);
 }
 void layout(auto& io, std::same_as<DatabaseEntry> auto& database) {
   io(database.comment, database.tables, database.views, database.functions);
+  if (io.version >= 2) io(database.location);
+}
+
+/// Fills in what format 1 left to be inferred.
+void upgradeFromFormat1(Table& table) {
+  const std::string& format = table.format.name;
+  table.format.isSparkSource =
+      table.findsPartitions || table.isRemote() || format == "csv" || format == "json" || format == "text";
+  table.isHiveTable = !table.format.isSparkSource;
+  // Its TIMESTAMP folders were named in UTC, as the partitions still are.
+  const auto isTimestamp = [](const Field& column) { return column.type.is(TypeKind::Timestamp); };
+  if (table.location.empty() || std::ranges::none_of(table.partitionSchema(), isTimestamp)) return;
+  for (auto& [name, partition] : table.partitions) {
+    if (partition.location.empty()) partition.location = table.location + "/" + name;
+  }
 }
 
 class Encoder {
@@ -45,6 +73,8 @@ class Encoder {
   explicit Encoder(std::string& bytes) : out_(bytes) {}
 
   void operator()(const auto&... fields) { (write(fields), ...); }
+
+  const uint32_t version = kFormatVersion;
 
  private:
   template <typename Record>
@@ -78,6 +108,7 @@ class Encoder {
     write(list.size());
     for (const T& element : list) write(element);
   }
+  void write(const std::set<std::string>& set) { write(std::vector(set.begin(), set.end())); }
   template <typename T>
   void write(const std::map<std::string, T>& map) {
     write(map.size());
@@ -90,9 +121,12 @@ class Encoder {
 
 class Decoder {
  public:
-  Decoder(std::string_view bytes, std::string segmentFolder) : in_(bytes), segmentFolder_(std::move(segmentFolder)) {}
+  Decoder(std::string_view bytes, uint32_t version, std::string segmentFolder)
+      : version(version), in_(bytes), segmentFolder_(std::move(segmentFolder)) {}
 
   void operator()(auto&... fields) { (read(fields), ...); }
+
+  const uint32_t version;
 
  private:
   template <typename T>
@@ -112,7 +146,14 @@ class Decoder {
   void read(std::string& text) { text = in_.readString(); }
   void read(Type& type) { type = readType(in_); }
   void read(DistinctSketch& sketch) { sketch = in_.read<DistinctSketch>(); }
-  void read(std::shared_ptr<const Table>& table) { table = std::make_shared<Table>(next<Table>()); }
+  void read(std::shared_ptr<const Table>& table) {
+    auto decoded = next<Table>();
+    if (version == 1) upgradeFromFormat1(decoded);
+    table = std::make_shared<Table>(std::move(decoded));
+  }
+  void read(std::set<std::string>& set) {
+    for (std::string& element : next<std::vector<std::string>>()) set.insert(std::move(element));
+  }
   void read(Value& value) {
     VectorBuilder builder(next<Type>());
     readRow(in_, builder);
@@ -172,7 +213,7 @@ Catalog decodeManifest(std::string_view bytes, const std::string& path, const st
     const auto checksum = in.read<uint64_t>();
     if (version == 0 || checksum != hashBytes(in.rest())) throw SqlError("its checksum is wrong");
     Catalog catalog;
-    Decoder decode(in.rest(), segmentFolder);
+    Decoder decode(in.rest(), version, segmentFolder);
     decode(catalog.databases);
     return catalog;
   } catch (const SqlError& error) {

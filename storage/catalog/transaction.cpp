@@ -1,14 +1,10 @@
-#include <random>
 #include <thread>
+#include <utility>
 
+#include "core/io/file_operations.h"
 #include "storage/catalog/warehouse.h"
 
 namespace osmia::engine {
-
-std::string randomFileName() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
 
 Transaction::Transaction(Warehouse& warehouse, const StatementContext& context) : warehouse_(warehouse) {
   while (!(lock_ = warehouse.tryLockForWriting())) {
@@ -23,10 +19,10 @@ Transaction::~Transaction() {
   before_ = nullptr;
   catalog_ = {};
   try {
-    const auto needed =
-        mayBePublished_ && !newSegments_.empty() ? warehouse_.latest()->segments() : decltype(catalog_.segments())();
-    for (const std::string& path : newSegments_) {
-      if (!needed.contains(path.substr(path.rfind('/') + 1))) warehouse_.files().remove(path);
+    const std::set<std::string> needed =
+        mayBePublished_ && !newNames_.empty() ? warehouse_.latest()->neededNames() : std::set<std::string>();
+    for (const std::string& name : newNames_) {
+      if (!needed.contains(name)) warehouse_.files().remove(warehouse_.segmentFolder() + "/" + name);
     }
     warehouse_.collectGarbage();
   } catch (const SqlError&) {
@@ -35,18 +31,30 @@ Transaction::~Transaction() {
 }
 
 std::unique_ptr<File> Transaction::createSegment() {
-  newSegments_.push_back(fmt::format("{}/{}.segment", warehouse_.segmentFolder(), randomFileName()));
-  return warehouse_.files().create(newSegments_.back());
+  const std::string folder = warehouse_.segmentFolder();
+  return warehouse_.files().create(folder + "/" + newNames_.emplace_back(randomFileName().append(kSegmentEnding)));
+}
+
+std::string Transaction::createFolderForLoad() {
+  const std::string folder = warehouse_.segmentFolder();
+  warehouse_.files().createDirectories(folder + "/" +
+                                       newNames_.emplace_back(randomFileName().append(kLoadedFilesEnding)));
+  return newNames_.back();
+}
+
+bool Transaction::hasCommitted(const std::string& loadFolder) const {
+  return warehouse_.latest()->neededNames().contains(loadFolder);
 }
 
 std::shared_ptr<const SegmentFile> Transaction::keepSegment(File& segment, uint64_t rowCount) {
-  warehouse_.syncSegment(segment);
+  if (warehouse_.isDurable()) segment.sync();
   return std::make_shared<SegmentFile>(segment.path(), rowCount, segment.size());
 }
 
 void Transaction::commit() {
+  if (!std::exchange(hasChanges_, false)) return;
   mayBePublished_ = true;  // Even if publishing fails, for it may fail after the rename.
-  warehouse_.publish(std::make_shared<const Catalog>(catalog_), !newSegments_.empty());
+  warehouse_.publish(std::make_shared<const Catalog>(catalog_), !newNames_.empty());
 }
 
 }  // namespace osmia::engine

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "core/io/file_operations.h"
 #include "storage/catalog/warehouse.h"
 
 namespace osmia::engine {
@@ -39,7 +40,7 @@ class TransientWarehouse final : public Warehouse {
     return hasWriter_.exchange(true) ? nullptr : std::make_unique<WriteLock>(hasWriter_);
   }
   std::shared_ptr<const Catalog> latest() override { return snapshot(); }
-  void syncSegment(File& /*segment*/) override {}
+  bool isDurable() const override { return false; }
 
   std::string segmentFolder() override {
     if (folderLock_) return folder_;
@@ -76,16 +77,18 @@ class TransientWarehouse final : public Warehouse {
   }
 
   void collectGarbage() override {
-    auto unread = decltype(catalog_->segments())();
-    std::vector<Snapshot> dropped;
-    std::erase_if(superseded_, [&](const Snapshot& old) { return old.use_count() == 1 && dropped.emplace_back(old); });
-    for (const Snapshot& old : dropped) unread.merge(old->segments());
+    std::set<std::string> unread;
+    std::erase_if(superseded_, [&](const Snapshot& old) {
+      const bool isUnused = old.use_count() == 1;
+      if (isUnused) unread.merge(old->neededNames());
+      return isUnused;
+    });
     const auto spare = [&](const Catalog& read) {
-      for (const auto& segment : read.segments()) unread.erase(segment.first);
+      for (const std::string& name : read.neededNames()) unread.erase(name);
     };
     spare(*latest());
     for (const Snapshot& old : superseded_) spare(*old);
-    for (const auto& segment : unread) files().remove(segment.second->path());
+    for (const std::string& name : unread) files().remove(folder_ + "/" + name);
   }
 
   std::mutex mutex_;

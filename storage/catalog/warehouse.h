@@ -4,6 +4,9 @@
 
 namespace osmia::engine {
 
+inline constexpr std::string_view kSegmentEnding = ".segment";
+inline constexpr std::string_view kLoadedFilesEnding = ".loaded";
+
 /// A catalog, all of whose segments stay readable while this is held, whatever writers do.
 using Snapshot = std::shared_ptr<const Catalog>;
 
@@ -24,6 +27,11 @@ class Warehouse {
   /// Never waits for a writer's statement.
   virtual Snapshot snapshot() = 0;
 
+  /// Whether it outlives the process.
+  virtual bool isDurable() const = 0;
+  /// Keeps something alive for as long as the warehouse. For the holder of a Transaction.
+  void holdUntilClosed(std::shared_ptr<void> held) { held_.push_back(std::move(held)); }
+
  protected:
   friend class Transaction;
 
@@ -33,7 +41,6 @@ class Warehouse {
   // For the holder of that lock.
   virtual std::shared_ptr<const Catalog> latest() = 0;
   virtual std::string segmentFolder() = 0;
-  virtual void syncSegment(File& segment) = 0;
   virtual void publish(std::shared_ptr<const Catalog> catalog, bool hasNewSegments) = 0;
   /// Removes the segments that neither the latest catalog nor a reader needs, or leaves that for a later call.
   virtual void collectGarbage() = 0;
@@ -41,6 +48,7 @@ class Warehouse {
  private:
   FileSystem& files_;
   BlockCache& cache_;
+  std::vector<std::shared_ptr<void>> held_;
 };
 
 /// One statement's changes to a warehouse, which take effect all at once or not at all. Writers queue.
@@ -56,11 +64,21 @@ class Transaction {
   /// As it was when the transaction began.
   const Snapshot& snapshot() const { return before_; }
   /// The copy to change.
-  Catalog& catalog() { return catalog_; }
+  Catalog& catalog() {
+    hasChanges_ = true;
+    return catalog_;
+  }
 
   std::unique_ptr<File> createSegment();
   /// For a segment that is complete.
   std::shared_ptr<const SegmentFile> keepSegment(File& segment, uint64_t rowCount);
+
+  /// A new folder for files that LOAD DATA keeps, by its name. The caller syncs them, and the folder.
+  std::string createFolderForLoad();
+  std::string pathOf(const LoadedFiles& load) const { return warehouse_.segmentFolder() + "/" + load.folder; }
+
+  /// Whether the warehouse, as it is now, holds the files of a load.
+  bool hasCommitted(const std::string& loadFolder) const;
 
   /// Once it returns, the changes survive a power cut.
   void commit();
@@ -70,11 +88,10 @@ class Transaction {
   std::unique_ptr<FileLock> lock_;
   Snapshot before_;
   Catalog catalog_;
-  std::vector<std::string> newSegments_;
+  /// What it has created in the folder of segments.
+  std::vector<std::string> newNames_;
+  bool hasChanges_ = false;
   bool mayBePublished_ = false;
 };
-
-/// 16 random hexadecimal digits, for the name of a new file.
-std::string randomFileName();
 
 }  // namespace osmia::engine

@@ -1,5 +1,7 @@
 #include "storage/formats/file_format.h"
 
+#include <algorithm>
+
 #include "core/settings/known_settings.h"
 #include "storage/formats/json_format.h"
 #include "storage/formats/parquet/parquet_format.h"
@@ -67,6 +69,11 @@ const KnownFormat& findFormat(const FormatSpec& spec) {
 }
 
 }  // namespace
+
+bool isFormatReadable(const FormatSpec& spec) {
+  const auto* format = std::ranges::find(kFormats, spec.name.substr(spec.name.rfind('.') + 1), &KnownFormat::name);
+  return format != std::end(kFormats) && format->make != refuse && format->make != refuseOrc;
+}
 
 void checkFormatExists(const FormatSpec& spec) { findFormat(spec); }
 

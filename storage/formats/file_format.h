@@ -78,6 +78,9 @@ class FileFormat {
   /// Whether read() sets ScanRequest::hasLostData whenever it should. If not, any read may have lost something.
   virtual bool reportsLosses() const { return false; }
 
+  /// Whether the files say which types their values have, as text files do not.
+  virtual bool hasOwnTypes() const { return false; }
+
   /// Whether a column finds its values in a file by its name, and not by its position.
   virtual bool matchesColumnsByName() const { return false; }
 
@@ -90,6 +93,9 @@ class FileFormat {
 
 /// Throws if the name is unknown. That of a format that is known but cannot be read, such as ORC, passes.
 void checkFormatExists(const FormatSpec& spec);
+
+/// Whether files of the format can be read, whatever its options.
+bool isFormatReadable(const FormatSpec& spec);
 
 /// Throws an error that names the format or option if it is unknown or not supported. The session's settings
 /// stand in for options that are not given.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/check.h"
 #include "core/vector/reshape.h"
 #include "core/vector/vector_builder.h"
 #include "storage/table/table_writer.h"
@@ -8,10 +9,11 @@
 namespace osmia::engine {
 namespace {
 
+constexpr size_t kFewestPieces = 8;
+
 /// Where the small pieces at the end of a partition begin, if they are enough to be worth merging. A piece joins them
 /// only when they have grown to a good part of its size, so each row is rewritten a logarithmic number of times.
 size_t startOfSmallTail(const std::vector<Piece>& pieces) {
-  constexpr size_t kFewestPieces = 8;
   constexpr uint64_t kAlwaysSmall = 1024;
   constexpr double kMostBytes = 8 << 20;
   size_t start = pieces.size();
@@ -45,10 +47,59 @@ void copyRows(const TableReader& from, RowWriter& to, const StatementContext& co
   to.finish();
 }
 
+/// Pieces can share a segment only if they agree in this.
+struct PieceKind {
+  std::vector<Type> storedTypes;
+  /// Rows that can be read again from their files must not be mixed with others.
+  bool canBeReadAgain = false;
+
+  bool operator==(const PieceKind&) const = default;
+};
+
+PieceKind kindOf(const Piece& piece, const Table& table, Warehouse& warehouse) {
+  PieceKind kind{.canBeReadAgain = !piece.loads.empty() && !piece.loads.front().columns.empty()};
+  const std::shared_ptr<const Segment> segment = piece.file->open(warehouse.files(), warehouse.cache());
+  for (const TableColumn& column : std::span(table.columns).first(table.dataColumnCount()))
+    kind.storedTypes.push_back(segment->typeOf(column.id).value_or(column.type));
+  return kind;
+}
+
+/// Consecutive pieces of one partition and one kind.
+struct PieceRun {
+  std::string partition;
+  size_t begin = 0;
+  size_t end = 0;
+};
+
+/// Writes the runs, each of another partition, into one new segment, which takes their place.
+void rewriteRuns(Table& table, const PieceKind& kind, const std::vector<PieceRun>& runs, Transaction& transaction,
+                 const StatementContext& context) {
+  auto old =
+      std::make_shared<Table>(Table{.columns = table.columns, .partitionColumnCount = table.partitionColumnCount});
+  for (size_t i = 0; i < kind.storedTypes.size(); ++i) old->columns[i].type = kind.storedTypes[i];
+  Table fresh = *old;
+  for (const PieceRun& run : runs) {
+    const Partition& partition = table.partitions.at(run.partition);
+    const auto pieces = std::span(partition.pieces).subspan(run.begin, run.end - run.begin);
+    old->partitions[run.partition] = {.values = partition.values, .pieces = {pieces.begin(), pieces.end()}};
+  }
+  copyRows(*readStoredTable(old, transaction.warehouse(), nullptr, context), *writeStoredTable(fresh, {}, transaction),
+           context);
+  for (const PieceRun& run : runs) {
+    OSMIA_CHECK(fresh.partitions.at(run.partition).pieces.size() == 1);
+    Piece merged = fresh.partitions.at(run.partition).pieces.front();
+    for (const Piece& piece : old->partitions.at(run.partition).pieces)
+      merged.loads.insert(merged.loads.end(), piece.loads.begin(), piece.loads.end());
+    std::vector<Piece>& pieces = table.partitions.at(run.partition).pieces;
+    pieces.erase(pieces.begin() + static_cast<ptrdiff_t>(run.begin) + 1,
+                 pieces.begin() + static_cast<ptrdiff_t>(run.end));
+    pieces[run.begin] = std::move(merged);
+  }
+}
+
 }  // namespace
 
-void compactTable(Table& table, Transaction& transaction, const ConvertColumn& convert,
-                  const StatementContext& context) {
+void compactTable(Table& table, Transaction& transaction, const StatementContext& context) {
   std::map<const SegmentFile*, uint64_t> liveRows;
   for (const auto& partition : table.partitions) {
     for (const Piece& piece : partition.second.pieces) liveRows[piece.file.get()] += piece.rowCount;
@@ -57,29 +108,26 @@ void compactTable(Table& table, Transaction& transaction, const ConvertColumn& c
     return 2 * liveRows[piece.file.get()] < piece.file->rowCount();
   };
 
-  // One run of pieces in each partition is written anew, and takes the place of the old.
-  auto old =
-      std::make_shared<Table>(Table{.columns = table.columns, .partitionColumnCount = table.partitionColumnCount});
-  Table fresh = *old;
-  std::map<std::string, ptrdiff_t> startOfRun;
-  for (auto& [name, partition] : table.partitions) {
-    std::vector<Piece>& pieces = partition.pieces;
-    auto begin = std::ranges::find_if(pieces, isMostlyDropped);
-    auto end = std::find_if_not(begin, pieces.end(), isMostlyDropped);
-    if (begin == end) begin = pieces.begin() + static_cast<ptrdiff_t>(startOfSmallTail(pieces));
-    if (begin == end) continue;
-    old->partitions[name] = {.values = partition.values, .pieces = {begin, end}};
-    startOfRun[name] = begin - pieces.begin();
-    pieces.erase(begin, end);
+  // At most one run in each partition.
+  std::vector<std::pair<PieceKind, std::vector<PieceRun>>> runsByKind;
+  for (const auto& [name, partition] : table.partitions) {
+    const std::vector<Piece>& pieces = partition.pieces;
+    const auto firstDropped = std::ranges::find_if(pieces, isMostlyDropped);
+    const bool reclaimsSpace = firstDropped != pieces.end();
+    const size_t earliest = reclaimsSpace ? firstDropped - pieces.begin() : startOfSmallTail(pieces);
+    if (earliest == pieces.size()) continue;
+    PieceRun run{.partition = name};
+    run.end =
+        reclaimsSpace ? std::find_if_not(firstDropped, pieces.end(), isMostlyDropped) - pieces.begin() : pieces.size();
+    run.begin = run.end - 1;
+    const PieceKind kind = kindOf(pieces[run.begin], table, transaction.warehouse());
+    while (run.begin > earliest && kindOf(pieces[run.begin - 1], table, transaction.warehouse()) == kind) --run.begin;
+    if (!reclaimsSpace && run.end - run.begin < kFewestPieces) continue;
+    auto group = std::ranges::find_if(runsByKind, [&](const auto& each) { return each.first == kind; });
+    if (group == runsByKind.end()) group = runsByKind.insert(group, {kind, {}});
+    group->second.push_back(std::move(run));
   }
-  if (startOfRun.empty()) return;
-  copyRows(*readStoredTable(old, transaction.warehouse(), convert, context), *writeStoredTable(fresh, {}, transaction),
-           context);
-  for (const auto& [name, start] : startOfRun) {
-    std::vector<Piece>& pieces = table.partitions.at(name).pieces;
-    const std::vector<Piece>& rewritten = fresh.partitions.at(name).pieces;
-    pieces.insert(pieces.begin() + start, rewritten.begin(), rewritten.end());
-  }
+  for (const auto& [kind, runs] : runsByKind) rewriteRuns(table, kind, runs, transaction, context);
 }
 
 }  // namespace osmia::engine

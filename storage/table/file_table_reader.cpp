@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "storage/formats/file_listing.h"
+#include "storage/folder/data_files.h"
 #include "storage/table/partitioned_reader.h"
-#include "storage/table/partitions.h"
+#include "storage/table/table_folders.h"
 
 namespace osmia::engine {
 namespace {
@@ -25,22 +25,24 @@ FileEstimate scaledUp(FileEstimate file, double factor) {
   return file;
 }
 
-std::shared_ptr<const Table> withPresentPartitions(std::shared_ptr<const Table> declared,
-                                                   const StatementContext& context) {
-  if (declared->partitionColumnCount > 0 && !declared->findsPartitions) return declared;
-  auto table = std::make_shared<Table>(*declared);
-  if (table->partitionColumnCount == 0) {
-    table->partitions = {{"", {}}};
-  } else {
-    table->partitions.merge(findPartitionFolders(*table, context));
-  }
+FileEstimate estimateFromSize(double bytes, const Schema& schema) {
+  constexpr double kBytesPerCell = 8;
+  return {bytes / (kBytesPerCell * static_cast<double>(schema.size()))};
+}
+
+std::shared_ptr<const Table> withPartitions(const Table& declared, Partitions partitions) {
+  auto table = std::make_shared<Table>(declared);
+  table->partitions = std::move(partitions);
   return table;
 }
 
 class FileTableReader final : public PartitionedReader {
  public:
-  FileTableReader(std::shared_ptr<const Table> declared, const StatementContext& context)
-      : PartitionedReader(withPresentPartitions(std::move(declared), context)), context_(context) {}
+  FileTableReader(std::shared_ptr<const Table> declared, TableFolders folders, const StatementContext& context)
+      : PartitionedReader(withPartitions(*declared, folders.partitions())),
+        declared_(std::move(declared)),
+        folders_(std::move(folders)),
+        context_(context) {}
 
   double estimateRows() const override { return estimate().rows; }
   ColumnEstimate estimateColumn(size_t column) const override {
@@ -55,55 +57,83 @@ class FileTableReader final : public PartitionedReader {
 
   /// Its largest file stands for all of the table's.
   FileEstimate estimateFromLastPartition() const {
-    constexpr double kBytesPerCell = 8;
-    const std::vector<FileInfo> files = filesOf(*table().partitions.rbegin(), false);
+    const std::vector<FileInfo> files = folders_.filesOf(table().partitions.rbegin()->second);
     const auto bytes = static_cast<double>(bytesOf(files) * table().partitions.size());
     if (bytes == 0) return {};
     const FileInfo& largest = *std::ranges::max_element(files, {}, &FileInfo::size);
     const auto sample = makeFileFormat(table().format, context_)->estimate(largest, table().dataSchema(), context_);
-    return sample ? scaledUp(*sample, bytes / static_cast<double>(largest.size))
-                  : FileEstimate{bytes / (kBytesPerCell * static_cast<double>(schema().size()))};
+    return sample ? scaledUp(*sample, bytes / static_cast<double>(largest.size)) : estimateFromSize(bytes, schema());
   }
 
   /// A folder that does not exist yet holds no rows, as in Hive.
-  std::vector<FileInfo> filesOf(const NamedPartition& partition, bool warnIfMissing) const {
-    const std::string folder = partitionFolder(table(), partition.first, partition.second);
-    if (context_.files().info(folder) || folder.find_first_of("*?[{") != std::string::npos)
-      return listDataFiles(context_.files(), folder);
-    if (warnIfMissing) context_.warn(fmt::format("the location `{}` does not exist, so it has no rows", folder));
-    return {};
+  void reportMissingFolder(const Partition& partition) const {
+    const std::string folder = folders_.folderForNewFiles(partition);
+    if (isGlob(folder)) throw SqlError("no file matches the path `{}`", folder);
+    if (!table().isManaged) context_.warn(fmt::format("the location `{}` does not exist, so it has no rows", folder));
   }
 
   OpenPartition prepare(const NamedPartition& partition, const ScanRequest& request) const override {
-    std::vector<FileInfo> files = filesOf(partition, true);
+    std::vector<FileInfo> files = folders_.filesOf(partition.second);
+    if (files.empty() && folders_.foldersOf(partition.second).empty()) reportMissingFolder(partition.second);
     context_.expectWork(bytesOf(files));
     return [this, request, files = std::move(files)] {
       return makeFileFormat(table().format, context_)->read(files, table().dataSchema(), request, context_);
     };
   }
 
+  std::shared_ptr<const Table> declared_;
+  /// It remembers what it has listed.
+  mutable TableFolders folders_;
   const StatementContext& context_;
   mutable std::optional<FileEstimate> estimate_;
 };
 
+class FileListReader final : public TableReader {
+ public:
+  FileListReader(std::vector<FileInfo> files, const FormatSpec& format, Schema schema, const StatementContext& context,
+                 std::shared_ptr<std::atomic<bool>> hasLostData)
+      : files_(std::move(files)),
+        format_(makeFileFormat(format, context)),
+        schema_(std::move(schema)),
+        context_(context),
+        hasLostData_(std::move(hasLostData)) {
+    if (hasLostData_ && !format_->reportsLosses()) *hasLostData_ = true;
+  }
+
+  const Schema& schema() const override { return schema_; }
+  double estimateRows() const override { return estimateFromSize(static_cast<double>(bytesOf(files_)), schema_).rows; }
+
+  std::unique_ptr<MorselSource> scan(const ScanRequest& request, Rows /*partitions*/) const override {
+    ScanRequest watched = request;
+    watched.hasLostData = hasLostData_;
+    context_.expectWork(bytesOf(files_));
+    return format_->read(files_, schema_, watched, context_);
+  }
+
+ private:
+  std::vector<FileInfo> files_;
+  std::unique_ptr<FileFormat> format_;
+  Schema schema_;
+  const StatementContext& context_;
+  std::shared_ptr<std::atomic<bool>> hasLostData_;
+};
+
 }  // namespace
 
-TableReaderPtr readFileTable(std::shared_ptr<const Table> table, const StatementContext& context) {
-  return std::make_shared<FileTableReader>(std::move(table), context);
+TableReaderPtr readFileTable(std::shared_ptr<const Table> table, FolderSnapshot& folders,
+                             const StatementContext& context) {
+  checkIsPlainFolderTable(*table);
+  folders.noteRead(table->location);
+  for (const auto& [name, partition] : table->partitions) {
+    if (!partition.location.empty()) folders.noteRead(partition.location);
+  }
+  TableFolders ofTable(*table, folders, context);
+  return std::make_shared<FileTableReader>(std::move(table), std::move(ofTable), context);
 }
 
-void inferColumns(Table& table, const StatementContext& context) {
-  const std::unique_ptr<FileFormat> format = makeFileFormat(table.format, context);
-  const std::vector<FileInfo> files = listDataFiles(context.files(), table.location);
-  if (files.empty()) throw SqlError("`{}` has no files to take the columns from", table.location);
-  Schema schema = format->inferSchema(files, context);
-  const Schema partitionColumns = inferPartitionColumns(table.location, files);
-  std::erase_if(schema, [&](const Field& column) { return findField(partitionColumns, column.name).has_value(); });
-  schema.insert(schema.end(), partitionColumns.begin(), partitionColumns.end());
-  for (const Field& column : schema)
-    table.columns.push_back({.id = table.nextColumnId++, .name = column.name, .type = column.type});
-  table.partitionColumnCount = partitionColumns.size();
-  table.findsPartitions = true;
+TableReaderPtr readFiles(std::vector<FileInfo> files, const FormatSpec& format, Schema schema,
+                         const StatementContext& context, std::shared_ptr<std::atomic<bool>> hasLostData) {
+  return std::make_shared<FileListReader>(std::move(files), format, std::move(schema), context, std::move(hasLostData));
 }
 
 }  // namespace osmia::engine

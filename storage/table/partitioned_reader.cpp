@@ -18,6 +18,7 @@ class PartitionMorsel final : public Morsel {
   PartitionMorsel(std::shared_ptr<PartitionScan> partition, std::unique_ptr<Morsel> data, size_t dataColumns)
       : partition_(std::move(partition)), data_(std::move(data)), dataColumns_(dataColumns) {}
 
+  void fetch() override { data_->fetch(); }
   size_t nextBatch() override { return rowCount_ = data_->nextBatch(); }
   VectorPtr column(size_t index) override {
     return index < dataColumns_ ? data_->column(index)

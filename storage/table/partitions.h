@@ -6,18 +6,20 @@
 
 namespace osmia::engine {
 
-/// NULL and the empty string are both `__HIVE_DEFAULT_PARTITION__`.
-std::string partitionName(const Schema& columns, const std::vector<Value>& values);
+/// NULL and the empty string are both `__HIVE_DEFAULT_PARTITION__`. In UTC it is the name that the catalog knows a
+/// partition by; in the session's zone, the one that users see and that a new folder gets.
+std::string partitionName(const Schema& columns, const std::vector<Value>& values, const TimeZone& zone = {});
 
-/// The folder of a partition of a table that is read in place.
-std::string partitionFolder(const Table& table, const std::string& name, const Partition& partition);
+/// One step of a partition's name, with its escapes undone.
+struct PartitionStep {
+  std::string key;
+  std::optional<std::string> text;  ///< Nothing for NULL.
+};
+/// Nothing for a name that is no `key=value`.
+std::optional<PartitionStep> parsePartitionStep(std::string_view name);
 
-/// The partitions that have a folder under the table's location.
-std::map<std::string, Partition> findPartitionFolders(const Table& table, const StatementContext& context);
-
-/// The partition columns that the `key=value` folders under `location` imply, each with the narrowest of INT, BIGINT,
-/// DATE and STRING that reads back as its folders are named.
-Schema inferPartitionColumns(const std::string& location, const std::vector<FileInfo>& files);
+/// Nothing if the text is no value of the type.
+std::optional<Value> parsePartitionValue(const PartitionStep& step, const Type& type, const TimeZone& zone);
 
 /// Rows that follow one another and belong to one partition.
 struct PartitionRun {

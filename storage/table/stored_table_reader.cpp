@@ -49,6 +49,7 @@ class StoredTableReader final : public PartitionedReader {
     for (const NamedPartition& partition : this->table().partitions) rowCount_ += rowCountOf(partition.second);
   }
 
+  bool isCheapToRescan() const override { return true; }
   double estimateRows() const override { return static_cast<double>(rowCount_); }
 
   ColumnEstimate estimateColumn(size_t column) const override {

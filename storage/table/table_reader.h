@@ -1,6 +1,7 @@
 #pragma once
 
 #include "storage/catalog/warehouse.h"
+#include "storage/folder/folder_snapshot.h"
 
 namespace osmia::engine {
 
@@ -18,6 +19,9 @@ class TableReader {
   virtual double estimateRows() const = 0;
   virtual ColumnEstimate estimateColumn(size_t /*column*/) const { return {}; }
 
+  /// Whether a second scan gives the same rows, and sooner than a copy of the first would.
+  virtual bool isCheapToRescan() const { return false; }
+
   /// Reads the given rows of partitions(). The request's columns are in ascending order, and its filter is not about
   /// partition columns. The reader outlives the source.
   virtual std::unique_ptr<MorselSource> scan(const ScanRequest& request, Rows partitions) const = 0;
@@ -33,9 +37,11 @@ TableReaderPtr readStoredTable(std::shared_ptr<const Table> table, Warehouse& wa
                                const StatementContext& context);
 
 /// For a table with a location.
-TableReaderPtr readFileTable(std::shared_ptr<const Table> table, const StatementContext& context);
+TableReaderPtr readFileTable(std::shared_ptr<const Table> table, FolderSnapshot& folders,
+                             const StatementContext& context);
 
-/// Fills in the columns, and any partition columns, of a table that has a location and a format but declares none.
-void inferColumns(Table& table, const StatementContext& context);
+/// Reads just these files. `hasLostData`, if there is one, is set if their rows may lack anything that they hold.
+TableReaderPtr readFiles(std::vector<FileInfo> files, const FormatSpec& format, Schema schema,
+                         const StatementContext& context, std::shared_ptr<std::atomic<bool>> hasLostData = nullptr);
 
 }  // namespace osmia::engine

@@ -4,6 +4,8 @@
 
 namespace osmia::engine {
 
+class FolderTableChange;
+
 struct WriteOptions {
   /// Whether a partition that is written loses its old rows. A table without partition columns is one partition.
   bool overwrite = false;
@@ -12,7 +14,7 @@ struct WriteOptions {
 };
 
 /// Writes rows with all of a table's columns, those of one partition best together. finish() updates the Table that
-/// it was made for, but nobody else sees a change before publish() and the transaction's commit.
+/// it was made for, but nobody else sees a change before the statement's commit or, on a server, publish().
 class TableWriter : public RowWriter {
  public:
   virtual void publish() {}
@@ -24,11 +26,12 @@ size_t rowGroupBytes(const StatementContext& context);
 
 std::unique_ptr<TableWriter> writeStoredTable(Table& table, const WriteOptions& options, Transaction& transaction);
 
-/// For a table with a location.
-std::unique_ptr<TableWriter> writeFileTable(Table& table, const WriteOptions& options, const StatementContext& context);
+/// For a table with a location. The rows appear when the statement's FolderWrites commit.
+std::unique_ptr<TableWriter> writeFileTable(FolderTableChange& change, const WriteOptions& options,
+                                            const StatementContext& context);
 
 /// Merges a stored table's small pieces, and moves its rows out of segments that are mostly dropped rows.
-void compactTable(Table& table, Transaction& transaction, const ConvertColumn& convert,
-                  const StatementContext& context);
+/// Values keep the types that they were stored in, so it never changes an answer.
+void compactTable(Table& table, Transaction& transaction, const StatementContext& context);
 
 }  // namespace osmia::engine

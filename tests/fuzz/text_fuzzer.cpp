@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "core/text/format_value.h"
-#include "storage/formats/file_listing.h"
 #include "storage/formats/text/delimited_source.h"
+#include "tests/support/data_files.h"
 #include "tests/support/test_context.h"
 
 namespace osmia::engine {
@@ -96,7 +96,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const ScratchFolder folder;
   const TestContext context({{"spark.sql.session.timeZone", "UTC"}, {"osmia.threads", "1"}});
   const std::string path = folder.write("input", {reinterpret_cast<const char*>(data) + 2, size - 2});
-  const std::vector<FileInfo> files = listDataFiles(FileSystem::local(), path);
+  const std::vector<FileInfo> files = dataFilesUnder(path);
   readInFormat(files, kSpecs[data[0] % kSpecs.size()], kColumnTypes[data[1] % kColumnTypes.size()], context.statement);
   if (readInChunks(files, data[0], 16, context.statement) !=
       readInChunks(files, data[0], 4 * size, context.statement)) {

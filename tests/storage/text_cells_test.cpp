@@ -7,9 +7,9 @@
 #include "core/text/format_value.h"
 #include "core/text/parse_value.h"
 #include "core/vector/vector_builder.h"
-#include "storage/formats/file_listing.h"
 #include "storage/formats/text/delimited_source.h"
 #include "storage/formats/text/plain_cells.h"
+#include "tests/support/data_files.h"
 #include "tests/support/test_context.h"
 
 namespace osmia::engine {
@@ -69,9 +69,7 @@ class TextCellsTest : public testing::Test {
     return table;
   }
 
-  std::vector<FileInfo> store(std::string_view text) {
-    return listDataFiles(FileSystem::local(), folder_.write("f", text));
-  }
+  std::vector<FileInfo> store(std::string_view text) { return dataFilesUnder(folder_.write("f", text)); }
 
   /// The warnings of inferring any columns that are not given, and of reading them all.
   std::string warningsOf(const FormatSpec& spec, std::string_view text, Schema schema = {}) {

@@ -4,7 +4,7 @@
 
 #include "core/io/compression.h"
 #include "core/text/encoding.h"
-#include "storage/formats/file_listing.h"
+#include "tests/support/data_files.h"
 #include "tests/support/test_context.h"
 
 namespace osmia::engine {
@@ -40,7 +40,7 @@ std::string numberedLines(int first, int last, std::string_view lineEnd) {
 class TextFilesTest : public testing::Test {
  protected:
   std::string read(const std::string& path, const LineOptions& options) {
-    TextFiles files(listDataFiles(FileSystem::local(), path), options, context_.statement, TextFiles::Purpose::Scan);
+    TextFiles files(dataFilesUnder(path), options, context_.statement, TextFiles::Purpose::Scan);
     std::string text;
     while (const TextFiles::Part part = files.nextPart()) {
       while (const std::optional<TextChunk> chunk = part()) text += chunk->text.view();

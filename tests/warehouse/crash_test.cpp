@@ -15,6 +15,10 @@ constexpr const char* kInPlace = "CREATE TABLE t (id INT) LOCATION '${root}/t'; 
 constexpr const char* kPartitionedInPlace =
     "CREATE TABLE t (id INT) PARTITIONED BY (p INT) LOCATION '${root}/t'; INSERT INTO t VALUES (1, 1), (2, 2)";
 
+constexpr const char* kManaged =
+    "CREATE DATABASE d LOCATION '${root}/d'; CREATE TABLE d.t (id INT) PARTITIONED BY (p INT);"
+    "INSERT INTO d.t VALUES (1, 1), (2, 2)";
+
 struct Case {
   const char* name;
   std::string setup;
@@ -33,6 +37,7 @@ std::string oneShortOfCompaction() {
 
 std::vector<Case> cases() {
   const std::string stored = kStored;
+  const std::string input = "; INSERT OVERWRITE DIRECTORY '${root}/in' SELECT 5";
   return {
       {"CreateDatabase", kStored, "CREATE DATABASE d", {"SHOW DATABASES"}},
       {"DropDatabase", "CREATE DATABASE d; USE d; " + stored, "DROP DATABASE d CASCADE", {"SELECT * FROM d.t"}},
@@ -50,8 +55,7 @@ std::vector<Case> cases() {
       {"Insert", kStored, "INSERT INTO t VALUES (7)"},
       {"Overwrite", kStored, "INSERT OVERWRITE t SELECT id * 2 FROM t"},
       {"OverwritePartitions", kPartitioned, "INSERT OVERWRITE t VALUES (1, 8), (2, 20)"},
-      {"LoadData", stored + "; INSERT OVERWRITE DIRECTORY '${root}/in' SELECT 5",
-       "LOAD DATA INPATH '${root}/in' OVERWRITE INTO TABLE t"},
+      {"LoadData", stored + input, "LOAD DATA INPATH '${root}/in' OVERWRITE INTO TABLE t"},
       {"CompactSmallPieces", oneShortOfCompaction(), "INSERT INTO t VALUES (7)"},
       {"CompactDroppedRows", kPartitioned, "ALTER TABLE t DROP PARTITION (p = 0)"},
       {"MultiInsert",
@@ -67,11 +71,32 @@ std::vector<Case> cases() {
       {"CreateTableAsInPlace",
        "",
        "CREATE TABLE t USING parquet LOCATION '${root}/t' AS SELECT 1 AS id",
-       {"SELECT * FROM t", "SELECT * FROM parquet.`${root}/t`"}},
-      {"NewDirectory",
-       "",
-       "INSERT OVERWRITE DIRECTORY '${root}/a/b/c' USING csv SELECT 1",
-       {"SELECT * FROM csv.`${root}/a/b/c`"}},
+       {"SELECT * FROM t",
+        "CREATE TEMPORARY TABLE IF NOT EXISTS files (id INT) USING parquet LOCATION '${root}/t'; SELECT * FROM files"}},
+      {"NewDirectory", "CREATE TABLE t (id INT) LOCATION '${root}/a/b/c'",
+       "INSERT OVERWRITE DIRECTORY '${root}/a/b/c' SELECT 1"},
+      {"DirectoryWithOtherThings",
+       "CREATE TABLE t (id INT) LOCATION '${root}/out'; INSERT INTO t VALUES (1);"
+       "INSERT OVERWRITE DIRECTORY '${root}/out/older' SELECT 2",
+       "INSERT OVERWRITE DIRECTORY '${root}/out' SELECT 3"},
+      {"StaticOverwriteInPlace",
+       "CREATE TABLE t (id INT, p INT) USING csv PARTITIONED BY (p) LOCATION '${root}/t'"
+       " OPTIONS (partitionOverwriteMode 'static'); INSERT INTO t VALUES (1, 1), (2, 2)",
+       "INSERT OVERWRITE t VALUES (3, 2), (4, 3)"},
+      {"PartitionElsewhere",
+       std::string(kPartitionedInPlace) + "; ALTER TABLE t ADD PARTITION (p = 3) LOCATION '${root}/far/away'",
+       "INSERT OVERWRITE t VALUES (3, 2), (4, 3)"},
+      {"LoadInPlace", kInPlace + input, "LOAD DATA INPATH '${root}/in' OVERWRITE INTO TABLE t"},
+      {"ReadLoadedFilesAgain",
+       "CREATE TABLE t (id INT); INSERT OVERWRITE DIRECTORY '${root}/in' SELECT 5, 6;"
+       "LOAD DATA INPATH '${root}/in' INTO TABLE t",
+       "ALTER TABLE t ADD COLUMNS (more INT)"},
+      {"RenameManagedTable", kManaged, "ALTER TABLE d.t RENAME TO u", {"SELECT * FROM d.t", "SELECT * FROM d.u"}},
+      {"RenameManagedPartition",
+       kManaged,
+       "ALTER TABLE d.t PARTITION (p = 1) RENAME TO PARTITION (p = 3)",
+       {"SELECT * FROM d.t"}},
+      {"DropManagedPartition", kManaged, "ALTER TABLE d.t DROP PARTITION (p = 1)", {"SELECT * FROM d.t"}},
       {"MultiInsertWithDirectory",
        stored + "; INSERT OVERWRITE DIRECTORY '${root}/out' USING csv SELECT 9",
        "FROM range(2) INSERT INTO t SELECT id INSERT OVERWRITE DIRECTORY '${root}/out' USING csv SELECT id",
@@ -144,6 +169,8 @@ class Crash : public ScratchWarehouse, public ::testing::WithParamInterface<Case
     FaultyFileSystem files(root());
     const Process process(files, root());
     State state{answersOf(process)};
+    // Those queries have finished any write that was cut short, which must change no answer.
+    EXPECT_EQ(answersOf(process), state.answers);
     process.query("CREATE DATABASE later");
     state.segmentsAfterNextWrite = segments().size();
     return state;
@@ -196,6 +223,62 @@ TEST_F(Interruption, NewFoldersAboveTheWarehouseSurvive) {
   Process(files, root(), "a/b/c/").query(kStored);
   restore(files.afterCrash(Survivors::Nothing), root());
   EXPECT_EQ(Process(FileSystem::local(), root(), "a/b/c").query("SELECT count(*) FROM t"), Lines{"3"});
+}
+
+/// Runs `check` on what each kind of crash leaves at each step of a statement.
+class EveryCrash : public ScratchWarehouse {
+ protected:
+  void forEachOutcome(const std::string& statement, const std::function<void()>& check) const {
+    const DiskImage start = image();
+    for (size_t first = 0, steps = 1; steps > first && !HasFailure(); ++first) {
+      SCOPED_TRACE(fmt::format("death at step {}", first));
+      restore(start, root());
+      FaultyFileSystem files(root());
+      steps = 0;
+      files.shouldFail = [&] { return ++steps > first; };
+      Process(files, root()).errorOf(statement);
+      std::set<DiskImage> images;
+      for (const Survivors survivors : kEveryCrash) images.insert(files.afterCrash(survivors));
+      for (const DiskImage& left : images) {
+        restore(left, root());
+        check();
+      }
+    }
+  }
+
+  Lines runUnsynced(const std::string& sql) const {
+    FaultyFileSystem files(root());
+    return osmia::testing::sorted(Process(files, root()).query(sql));
+  }
+};
+
+TEST_F(EveryCrash, NextWriterLeavesOnlyTheTablesFiles) {
+  run(kPartitionedInPlace);
+  forEachOutcome("INSERT OVERWRITE t VALUES (3, 2), (4, 3)", [&] {
+    runUnsynced("INSERT INTO t VALUES (9, 1)");
+    // What any other program would read.
+    Lines rows;
+    for (const auto& [name, bytes] : image()) {
+      EXPECT_FALSE(mentions(name, ".osmia"));
+      if (name.starts_with("t/") && bytes) rows.push_back(*bytes);
+    }
+    rows = osmia::testing::sorted(rows);
+    EXPECT_TRUE(rows == (Lines{"1\n", "2\n", "9\n"}) || rows == (Lines{"1\n", "3\n", "4\n", "9\n"}));
+  });
+}
+
+TEST_F(EveryCrash, LoadThatIsRunAgainLoadsEachFileOnce) {
+  for (const char* location : {"", "LOCATION '${root}/t'"}) {
+    restore({}, root());
+    run(fmt::format("CREATE TABLE t (id INT) {}", location));
+    write("in/a", "1\n");
+    write("in/deeper/b", "2\n");
+    const std::string load = "LOAD DATA INPATH '${root}/in' INTO TABLE t";
+    forEachOutcome(load, [&] {
+      EXPECT_EQ(runUnsynced(load + "; SELECT * FROM t"), (Lines{"1", "2"}));
+      for (const auto& [name, bytes] : image()) EXPECT_FALSE(name.starts_with("in/") && bytes) << name;
+    });
+  }
 }
 
 TEST_F(Interruption, CancelledWriteInPlaceHasChangedNothing) {

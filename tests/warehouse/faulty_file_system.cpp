@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/io/path_text.h"
 
 namespace osmia::engine {
 
@@ -14,7 +15,13 @@ void restore(const DiskImage& image, const std::string& root) {
   for (const FileInfo& entry : files.list(root)) files.remove(entry.path);
   for (const auto& [name, bytes] : image) {
     const std::string path = std::filesystem::path(root) / name;
-    bytes ? files.create(path)->append(*bytes) : files.createDirectories(path);
+    if (!bytes) {
+      files.createDirectories(path);
+      continue;
+    }
+    files.create(path)->append(*bytes);
+    // A crash does not change a file's time, by which a write knows the files that it replaces.
+    std::filesystem::last_write_time(path, std::filesystem::file_time_type());
   }
 }
 
@@ -72,7 +79,9 @@ void FaultyFileSystem::rescan() {
 }
 
 void FaultyFileSystem::scan(const std::string& folder) {
-  Names& names = nodes_[track(folder)].names;
+  Node& node = nodes_[track(folder)];
+  node.depth = std::count(folder.begin() + static_cast<ptrdiff_t>(root_.size()), folder.end(), '/');
+  Names& names = node.names;
   for (const FileInfo& entry : local().list(folder)) {
     names[std::filesystem::path(entry.path).filename()] = track(entry.path);
     if (entry.isDirectory) scan(entry.path);
@@ -83,20 +92,42 @@ DiskImage FaultyFileSystem::afterCrash(Survivors survivors) {
   const std::lock_guard lock(mutex_);
   rescan();
   DiskImage image;
-  collect(nodes_.at(rootNode_), "", survivors, image);
+  collect(rootNode_, "", survivingNames(survivors), survivors, image);
   return image;
 }
 
-void FaultyFileSystem::collect(const Node& folder, const std::string& prefix, Survivors survivors,
+void FaultyFileSystem::Rename::complete(ino_t written, Names& other) const {
+  if (written == fromFolder) {
+    other[toName] = node;
+  } else if (other.contains(fromName) && other.at(fromName) == node) {
+    other.erase(fromName);
+  }
+}
+
+FaultyFileSystem::NamesByFolder FaultyFileSystem::survivingNames(Survivors survivors) const {
+  const auto isWritten = [&](ino_t folder) {
+    const bool isEven = nodes_.at(folder).depth % 2 == 0;
+    return survivors >= Survivors::AllNames ||
+           survivors == (isEven ? Survivors::NamesAtEvenDepth : Survivors::NamesAtOddDepth);
+  };
+  NamesByFolder names;
+  for (const auto& [number, node] : nodes_) names[number] = isWritten(number) ? node.names : node.syncedNames;
+  for (const Rename& rename : renames_) {
+    if (isWritten(rename.fromFolder) && !isWritten(rename.toFolder))
+      rename.complete(rename.fromFolder, names[rename.toFolder]);
+    if (isWritten(rename.toFolder) && !isWritten(rename.fromFolder))
+      rename.complete(rename.toFolder, names[rename.fromFolder]);
+  }
+  return names;
+}
+
+void FaultyFileSystem::collect(ino_t folder, const std::string& prefix, const NamesByFolder& names, Survivors survivors,
                                DiskImage& image) const {
-  const bool isEven = std::ranges::count(prefix, '/') % 2 == 0;
-  const bool keepsNames = survivors >= Survivors::AllNames ||
-                          survivors == (isEven ? Survivors::NamesAtEvenDepth : Survivors::NamesAtOddDepth);
-  for (const auto& [name, number] : keepsNames ? folder.names : folder.syncedNames) {
+  for (const auto& [name, number] : names.at(folder)) {
     const Node& node = nodes_.at(number);
     std::optional<std::string>& bytes = image[prefix + name];
     if (node.isDirectory) {
-      collect(node, prefix + name + "/", survivors, image);
+      collect(number, prefix + name + "/", names, survivors, image);
     } else {
       bytes = survivors == Survivors::Everything ? std::string(node.handle->readAll().view()) : node.syncedBytes;
     }
@@ -131,7 +162,10 @@ void FaultyFileSystem::createDirectories(const std::string& path) {
 void FaultyFileSystem::rename(const std::string& from, const std::string& to) {
   const std::lock_guard lock(mutex_);
   step(to);
+  const Rename rename{track(from), track(parentOf(from)), std::string(lastNameOf(from)), track(parentOf(to)),
+                      std::string(lastNameOf(to))};
   local().rename(from, to);
+  if (rename.fromFolder != rename.toFolder) renames_.push_back(rename);
 }
 
 bool FaultyFileSystem::tryLink(const std::string& existing, const std::string& name) {
@@ -155,7 +189,13 @@ void FaultyFileSystem::remove(const std::string& path) {
 void FaultyFileSystem::syncDirectory(const std::string& path) {
   const std::lock_guard lock(mutex_);
   step(path);
-  Node& folder = nodes_[track(path)];
+  const ino_t synced = track(path);
+  std::erase_if(renames_, [&](const Rename& rename) {
+    if (rename.fromFolder != synced && rename.toFolder != synced) return false;
+    rename.complete(synced, nodes_[rename.fromFolder == synced ? rename.toFolder : rename.fromFolder].syncedNames);
+    return true;
+  });
+  Node& folder = nodes_[synced];
   folder.syncedNames.clear();
   for (const FileInfo& entry : local().list(path))
     folder.syncedNames[std::filesystem::path(entry.path).filename()] = track(entry.path);

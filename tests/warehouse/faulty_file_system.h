@@ -15,7 +15,8 @@ using DiskImage = std::map<std::string, std::optional<std::string>>;
 /// Replaces what is under `root`.
 void restore(const DiskImage& image, const std::string& root);
 
-/// What is left, beyond all that was synced. A disk may write one folder's names before another's.
+/// What is left, beyond all that was synced. A disk may write one folder's names before another's, but a rename
+/// between two folders survives in both or in neither.
 enum class Survivors : uint8_t { Nothing, NamesAtEvenDepth, NamesAtOddDepth, AllNames, Everything };
 
 inline constexpr Survivors kEveryCrash[] = {Survivors::Nothing, Survivors::NamesAtEvenDepth, Survivors::NamesAtOddDepth,
@@ -62,7 +63,21 @@ class FaultyFileSystem final : public FileSystem {
     std::string syncedBytes;
     Names syncedNames;
     Names names;
+    size_t depth = 0;
   };
+
+  /// From one folder to another, neither of which has been synced since.
+  struct Rename {
+    ino_t node;
+    ino_t fromFolder;
+    std::string fromName;
+    ino_t toFolder;
+    std::string toName;
+
+    /// Brings the names of the other folder in line with those of `written`.
+    void complete(ino_t written, Names& other) const;
+  };
+  using NamesByFolder = std::map<ino_t, Names>;
 
   void step(const std::string& path);
   std::unique_ptr<File> adopt(std::unique_ptr<File> created);
@@ -70,12 +85,15 @@ class FaultyFileSystem final : public FileSystem {
   /// Notes the names that are there now. A folder that is gone has none.
   void rescan();
   void scan(const std::string& folder);
-  void collect(const Node& folder, const std::string& prefix, Survivors survivors, DiskImage& image) const;
+  NamesByFolder survivingNames(Survivors survivors) const;
+  void collect(ino_t folder, const std::string& prefix, const NamesByFolder& names, Survivors survivors,
+               DiskImage& image) const;
 
   std::string root_;
   ino_t rootNode_ = 0;
   std::mutex mutex_;
   std::map<ino_t, Node> nodes_;
+  std::vector<Rename> renames_;
 };
 
 }  // namespace osmia::engine

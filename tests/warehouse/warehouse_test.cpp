@@ -39,8 +39,9 @@ TEST_F(Sharing, NextWriterReclaimsOnlyWhatKilledWritersLeft) {
   run("CREATE TABLE t AS SELECT 1 AS id");
   const std::string notes = write("warehouse/segments/notes.txt", "mine");
   const Lines left{write("warehouse/segments/0123456789abcdef.segment", "OSMIA"),
-                   write("warehouse/manifest.new", "OSM"), write(".out.osmia-staging-0123456789abcdef/part", "1")};
-  run("INSERT INTO t VALUES (2); INSERT OVERWRITE DIRECTORY '${root}/out' SELECT 1");
+                   write("warehouse/manifest.new", "OSM"),
+                   write("warehouse/segments/0123456789abcdef.loaded/0/a", "1")};
+  run("INSERT INTO t VALUES (2)");
   for (const std::string& path : left) EXPECT_FALSE(std::filesystem::exists(path)) << path;
   EXPECT_TRUE(std::filesystem::exists(notes));
   EXPECT_EQ(run("SELECT * FROM t"), (Lines{"1", "2"}));
@@ -72,9 +73,37 @@ TEST_F(Compaction, KeepsRowsThatWereWrittenBeforeAnAlter) {
   process.query(
       "CREATE TABLE t (a INT, b INT); INSERT INTO t VALUES (1, 2); ALTER TABLE t DROP COLUMN b;"
       "ALTER TABLE t ADD COLUMNS (b INT); ALTER TABLE t CHANGE a a STRING");
-  for (int i = 0; i < 7; ++i) process.query("INSERT INTO t VALUES ('x', 3)");
-  EXPECT_EQ(segments().size(), 1);
+  for (int i = 0; i < 8; ++i) process.query("INSERT INTO t VALUES ('x', 3)");
+  EXPECT_EQ(segments().size(), 2);  // One for each type that `a` is stored in.
   EXPECT_EQ(run("SELECT * FROM t LIMIT 2"), (Lines{"1\tNULL", "x\t3"}));
+}
+
+TEST_F(Compaction, ConvertsNoValue) {
+  const Process process = open();
+  process.query(
+      "CREATE TABLE t (x STRING) PARTITIONED BY (p INT); INSERT INTO t VALUES ('A12', 1), ('b', 2), ('c', 2), ('d', 2);"
+      "ALTER TABLE t CHANGE x x INT");
+  const std::string first = segments()[0].path;
+  process.query("ALTER TABLE t DROP PARTITION (p = 2)");
+  EXPECT_NE(segments()[0].path, first);
+  EXPECT_EQ(run("SELECT x FROM t"), Lines{"NULL"});
+  EXPECT_EQ(run("ALTER TABLE t CHANGE x x STRING; SELECT x FROM t"), Lines{"A12"});
+}
+
+TEST_F(Compaction, LoadedRowsCanStillBeReadAgain) {
+  const Process process = open();
+  process.query("CREATE TABLE t (id INT) ROW FORMAT DELIMITED FIELDS TERMINATED BY ','");
+  Lines expected;
+  for (int i = 0; i < 9; ++i) {
+    write("in/rows", fmt::format("{},x{}\n", i, i));
+    process.query("LOAD DATA INPATH '${root}/in' INTO TABLE t");
+    expected.push_back(fmt::format("{}\tx{}", i, i));
+  }
+  const auto isSegment = [](const FileInfo& file) { return !file.isDirectory; };
+  EXPECT_EQ(std::ranges::count_if(segments(), isSegment), 2);
+  EXPECT_EQ(run("ALTER TABLE t ADD COLUMNS (s STRING); SELECT * FROM t"), expected);
+  run("TRUNCATE TABLE t");
+  EXPECT_TRUE(segments().empty());
 }
 
 class Damage : public ScratchWarehouse {
@@ -159,10 +188,10 @@ TEST_F(VitalFolders, AreNeverReplaced) {
   for (const std::string& folder :
        Lines{".", "..", "${root}", "${root}/users", "${root}/users/me/", "${root}/warehouse",
              "${root}/warehouse/segments", "missing/..", links.path() + "/users"}) {
-    run("CREATE OR REPLACE TABLE t (id INT) PARTITIONED BY (p INT) LOCATION '" + folder + "'");
+    run("CREATE OR REPLACE TABLE t (id INT) LOCATION '" + folder + "'");
     const DiskImage before = image();
-    for (const std::string& sql : Lines{"INSERT OVERWRITE DIRECTORY '" + folder + "' SELECT 1",
-                                        "INSERT OVERWRITE t VALUES (1, 1)", "INSERT INTO t VALUES (1, 1), (2, 2)"})
+    for (const std::string& sql :
+         Lines{"INSERT OVERWRITE DIRECTORY '" + folder + "' SELECT 1", "INSERT OVERWRITE t VALUES (1)"})
       ASSERT_TRUE(mentions(open().errorOf(sql), "refusing to overwrite")) << folder << ": " << sql;
     ASSERT_EQ(image(), before);
   }

@@ -55,11 +55,12 @@ bool hasNull(const Vector& values) {
 
 }  // namespace
 
-ColumnReader::ColumnReader(const ParquetFile& file, const RowGroup& group, const ColumnPlan& plan) : plan_(plan) {
-  for (const ColumnPlan& child : plan.children) children_.emplace_back(file, group, child);
+ColumnReader::ColumnReader(const ParquetFile& file, const File& bytes, const RowGroup& group, const ColumnPlan& plan)
+    : plan_(plan) {
+  for (const ColumnPlan& child : plan.children) children_.emplace_back(file, bytes, group, child);
   if (!plan.conversion) return;
   const ColumnChunk& chunk = group.chunks[plan.source->leafIndex];
-  leaf_ = std::make_unique<LeafReader>(PageReader(*file.file, file.dataEnd, chunk, file.options.verifiesChecksums),
+  leaf_ = std::make_unique<LeafReader>(PageReader(bytes, file.dataEnd, chunk, file.options.verifiesChecksums),
                                        chunk.valueCount, *plan.source, *plan.conversion);
 }
 

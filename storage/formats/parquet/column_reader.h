@@ -9,8 +9,8 @@ namespace osmia::engine::parquet {
 /// Reads a column of one row group, and puts nested values together from their leaves.
 class ColumnReader {
  public:
-  /// The arguments outlive the reader.
-  ColumnReader(const ParquetFile& file, const RowGroup& group, const ColumnPlan& plan);
+  /// `bytes` stands for the file's own. The arguments outlive the reader.
+  ColumnReader(const ParquetFile& file, const File& bytes, const RowGroup& group, const ColumnPlan& plan);
 
   VectorPtr read(size_t tableRows);
   void skip(size_t tableRows);

@@ -66,9 +66,13 @@ PageReader::PageReader(const File& file, uint64_t dataEnd, const ColumnChunk& ch
     : file_(file),
       codec_(chunk.codec),
       verifiesChecksums_(verifiesChecksums),
-      bodyOffset_(chunk.dataOffset),
-      end_(dataEnd) {
-  if (chunk.dictionaryOffset != 0 && chunk.dictionaryOffset < bodyOffset_) bodyOffset_ = chunk.dictionaryOffset;
+      bodyOffset_(rangeOf(chunk).offset),
+      end_(dataEnd) {}
+
+ByteRange PageReader::rangeOf(const ColumnChunk& chunk) {
+  const bool startsWithDictionary = chunk.dictionaryOffset != 0 && chunk.dictionaryOffset < chunk.dataOffset;
+  return {startsWithDictionary ? chunk.dictionaryOffset : chunk.dataOffset,
+          chunk.compressedSize + kUsualHeaderSize + kReadAhead};
 }
 
 Buffer PageReader::fetch(uint64_t offset, size_t size) {

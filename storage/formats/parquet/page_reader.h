@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/compression.h"
+#include "core/io/fetched_file.h"
 #include "storage/formats/parquet/metadata.h"
 
 namespace osmia::engine::parquet {
@@ -15,6 +16,9 @@ class PageReader {
  public:
   /// `file` outlives the reader, and its footer starts at `dataEnd`.
   PageReader(const File& file, uint64_t dataEnd, const ColumnChunk& chunk, bool verifiesChecksums);
+
+  /// The bytes that it will read of a chunk.
+  static ByteRange rangeOf(const ColumnChunk& chunk);
 
   /// Moves to the next page, and reads only its header. Throws if there is none.
   const PageHeader& next();

@@ -114,6 +114,7 @@ class ParquetFormat final : public FileFormat {
     return makeWriter(file, schema, WriteOptions(spec_, context));
   }
 
+  bool hasOwnTypes() const override { return true; }
   bool matchesColumnsByName() const override { return !readOptions_.matchesByPosition; }
 
   std::string extension() const override { return std::string(compressionNamed(compression_).fileEnding); }

@@ -1,23 +1,18 @@
 #include "storage/formats/parquet/parquet_scan.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "storage/formats/parquet/column_reader.h"
+#include "storage/formats/split_scan.h"
 
 namespace osmia::engine::parquet {
 namespace {
 
-/// A file stays open while the scan is in it or one of its row groups is being read.
-struct PlannedFile {
-  std::shared_ptr<const ParquetFile> contents;
-  std::vector<ColumnPlan> columns;
-};
-
 class RowGroupMorsel final : public Morsel {
  public:
-  RowGroupMorsel(std::shared_ptr<const PlannedFile> file, const RowGroup& group)
-      : file_(std::move(file)), group_(group), cursors_(file_->columns.size()) {}
+  RowGroupMorsel(const ParquetFile& file, const File& bytes, const RowGroup& group,
+                 const std::vector<ColumnPlan>& columns)
+      : file_(file), bytes_(bytes), group_(group), columns_(columns), cursors_(columns.size()) {}
 
   size_t nextBatch() override {
     begin_ += count_;
@@ -25,16 +20,16 @@ class RowGroupMorsel final : public Morsel {
   }
 
   VectorPtr column(size_t index) override {
-    const ColumnPlan& plan = file_->columns[index];
+    const ColumnPlan& plan = columns_[index];
     Cursor& cursor = cursors_[index];
     try {
-      if (!cursor.reader) cursor.reader.emplace(*file_->contents, group_, plan);
+      if (!cursor.reader) cursor.reader.emplace(file_, bytes_, group_, plan);
       cursor.reader->skip(begin_ - cursor.nextRow);
       cursor.nextRow = begin_ + count_;
       return cursor.reader->read(count_);
     } catch (const SqlError& error) {
-      throw SqlError("cannot read the column `{}` of the Parquet file `{}`: {}", plan.source->name,
-                     file_->contents->file->path(), error.what())
+      throw SqlError("cannot read the column `{}` of the Parquet file `{}`: {}", plan.source->name, bytes_.path(),
+                     error.what())
           .withHint(error.hint());
     }
   }
@@ -45,80 +40,71 @@ class RowGroupMorsel final : public Morsel {
     uint64_t nextRow = 0;
   };
 
-  std::shared_ptr<const PlannedFile> file_;
+  const ParquetFile& file_;
+  const File& bytes_;
   const RowGroup& group_;
+  const std::vector<ColumnPlan>& columns_;
   std::vector<Cursor> cursors_;
   uint64_t begin_ = 0;
   size_t count_ = 0;
 };
 
-class ParquetSource final : public MorselSource {
+void addRanges(const ColumnPlan& plan, const RowGroup& group, std::vector<ByteRange>& ranges) {
+  if (plan.conversion) ranges.push_back(PageReader::rangeOf(group.chunks[plan.source->leafIndex]));
+  for (const ColumnPlan& child : plan.children) addRanges(child, group, ranges);
+}
+
+/// Its parts are the row groups.
+class PlannedFile final : public SplittableFile {
  public:
-  ParquetSource(std::vector<FileInfo> files, Schema table, ScanRequest request, ReadOptions options,
-                const StatementContext& context)
-      : files_(std::move(files)),
-        table_(std::move(table)),
-        request_(std::move(request)),
-        options_(std::move(options)),
-        context_(context) {}
-
-  std::unique_ptr<Morsel> next() override {
-    while (current_ || nextFile_ < files_.size()) {
-      context_.checkCancelled();
-      if (!current_) {
-        open(files_[nextFile_++]);
-        continue;
-      }
-      const std::vector<RowGroup>& groups = current_->contents->metadata.rowGroups;
-      if (nextGroup_ == groups.size()) {
-        context_.finishWork(std::exchange(unfinishedBytes_, 0));
-        current_.reset();
-        continue;
-      }
-      const uint64_t share = unfinishedBytes_ / (groups.size() - nextGroup_);
-      context_.finishWork(share);
-      unfinishedBytes_ -= share;
-      const RowGroup& group = groups[nextGroup_++];
-      if (mayMatch(group)) return std::make_unique<RowGroupMorsel>(current_, group);
-    }
-    return nullptr;
+  PlannedFile(std::shared_ptr<const ParquetFile> contents, const Schema& table, const ScanRequest& request)
+      : contents_(std::move(contents)),
+        columns_(namingFile(contents_->file->path(), [&] { return planColumns(*contents_, table, request.columns); })),
+        filter_(request.filter) {
+    for (size_t i = 0; i < columns_.size(); ++i) leaveOutUnusedFields(columns_[i], request.fieldUse(i));
+    // Spread evenly, since writers differ in what they say of a row group's place.
+    for (size_t group = 0; group < groups().size(); ++group)
+      offsets_.push_back(contents_->dataEnd / groups().size() * group);
   }
 
- private:
-  void open(const FileInfo& info) {
-    if (info.size == 0) return;  // Hive leaves an empty file for a task without rows.
-    auto contents = ParquetFile::open(context_.files(), info, options_);
-    auto plans = namingFile(info.path, [&] { return planColumns(*contents, table_, request_.columns); });
-    for (size_t i = 0; i < plans.size(); ++i) leaveOutUnusedFields(plans[i], request_.fieldUse(i));
-    current_ = std::make_shared<PlannedFile>(PlannedFile{std::move(contents), std::move(plans)});
-    nextGroup_ = 0;
-    unfinishedBytes_ = info.size;
-  }
+  const File& file() const override { return *contents_->file; }
+  std::span<const uint64_t> partOffsets() const override { return offsets_; }
 
-  bool mayMatch(const RowGroup& group) const {
+  bool mayMatch(size_t part) const override {
+    const RowGroup& group = groups()[part];
     return group.rowCount > 0 &&
-           std::ranges::all_of(request_.filter->conditions(), [&](const ScanFilter::Condition& condition) {
-             return condition.range.overlaps(
-                 boundsOf(current_->contents->metadata, group, current_->columns[condition.column]));
+           std::ranges::all_of(filter_->conditions(), [&](const ScanFilter::Condition& condition) {
+             return condition.range.overlaps(boundsOf(contents_->metadata, group, columns_[condition.column]));
            });
   }
 
-  std::vector<FileInfo> files_;
-  Schema table_;
-  ScanRequest request_;
-  ReadOptions options_;
-  const StatementContext& context_;
-  size_t nextFile_ = 0;
-  std::shared_ptr<const PlannedFile> current_;
-  size_t nextGroup_ = 0;
-  uint64_t unfinishedBytes_ = 0;
+  std::vector<ByteRange> rangesOf(size_t part) const override {
+    std::vector<ByteRange> ranges;
+    for (const ColumnPlan& column : columns_) addRanges(column, groups()[part], ranges);
+    return ranges;
+  }
+
+  std::unique_ptr<Morsel> read(size_t part, const File& bytes) const override {
+    return std::make_unique<RowGroupMorsel>(*contents_, bytes, groups()[part], columns_);
+  }
+
+ private:
+  const std::vector<RowGroup>& groups() const { return contents_->metadata.rowGroups; }
+
+  std::shared_ptr<const ParquetFile> contents_;
+  std::vector<ColumnPlan> columns_;
+  std::shared_ptr<const ScanFilter> filter_;
+  std::vector<uint64_t> offsets_;
 };
 
 }  // namespace
 
 std::unique_ptr<MorselSource> scanFiles(std::vector<FileInfo> files, const Schema& schema, const ScanRequest& request,
                                         const ReadOptions& options, const StatementContext& context) {
-  return std::make_unique<ParquetSource>(std::move(files), schema, request, options, context);
+  const auto open = [schema, request, options, &context](const FileInfo& file) {
+    return std::make_unique<PlannedFile>(ParquetFile::open(context.files(), file, options), schema, request);
+  };
+  return scanSplits(std::move(files), open, context);
 }
 
 }  // namespace osmia::engine::parquet

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "api/session/statement_scope.h"
+#include "parser/statement_ast.h"
+#include "storage/table/table_folders.h"
+
+// What PARTITION (...) means for a table.
+
+namespace osmia::engine {
+
+/// A value for each partition column that a PARTITION clause fixes.
+using FixedPartition = std::vector<std::optional<Value>>;
+
+/// Throws for a column that is no partition column, or a value that does not fit.
+FixedPartition bindPartition(const ast::PartitionSpec& spec, const Table& table, StatementScope& scope);
+/// The values, if all are fixed.
+std::optional<std::vector<Value>> wholePartition(const FixedPartition& partition);
+
+/// All that a query would see now.
+Partitions partitionsOf(const Table& table, StatementScope& scope);
+/// Those of them that a clause matches; it may compare with `<` and the like.
+Partitions matchPartitions(const ast::PartitionSpec& spec, const Table& table, StatementScope& scope);
+
+}  // namespace osmia::engine

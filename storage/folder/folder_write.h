@@ -1,0 +1,88 @@
+#pragma once
+
+#include "storage/folder/folder_snapshot.h"
+
+namespace osmia::engine {
+
+/// Thrown by a commit that has changed nothing, because another statement has replaced what this one read. The
+/// statement can run again.
+class WriteConflict : public SqlError {
+ public:
+  using SqlError::SqlError;
+};
+
+/// One statement's changes to the folders of one journal, which take effect all at once or not at all. It touches only
+/// the files that it is told to add or remove.
+class FolderWrite {
+ public:
+  FolderWrite(Journal& journal, FolderSnapshot& folders, const StatementContext& context);
+  FolderWrite(const FolderWrite&) = delete;
+  FolderWrite& operator=(const FolderWrite&) = delete;
+  ~FolderWrite();
+
+  /// A new file, in a folder that need not exist. If its name is taken, it gets another. The caller syncs it.
+  std::unique_ptr<File> create(const std::string& path);
+  void copy(const FileInfo& source, const std::string& path);
+  /// A copy that may share its bytes with the source.
+  void link(const FileInfo& source, const std::string& path);
+  /// Removes the source too. If somebody else has by the time of the commit, that is a conflict.
+  void move(const FileInfo& source, const std::string& path);
+
+  /// Says that the folder's rows are replaced, which ends any other statement's replacement of them, and takes back
+  /// what this one has added there so far. The caller removes the files.
+  void replace(const std::string& folder);
+  /// A file or a symbolic link, as the snapshot has listed it.
+  void remove(const FileInfo& entry);
+  /// Removes a folder once nothing is left in it.
+  void removeOnceEmpty(const std::string& folder) { intent_.emptiedFolders.push_back(folder); }
+  /// Moves a file or folder out of the way, into a hidden folder beside `beside`, which is returned.
+  std::string setAside(const FileInfo& entry, const std::string& beside);
+
+  /// Syncs what is staged.
+  void prepare();
+  /// Waits for the turn to commit, which lasts while the result is held. Throws a WriteConflict.
+  std::unique_ptr<FileLock> validate();
+  void commit();
+
+ private:
+  std::string stage(const std::string& path);
+  void takeBackAddedUnder(const std::string& folder);
+  void moveAway(FileInfo entry, std::string to);
+  void requireChangeable(const std::string& folder);
+  bool replaces(const std::string& path) const;
+  void resolveOverlap(const Intent& other);
+  void chooseFreeNames();
+
+  Journal& journal_;
+  FolderSnapshot& folders_;
+  const StatementContext& context_;
+  std::string id_;
+  Intent intent_;
+  std::set<std::string> replacedFolders_;
+  std::set<std::string> receivingFolders_;
+  std::set<std::string> removedPaths_;
+  std::vector<FileInfo> movedSources_;
+  std::set<std::string> changeableFolders_;
+  std::map<std::string, std::string> asideFolders_;
+};
+
+/// One statement's changes to all folders.
+class FolderWrites {
+ public:
+  FolderWrites(FolderSnapshot& folders, const StatementContext& context) : folders_(folders), context_(context) {}
+
+  /// The write for a table's folder. Ask for it before the statement reads there.
+  FolderWrite& at(const std::string& location);
+
+  /// Each journal's changes are atomic. After a WriteConflict none has been made.
+  void commit();
+
+ private:
+  FolderSnapshot& folders_;
+  const StatementContext& context_;
+  /// By the root of the journal.
+  std::map<std::string, FolderWrite> writes_;
+  std::map<std::string, FolderWrite*> writeAtLocation_;
+};
+
+}  // namespace osmia::engine
