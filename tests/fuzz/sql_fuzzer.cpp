@@ -105,7 +105,8 @@ void fuzz(std::string_view input, const StatementContext& context) {
   for (auto extent = findStatement(script->text, 0); extent; extent = findStatement(script->text, extent->end)) {
     ParsedStatement statement{script, *extent};
     try {
-      statement.parse(lookUp);
+      statement.expand(lookUp);
+      statement.parse();
       planQueries(statement.tree, context);
     } catch (const SqlError& error) {
       statement.describe(error);
