@@ -2,7 +2,8 @@ osmia_floor(core PRECOMPILE core/base/error.h core/vector/vector_builder.h)
 target_link_libraries(osmia_core
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE simdjson::simdjson FastFloat::fast_float ${CCTZ_LIBRARY} ${NETTLE_LIBRARY}
-          dependency::lz4 dependency::pcre2-8 dependency::snappy dependency::utf8proc dependency::z dependency::zstd)
+          dependency::brotlidec dependency::brotlienc dependency::bz2 dependency::lz4 dependency::lzma
+          dependency::pcre2-8 dependency::snappy dependency::utf8proc dependency::z dependency::zstd)
 
 # Not linked as a target: Debian's names an xtl library that does not exist.
 target_include_directories(osmia_core SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})

@@ -1,6 +1,6 @@
 #include "functions/geo/region_file.h"
 
-#include "core/io/compression.h"
+#include "core/io/compressed_stream.h"
 #include "core/text/encoding.h"
 #include "functions/geo/region_formats.h"
 
@@ -18,10 +18,10 @@ Buffer readUnpacked(const std::string& path, const StatementContext& context) {
   constexpr size_t kUsualCompression = 5;
   const std::unique_ptr<File> file = context.files().open(path);
   checkTextSize(path, file->size());
-  const Codec codec = codecOfFile(path);
+  const StreamCodec codec = codecOfFile(path);
   const std::unique_ptr<ByteStream> stream = openStream(*file, codec);
   PodArray<char> text;
-  text.reserve(file->size() * (codec == Codec::None ? 1 : kUsualCompression) + kStep);
+  text.reserve(file->size() * (codec.isNone() ? 1 : kUsualCompression) + kStep);
   while (true) {
     context.checkCancelled();
     text.reserve(text.size() + kStep);

@@ -175,7 +175,7 @@ class JsonFormat final : public FileFormat {
   bool matchesColumnsByName() const override { return true; }
 
   std::string extension() const override {
-    return fmt::format("{}{}", isSerDe_ ? "" : ".json", fileEndingOf(codecNamed(codecName_)));
+    return fmt::format("{}{}", isSerDe_ ? "" : ".json", codecNamed(codecName_).fileEnding);
   }
 
  private:

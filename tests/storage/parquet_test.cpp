@@ -127,6 +127,10 @@ TEST_F(ParquetTest, GivesTypesThatSqlLacksTheNearestOne) {
   EXPECT_EQ(read(dataFile("odd_types"), {{"uuid", Binary}}).columns[0]->at<StringRef>(0).size(), 16);
 }
 
+TEST_F(ParquetTest, ReadsBrotliFromArrow) {
+  EXPECT_EQ(rowText(read(dataFile("odd_brotli"), {{"u8", Int}}), 0), "255|");
+}
+
 TEST_F(ParquetTest, MatchesByNameAndWidens) {
   const Schema schema{{"Absent", Type::array(Int)},
                       {"ID", TypeKind::SmallInt},
@@ -155,6 +159,8 @@ TEST_F(ParquetTest, ReadsBackEveryTypeWithEveryCodec) {
                                                                 {"zstd", {.variety = 40, .percentNull = 20}},
                                                                 {"gzip", {.percentNull = 100}},
                                                                 {"lz4", {.percentNull = 1, .runLength = 50}},
+                                                                {"brotli", {.variety = 400}},
+                                                                {"lzo", {.percentNull = 5}},
                                                                 {"none", {.variety = 1}}};
   for (const auto& [codec, shape] : cases) {
     format = makeFileFormat({.name = "parquet", .options = {{"compression", codec}}, .isSparkSource = true},
@@ -302,7 +308,6 @@ TEST_F(ParquetTest, NamesWhatItCannotReadOrWrite) {
   const auto errorFor = [&](const std::string& path) {
     return errorOf([&] { probeParquetFile(path, context.statement); });
   };
-  EXPECT_TRUE(errorFor(dataFile("odd_brotli")).ends_with("it is compressed with Brotli, which is not supported"));
   EXPECT_TRUE(errorFor(folder.write("a", "id,name\n1,some text\n")).ends_with("/a`: it is not in Parquet format"));
   EXPECT_TRUE(errorFor(folder.write("b", "PAR1 and no more")).ends_with("it is cut short, or still being written"));
   EXPECT_EQ(errorOf([&] { write({{"a", Int}, {"A", Int}}, {}); }), "Parquet cannot hold two columns called `A`");

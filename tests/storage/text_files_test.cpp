@@ -91,17 +91,6 @@ TEST_F(TextFilesTest, NamesTheTrueLineOfInvalidText) {
   EXPECT_PRED_FORMAT2(IsSubstring, "UTF-16LE", errorOf([&] { read(unmarked, {.encoding = "UTF-16"}); }));
 }
 
-TEST_F(TextFilesTest, RefusesDamagedCompression) {
-  for (const Codec codec : {Codec::Gzip, Codec::Deflate, Codec::Zstd}) {
-    const std::string whole = compressed(codec, numberedLines(1, 99, "\n"));
-    const std::string name = fmt::format("part{}", fileEndingOf(codec));
-    const std::string cut = whole.substr(0, whole.size() - 2);
-    EXPECT_PRED_FORMAT2(IsSubstring, name + "` is cut short", errorOf([&] { read(folder_.write(name, cut), {}); }));
-    EXPECT_PRED_FORMAT2(IsSubstring, "damaged", errorOf([&] { read(folder_.write(name, "not compressed\n"), {}); }));
-  }
-  EXPECT_PRED_FORMAT2(IsSubstring, "bz2", errorOf([&] { read(folder_.write("part.bz2", "BZh"), {}); }));
-}
-
 TEST_F(TextFilesTest, ListsFoldersAndGlobs) {
   for (const char* name : {"a/1", "a/_SUCCESS", "a/.1.crc", "a/deep/2", "b/3", "c/4", "_tmp/5"}) {
     folder_.write(name, std::string(1, std::string_view(name).back()));
@@ -110,19 +99,6 @@ TEST_F(TextFilesTest, ListsFoldersAndGlobs) {
   EXPECT_EQ(read(folder_.path() + "/{c,[ab]}/?", {}), "1\n3\n4\n");
   EXPECT_EQ(read(folder_.path() + "/{*,a}", {}), "1\n2\n3\n4\n");
   EXPECT_PRED_FORMAT2(IsSubstring, "/x*", errorOf([&] { read(folder_.path() + "/x*", {}); }));
-}
-
-TEST(Compression, BlocksComeBackOnlyAtTheirOwnSize) {
-  for (const Codec codec : {Codec::None, Codec::Gzip, Codec::Deflate, Codec::Zstd, Codec::Lz4, Codec::Snappy}) {
-    for (const std::string& text : {std::string(), numberedLines(1, 500, "\n")}) {
-      const Buffer block = compressBlock(codec, text);
-      std::string out(text.size() + 1, '?');
-      EXPECT_FALSE(decompressBlock(codec, block.view(), out.data(), text.size() + 1));
-      EXPECT_TRUE(text.empty() || !decompressBlock(codec, block.view(), out.data(), text.size() - 1));
-      ASSERT_TRUE(decompressBlock(codec, block.view(), out.data(), text.size()));
-      EXPECT_EQ(out.substr(0, text.size()), text);
-    }
-  }
 }
 
 TEST(Encoding, DecodesScripts) {

@@ -5,6 +5,7 @@
 
 #include "core/base/check.h"
 #include "core/base/error.h"
+#include "core/io/block_framing.h"
 #include "core/text/encoding.h"
 #include "core/time/calendar.h"
 #include "core/vector/string_set.h"
@@ -209,7 +210,8 @@ class ChunkWriter {
   }
 
   void flushPage(PageHeader header) {
-    const Buffer compressed = compressBlock(blockCodecOf(chunk_.codec), page_);
+    const Codec codec = blockCodecOf(chunk_.codec);
+    const Buffer compressed = codec == Codec::Lzo ? compressHadoopBlocks(codec, page_) : compressBlock(codec, page_);
     if (compressed.size() > INT32_MAX) throw SqlError("a row is too large for a page of Parquet");
     header.uncompressedSize = page_.size();
     header.compressedSize = compressed.size();

@@ -12,7 +12,8 @@ constexpr Compression kCompressions[] = {
     {"snappy", PageCodec::Snappy, ".snappy.parquet"}, {"zstd", PageCodec::Zstd, ".zstd.parquet"},
     {"gzip", PageCodec::Gzip, ".gz.parquet"},         {"lz4", PageCodec::Lz4, ".lz4raw.parquet"},
     {"lz4_raw", PageCodec::Lz4, ".lz4raw.parquet"},   {"none", PageCodec::None, ".parquet"},
-    {"uncompressed", PageCodec::None, ".parquet"},
+    {"uncompressed", PageCodec::None, ".parquet"},    {"brotli", PageCodec::Brotli, ".br.parquet"},
+    {"lzo", PageCodec::Lzo, ".lzo.parquet"},
 };
 
 constexpr std::string_view kDatetimeModeInRead = "spark.sql.parquet.datetimeRebaseModeInRead";
@@ -113,7 +114,7 @@ const Compression& compressionNamed(std::string_view name) {
   const auto* found = std::ranges::find(kCompressions, name, &Compression::name);
   if (found != std::end(kCompressions)) return *found;
   throw SqlError("Parquet cannot be written with the compression `{}`", name)
-      .withHint("Use snappy, zstd, gzip, lz4 or none.");
+      .withHint("Use snappy, zstd, gzip, lz4, brotli, lzo or none.");
 }
 
 WriteOptions::WriteOptions(const FormatSpec& spec, const StatementContext& context)

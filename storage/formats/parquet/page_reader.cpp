@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "core/base/error.h"
+#include "core/io/block_framing.h"
 
 namespace osmia::engine::parquet {
 namespace {
@@ -14,31 +15,6 @@ constexpr size_t kLargestHeader = size_t{64} << 20;
 constexpr size_t kReadAhead = 8192;
 constexpr size_t kMostValuesInPage = size_t{1} << 27;
 
-/// Hadoop frames LZ4 as runs: a plain size, then as many blocks as fill it, each after its stored size.
-bool decompressHadoopLz4(std::string_view blocks, char* out, size_t size) {
-  const auto takeSize = [&]() -> size_t {
-    if (blocks.size() < 4) return SIZE_MAX;
-    const uint32_t bigEndian = loadUnaligned<uint32_t>(blocks.data());
-    blocks.remove_prefix(4);
-    return __builtin_bswap32(bigEndian);
-  };
-  while (!blocks.empty()) {
-    size_t leftInRun = takeSize();
-    if (leftInRun > size) return false;
-    size -= leftInRun;
-    while (leftInRun > 0) {
-      const size_t storedSize = takeSize();
-      if (storedSize > blocks.size()) return false;
-      const std::optional<size_t> plainSize = decompressLz4Block(blocks.substr(0, storedSize), out, leftInRun);
-      if (!plainSize) return false;
-      blocks.remove_prefix(storedSize);
-      out += *plainSize;
-      leftInRun -= *plainSize;
-    }
-  }
-  return size == 0;
-}
-
 }  // namespace
 
 Codec blockCodecOf(PageCodec codec) {
@@ -49,13 +25,11 @@ Codec blockCodecOf(PageCodec codec) {
     case PageCodec::Zstd: return Codec::Zstd;
     case PageCodec::HadoopLz4:
     case PageCodec::Lz4: return Codec::Lz4;
-    default:
-      throw SqlError("it is compressed with {}, which is not supported", codec == PageCodec::Lzo ? "LZO"
-                                                                         : codec == PageCodec::Brotli
-                                                                             ? "Brotli"
-                                                                             : "an unknown codec")
-          .withHint("Write it again with snappy, zstd, gzip or lz4.");
+    case PageCodec::Lzo: return Codec::Lzo;
+    case PageCodec::Brotli: return Codec::Brotli;
   }
+  throw SqlError("it is compressed with an unknown codec, number {}", static_cast<int>(codec))
+      .withHint("Write it again with snappy or zstd.");
 }
 
 uint32_t pageChecksum(std::string_view storedBody) {
@@ -108,8 +82,9 @@ const PageHeader& PageReader::next() {
 }
 
 bool PageReader::decompress(std::string_view block, char* out, size_t size) const {
+  if (codec_ == PageCodec::Lzo) return decompressHadoopBlocks(Codec::Lzo, block, out, size);
   // Older versions of Arrow wrote bare blocks under Hadoop's number.
-  if (codec_ == PageCodec::HadoopLz4 && decompressHadoopLz4(block, out, size)) return true;
+  if (codec_ == PageCodec::HadoopLz4 && decompressHadoopBlocks(Codec::Lz4, block, out, size)) return true;
   return decompressBlock(blockCodecOf(codec_), block, out, size);
 }
 

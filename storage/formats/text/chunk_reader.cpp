@@ -117,7 +117,7 @@ TextFile::TextFile(FileSystem& files, const FileInfo& file, const LineOptions& o
   encoding_ = encoding.name;
 }
 
-bool TextFile::isPlain() const { return codec_ == Codec::None && encoding_ == kUtf8; }
+bool TextFile::isPlain() const { return codec_.isNone() && encoding_ == kUtf8; }
 
 std::unique_ptr<ByteStream> TextFile::openText() const {
   std::unique_ptr<ByteStream> bytes = openStream(*file_, codec_);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/compression.h"
+#include "core/io/compressed_stream.h"
 #include "storage/formats/text/text_chunk.h"
 
 namespace osmia::engine {
@@ -22,7 +22,7 @@ class TextFile {
   uint64_t countLines(uint64_t size) const;
 
  private:
-  Codec codec_;
+  StreamCodec codec_;
   std::unique_ptr<File> file_;
   std::string encoding_;
   std::string encodingHint_;

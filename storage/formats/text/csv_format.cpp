@@ -112,7 +112,7 @@ class CsvFormat final : public FileFormat {
     const std::string letters = options_.text("extension").value_or("csv");
     if (letters.size() != 3 || !std::ranges::all_of(letters, isLetter))
       throw SqlError("the option `extension` must be three letters, not {}", excerptOf(letters));
-    return fmt::format(".{}{}", letters, fileEndingOf(codecNamed(codecName_)));
+    return fmt::format(".{}{}", letters, codecNamed(codecName_).fileEnding);
   }
 
  private:

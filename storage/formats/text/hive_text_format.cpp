@@ -78,7 +78,7 @@ class HiveTextFormat final : public FileFormat {
     return makeLineWriter(file, std::move(output), makeHiveTextFormatter(schema, layout, isVerbatim));
   }
 
-  std::string extension() const override { return std::string(fileEndingOf(codecNamed(codecName_))); }
+  std::string extension() const override { return std::string(codecNamed(codecName_).fileEnding); }
 
  private:
   void readSeparators(const FormatOptions& options, bool hasLongSeparator) {

@@ -14,14 +14,13 @@ namespace {
 class LineWriter final : public RowWriter {
  public:
   LineWriter(File& file, TextOutput output, LineFormatter format)
-      : file_(file), output_(std::move(output)), format_(std::move(format)) {
+      : file_(file, output.codec), output_(std::move(output)), format_(std::move(format)) {
     // iconv would start every chunk with a byte order mark, and a file takes only one.
     if (output_.encoding == "UTF-16" || output_.encoding == "UTF-32") {
       output_.encoding += "BE";
       output_.header.insert(0, "\xEF\xBB\xBF");
     }
-    // Even with no rows, a compressed file needs a frame to be valid.
-    if (!output_.header.empty() || output_.codec != Codec::None) store(output_.header)();
+    if (!output_.header.empty()) store(output_.header)();
   }
 
   Append encode(const Batch& rows) override {
@@ -33,6 +32,7 @@ class LineWriter final : public RowWriter {
 
   void finish() override {
     if (!output_.footer.empty()) store(output_.footer)();
+    file_.finish();
   }
 
  private:
@@ -49,11 +49,11 @@ class LineWriter final : public RowWriter {
     }
   }
 
-  Append store(std::string text) const {
+  Append store(std::string text) {
     if (!output_.encoding.empty() && output_.encoding != kUtf8) text = transcode(text);
     if (!output_.byteSeparators.empty()) text = narrowSeparators(text, output_.byteSeparators);
-    if (output_.codec == Codec::None) return [this, text = std::move(text)] { file_.append(text); };
-    return [this, block = compressBlock(output_.codec, text)] { file_.append(block.view()); };
+    if (output_.codec.isNone()) return [this, text = std::move(text)] { file_.append(text); };
+    return [this, block = file_.compress(text)] { file_.append(block.view()); };
   }
 
   std::string transcode(std::string_view text) const {
@@ -64,15 +64,15 @@ class LineWriter final : public RowWriter {
                    excerptOf(rest.substr(0, rest.find('\n'))));
   }
 
-  File& file_;
+  CompressedOutput file_;
   TextOutput output_;
   LineFormatter format_;
 };
 
 }  // namespace
 
-TextOutput outputFor(const LineOptions& lines, Codec codec, const Schema& schema, std::string_view separator,
-                     bool isVerbatim) {
+TextOutput outputFor(const LineOptions& lines, const StreamCodec& codec, const Schema& schema,
+                     std::string_view separator, bool isVerbatim) {
   constexpr size_t kMostSkippedLines = 10000;
   if (std::max(lines.headerLines, lines.footerLines) > kMostSkippedLines) {
     throw SqlError("cannot write to a table that skips more than {} lines of each file", kMostSkippedLines);

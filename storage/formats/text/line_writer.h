@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/compression.h"
+#include "core/io/compressed_stream.h"
 #include "storage/formats/file_format.h"
 #include "storage/formats/text/text_chunk.h"
 
@@ -8,7 +8,7 @@ namespace osmia::engine {
 
 /// How the text of a file is stored.
 struct TextOutput {
-  Codec codec = Codec::None;
+  StreamCodec codec;
   /// As resolveEncodingName gives it, or empty for UTF-8.
   std::string encoding;
   /// As in byte_separators.h.
@@ -23,8 +23,8 @@ struct TextOutput {
 
 /// Output that `lines` reads back whole: it has as many header and footer lines as are skipped. The last header line
 /// names the columns.
-TextOutput outputFor(const LineOptions& lines, Codec codec, const Schema& schema, std::string_view separator,
-                     bool isVerbatim);
+TextOutput outputFor(const LineOptions& lines, const StreamCodec& codec, const Schema& schema,
+                     std::string_view separator, bool isVerbatim);
 
 /// Whether the rows are written as they are, even if they would read back otherwise. One column that goes to a
 /// directory is text that the query has put together itself.

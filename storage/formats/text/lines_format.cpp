@@ -47,7 +47,7 @@ class LinesFormat final : public FileFormat {
     return makeLineWriter(file, outputFor(layout_.lines, codecNamed(codecName_), schema, "", isVerbatim), format);
   }
 
-  std::string extension() const override { return fmt::format(".txt{}", fileEndingOf(codecNamed(codecName_))); }
+  std::string extension() const override { return fmt::format(".txt{}", codecNamed(codecName_).fileEnding); }
 
  private:
   DelimitedLayout layout_;

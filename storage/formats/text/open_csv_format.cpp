@@ -50,7 +50,7 @@ class OpenCsvFormat final : public FileFormat {
     return makeLineWriter(file, std::move(output), makeCsvFormatter(std::move(style)));
   }
 
-  std::string extension() const override { return std::string(fileEndingOf(codecNamed(codecName_))); }
+  std::string extension() const override { return std::string(codecNamed(codecName_).fileEnding); }
 
  private:
   DelimitedLayout layout_;
