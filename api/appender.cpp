@@ -95,7 +95,7 @@ class StoreReader final : public TableReader {
   const Schema& schema() const override { return schema_; }
   double estimateRows() const override { return static_cast<double>(store_.rowCount()); }
 
-  std::unique_ptr<MorselSource> scan(const ScanRequest& request, Rows /*partitions*/) const override {
+  std::unique_ptr<MorselSource> scan(const ScanRequest& request, const PartitionFilter& /*partitions*/) const override {
     context_.expectWork(store_.rowCount());
     return makeMorselSource(store_.chunkCount(), [this, wanted = request.columns](size_t chunk) {
       const Batch all = store_.read(chunk);

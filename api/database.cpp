@@ -55,6 +55,7 @@ void Connection::set(std::string_view key, std::string_view value) {
 
 std::optional<std::string> Connection::setting(std::string_view key) const { return session_->lookUp(key); }
 std::string Connection::currentDatabase() const { return session_->currentDatabase; }
+void Connection::setNoticeHandler(NoticeHandler handler) { session_->onNotice = std::move(handler); }
 void Connection::cancel() noexcept { ++session_->cancellations; }
 double Connection::progress() const { return session_->progress(); }
 

@@ -108,6 +108,7 @@ Result::~Result() = default;
 
 const std::vector<Field>& Result::columns() const { return run_->columns(); }
 std::optional<Batch> Result::next() { return run_->next(); }
+bool Result::changesRows() const { return run_->changesRows(); }
 uint64_t Result::rowsWritten() const { return run_->rowsWritten(); }
 std::vector<std::string> Result::warnings() const { return run_->warnings(); }
 double Result::elapsedSeconds() const { return run_->elapsedSeconds(); }

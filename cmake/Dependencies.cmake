@@ -8,6 +8,7 @@ find_package(FastFloat REQUIRED)
 find_package(Boost REQUIRED CONFIG)
 find_package(antlr4-runtime REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(ROARING_LIBRARY roaring REQUIRED)
 find_library(NETTLE_LIBRARY nettle REQUIRED)
 
 # osmia_dependency(NAME [NEEDED...]) makes the target dependency::NAME. Programs get the library's archive, and those of

@@ -13,20 +13,20 @@ tokens {
   ADD, AFTER, ALL, ALTER, ANALYZE, AND, ANTI, ANY, ARCHIVE, ARRAY, AS, ASC, AUTO_INCREMENT, BETWEEN, BOTH, BUCKET,
   BUCKETS, BY, CACHE, CASCADE, CASE, CAST, CHANGE, CHARACTER, CHARSET, CHECK, CLEAR, CLUSTER, CLUSTERED, CODEGEN,
   COLLATE, COLLECTION, COLUMN, COLUMNS, COMMENT, COMMIT, COMPACT, CONCATENATE, CONSTRAINT, COST, CREATE, CROSS, CUBE,
-  CURRENT, DATA, DATABASE, DATABASES, DBPROPERTIES, DEFAULT, DEFINED, DELIMITED, DESC, DESCRIBE, DETERMINISTIC,
+  CURRENT, DATA, DATABASE, DATABASES, DBPROPERTIES, DEFAULT, DEFINED, DELETE, DELIMITED, DESC, DESCRIBE, DETERMINISTIC,
   DIRECTORIES, DIRECTORY, DISABLE, DISTINCT, DISTRIBUTE, DIV, DROP, ELSE, ENABLE, END, ENFORCED, ESCAPE, ESCAPED,
   EXCEPT, EXCLUDE, EXISTS, EXPLAIN, EXTENDED, EXTERNAL, FALSE, FIELDS, FILE, FILEFORMAT, FILTER, FIRST, FOLLOWING, FOR,
   FOREIGN, FORMAT, FORMATTED, FROM, FULL, FULLTEXT, FUNCTION, FUNCTIONS, GLOBAL, GROUP, GROUPING, HAVING, IF, IGNORE,
   ILIKE, IN, INCLUDE, INDEX, INNER, INPATH, INPUTFORMAT, INSERT, INTERSECT, INTERVAL, INTO, IS, ITEMS, JAR, JOIN, KEY,
-  KEYS, LAST, LATERAL, LAZY, LEADING, LEFT, LIBRARY, LIKE, LIMIT, LINES, LOAD, LOCAL, LOCATION, LOCK, MACRO, MAP, MINUS,
-  MSCK, NAME, NAMESPACE, NAMESPACES, NATURAL, NORELY, NOT, NOVALIDATE, NULL_, NULLS, OF, OFFSET, ON, OPTIONS, OR, ORDER,
-  OUT, OUTER, OUTPUTFORMAT, OVER, OVERWRITE, PARTITION, PARTITIONED, PARTITIONS, PERCENT, PIVOT, PLACING, POSITION,
-  PRECEDING, PRECISION, PRIMARY, PURGE, QUERY, RANGE, RECOVER, RECURSIVE, REFERENCES, REFRESH, REGEXP, RELY, RENAME,
-  REPAIR, REPEATABLE, REPLACE, RESET, RESPECT, RESTRICT, RETURN, RETURNS, RIGHT, RLIKE, ROLLUP, ROW, ROWS, SCHEMA,
-  SCHEMAS, SELECT, SEMI, SERDE, SERDEPROPERTIES, SET, SETS, SHOW, SKEWED, SOME, SORT, SORTED, SOURCE, STORED, STRUCT,
-  SYNC, SYSTEM, TABLE, TABLES, TABLESAMPLE, TBLPROPERTIES, TEMP, TEMPORARY, TERMINATED, THEN, TO, TOUCH, TRAILING, TRUE,
-  TRUNCATE, TRY_CAST, TYPE, UNBOUNDED, UNCACHE, UNION, UNIQUE, UNKNOWN, UNLOCK, UNPIVOT, UNSET, UNSIGNED, UPDATE, USE,
-  USER, USING, VALIDATE, VALUES, VIEW, VIEWS, WHEN, WHERE, WINDOW, WITH, WITHIN, ZEROFILL
+  KEYS, LAST, LATERAL, LAZY, LEADING, LEFT, LIBRARY, LIKE, LIMIT, LINES, LOAD, LOCAL, LOCATION, LOCK, MACRO, MAP,
+  MATCHED, MERGE, MINUS, MSCK, NAME, NAMESPACE, NAMESPACES, NATURAL, NORELY, NOT, NOVALIDATE, NULL_, NULLS, OF, OFFSET,
+  ON, OPTIONS, OR, ORDER, OUT, OUTER, OUTPUTFORMAT, OVER, OVERWRITE, PARTITION, PARTITIONED, PARTITIONS, PERCENT, PIVOT,
+  PLACING, POSITION, PRECEDING, PRECISION, PRIMARY, PURGE, QUERY, RANGE, RECOVER, RECURSIVE, REFERENCES, REFRESH,
+  REGEXP, RELY, RENAME, REPAIR, REPEATABLE, REPLACE, RESET, RESPECT, RESTRICT, RETURN, RETURNS, RIGHT, RLIKE, ROLLUP,
+  ROW, ROWS, SCHEMA, SCHEMAS, SELECT, SEMI, SERDE, SERDEPROPERTIES, SET, SETS, SHOW, SKEWED, SOME, SORT, SORTED, SOURCE,
+  STORED, STRUCT, SYNC, SYSTEM, TABLE, TABLES, TABLESAMPLE, TARGET, TBLPROPERTIES, TEMP, TEMPORARY, TERMINATED, THEN,
+  TO, TOUCH, TRAILING, TRUE, TRUNCATE, TRY_CAST, TYPE, UNBOUNDED, UNCACHE, UNION, UNIQUE, UNKNOWN, UNLOCK, UNPIVOT,
+  UNSET, UNSIGNED, UPDATE, USE, USER, USING, VALIDATE, VALUES, VIEW, VIEWS, WHEN, WHERE, WINDOW, WITH, WITHIN, ZEROFILL
 }
 
 singleStatement : statement EOF ;
@@ -34,6 +34,7 @@ singleExpression : expression EOF ;
 
 statement
   : withClause? (queryBody | insertTarget query | fromClause (insertTarget selectBody)+)               # dataStatement
+  | withClause? rowChange                                                                              # changeRows
   | LOAD DATA LOCAL? INPATH STRING OVERWRITE? INTO TABLE qualifiedName partitionSpec?                  # loadData
   | EXPLAIN (ANALYZE | EXTENDED | FORMATTED | COST | CODEGEN)? statement                               # explain
   | USE database? name                                                                                 # use
@@ -162,7 +163,8 @@ alteration
   | SET LOCATION STRING                                                                                # setLocation
   | UNSET TBLPROPERTIES ifExists? properties                                                           # unsetProperties
   | AS? query                                                                                          # redefineView
-  | ((DISABLE | ENABLE) KEYS | CONCATENATE | TOUCH | COMPACT STRING)                                   # tuneTable
+  | (CONCATENATE | COMPACT STRING (AND identifier)?)                                                   # compactTable
+  | ((DISABLE | ENABLE) KEYS | TOUCH)                                                                  # tuneTable
   | (CLUSTERED BY nameList (SORTED BY LP sortKeys RP)? INTO NUMBER BUCKETS | CLUSTER BY nameList)      # tuneTable
   | (NOT (CLUSTERED | SORTED | SKEWED) | ADD namedConstraint | DROP CONSTRAINT name)                   # tuneTable
   ;
@@ -170,8 +172,22 @@ newPartition : partitionSpec (LOCATION STRING)? ;
 
 insertTarget
   : INSERT OVERWRITE LOCAL? DIRECTORY STRING? createClause*                                            # intoDirectory
-  | INSERT (OVERWRITE | INTO) TABLE? qualifiedName (partitionSpec ifNotExists?)? (nameList | BY NAME)? # intoTable
+  | INSERT (OVERWRITE | INTO) TABLE? qualifiedName (partitionSpec ifNotExists?)? (nameList | BY NAME)?
+      (REPLACE WHERE replaced=expression)?                                                             # intoTable
   ;
+
+rowChange
+  : UPDATE qualifiedName (AS name | alias)? SET assignments (WHERE expression)?
+  | DELETE FROM qualifiedName (AS name | alias)? (WHERE expression)?
+  | MERGE INTO qualifiedName (AS name | alias)? USING relationPrimary ON expression mergeClause+
+  ;
+mergeClause
+  : WHEN (MATCHED | NOT MATCHED (BY (TARGET | SOURCE))?) (AND condition=expression)? THEN
+    (DELETE | UPDATE SET (STAR | assignments)
+      | INSERT (STAR | (LP columnPath (COMMA columnPath)* RP)? VALUES LP expressions RP))
+  ;
+assignments : assignment (COMMA assignment)* ;
+assignment : columnPath EQ expression ;
 
 // ---- Queries
 

@@ -96,6 +96,9 @@ class AstBuilder {
   ast::Statement anyStatement(Grammar::StatementContext* tree);
   ast::Statement dataStatement(Grammar::DataStatementContext* tree);
   ast::Insert::Target insertTarget(Grammar::InsertTargetContext* tree, ast::QueryPtr query);
+  ast::ChangeRows changeRows(Grammar::RowChangeContext* tree, Grammar::WithClauseContext* with);
+  ast::ChangeRows::Clause mergeClause(Grammar::MergeClauseContext* tree);
+  std::vector<ast::ChangeRows::Assignment> assignments(Grammar::AssignmentsContext* tree);
   ast::Statement rawCommand(Grammar::RawCommandContext* tree) const;
   std::optional<ast::Statement> definition(Grammar::StatementContext* tree);
   std::optional<ast::Statement> functionDefinition(Grammar::StatementContext* tree);

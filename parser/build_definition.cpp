@@ -260,6 +260,8 @@ ast::AlterTable AstBuilder::alterTable(Grammar::AlterTableContext* tree) {
     alter.change = ast::ChangeColumn{to.name, to};
   } else if (auto* changed = as<Grammar::ChangeColumnContext>(change)) {
     alter.change = ast::ChangeColumn{name(changed->name()), columnDefinition(changed->columnDefinition())};
+  } else if (as<Grammar::CompactTableContext>(change) != nullptr) {
+    alter.change = ast::Compact{};
   } else if (auto* view = as<Grammar::RedefineViewContext>(change)) {
     alter.change = ast::RedefineView{query(view->query()), std::string(textOf(spanOf(view->query())))};
   } else {

@@ -54,6 +54,8 @@ ast::Statement AstBuilder::statement(Grammar::StatementContext* tree) {
 
 ast::Statement AstBuilder::anyStatement(Grammar::StatementContext* tree) {
   if (auto* data = as<Grammar::DataStatementContext>(tree)) return dataStatement(data);
+  if (auto* change = as<Grammar::ChangeRowsContext>(tree))
+    return {changeRows(change->rowChange(), change->withClause())};
   if (auto* raw = as<Grammar::RawCommandContext>(tree)) return rawCommand(raw);
   if (as<Grammar::ClusterCommandContext>(tree) != nullptr) return {ast::Accepted{}};
   if (auto* moved = as<Grammar::SetDatabaseLocationContext>(tree))
@@ -110,6 +112,7 @@ ast::Insert::Target AstBuilder::insertTarget(Grammar::InsertTargetContext* tree,
           .byName = table->BY() != nullptr,
           .partition = partitionSpec(table->partitionSpec()),
           .columns = names(table->nameList()),
+          .replacedRows = table->replaced != nullptr ? expression(table->replaced) : nullptr,
           .query = std::move(rows)};
 }
 

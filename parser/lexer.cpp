@@ -114,6 +114,7 @@ class Lexer {
   std::vector<Token> run() {
     std::vector<Token> tokens;
     size_t depth = 0;
+    bool isInMergeClauses = false;
     while (std::optional<Token> token = next()) {
       if (token->type == Grammar::RP && depth > 0) --depth;
       if (token->type == Grammar::LP && ++depth > kMaxNestingDepth) {
@@ -121,7 +122,12 @@ class Lexer {
       }
       tokens.push_back(*token);
       if (tokens.size() == 1 && isRawCommand(token->type)) break;
-      if (token->type != Grammar::VALUES) continue;
+      // The VALUES of a MERGE are expressions, not a table.
+      const bool followsWhen =
+          token->type == Grammar::MATCHED && tokens.size() > 1 &&
+          (tokens[tokens.size() - 2].type == Grammar::WHEN || tokens[tokens.size() - 2].type == Grammar::NOT);
+      isInMergeClauses |= followsWhen;
+      if (token->type != Grammar::VALUES || isInMergeClauses) continue;
       if (std::optional<Token> rows = readLiteralRows()) tokens.push_back(*rows);
     }
     return tokens;

@@ -49,12 +49,38 @@ struct Insert {
     bool byName = false;
     PartitionSpec partition;
     Names columns;
+    ExprPtr replacedRows;  ///< The condition of REPLACE WHERE.
     QueryPtr query;
   };
   std::vector<Target> targets;
   /// Of `WITH ... FROM source INSERT ... INSERT ...` with several targets: what all of their queries read.
   std::vector<CommonTable> with;
   RelationPtr source;
+};
+
+/// MERGE. An UPDATE or DELETE is one without a source, whose only clause is thus about every row of the target.
+struct ChangeRows {
+  enum class When : uint8_t { Matched, NotMatched, NotMatchedBySource };
+  enum class Verb : uint8_t { Update, Delete, Insert };
+  struct Assignment {
+    Names column;  ///< With any qualifier and fields. Empty in an INSERT that names no columns.
+    ExprPtr value;
+  };
+  struct Clause {
+    When when;
+    Verb verb;
+    ExprPtr condition;
+    bool takesAllFromSource = false;  ///< `SET *` or `INSERT *`.
+    std::vector<Assignment> assignments;
+    Span span;
+  };
+
+  std::vector<CommonTable> with;
+  QualifiedName table;
+  std::string alias;
+  RelationPtr source;
+  ExprPtr on;
+  std::vector<Clause> clauses;
 };
 
 struct LoadData {
@@ -154,12 +180,13 @@ struct RedefineView {
   std::string sql;
 };
 struct Truncate {};
+struct Compact {};
 
 struct AlterTable {
   QualifiedName table;
   PartitionSpec partition;
   std::variant<RenameTable, RenamePartition, AddPartitions, DropPartitions, RepairPartitions, AddColumns, DropColumns,
-               ChangeColumn, ChangeStorage, RedefineView, Truncate>
+               ChangeColumn, ChangeStorage, RedefineView, Truncate, Compact>
       change;
 };
 
@@ -242,9 +269,9 @@ struct Explain {
 };
 
 struct Statement {
-  std::variant<Accepted, QueryPtr, Insert, LoadData, Explain, Use, CreateDatabase, SetDatabaseLocation, DropDatabase,
-               CreateTable, CreateView, AlterTable, DropTable, CreateFunction, DropFunction, AddLibrary, Set, Reset,
-               Source, Show>
+  std::variant<Accepted, QueryPtr, Insert, ChangeRows, LoadData, Explain, Use, CreateDatabase, SetDatabaseLocation,
+               DropDatabase, CreateTable, CreateView, AlterTable, DropTable, CreateFunction, DropFunction, AddLibrary,
+               Set, Reset, Source, Show>
       node;
   size_t parameterCount = 0;
 };

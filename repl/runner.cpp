@@ -35,9 +35,14 @@ bool hasStatement(std::string sql) {
 }  // namespace
 
 Runner::Runner(Connection& connection, Preferences preferences)
-    : connection_(connection), preferences_(std::move(preferences)) {}
+    : connection_(connection), preferences_(std::move(preferences)) {
+  connection_.setNoticeHandler([this](const std::string& notice) {
+    const std::unique_lock lock = makeWay(progress_.get());
+    printWarning(notice);
+  });
+}
 
-Runner::~Runner() = default;
+Runner::~Runner() { connection_.setNoticeHandler(nullptr); }
 
 void Runner::runText(std::string_view sql, std::string_view name) {
   if (isPipeClosed_ && !hasStatement(std::string(sql))) return;
@@ -89,12 +94,14 @@ void Runner::onCommand(std::string_view line, std::string_view place) {
 }
 
 void Runner::onResult(Result& result) {
-  const std::string fetched = result.columns().empty() ? "" : fmt::format(", Fetched {} row(s)", printRows(result));
+  std::string rows;
+  if (!result.columns().empty()) rows = fmt::format(", Fetched {} row(s)", printRows(result));
+  if (result.changesRows()) rows = fmt::format(", Changed {} row(s)", result.rowsWritten());
   if (isPipeClosed_) return;
   const double seconds = result.elapsedSeconds();
   const std::unique_lock lock = makeWay(progress_.get());
   for (const std::string& warning : result.warnings()) printWarning(warning);
-  if (preferences_.showsTime) printNote(fmt::format("Time taken: {:.3f} seconds{}", seconds, fetched));
+  if (preferences_.showsTime) printNote(fmt::format("Time taken: {:.3f} seconds{}", seconds, rows));
   throwIfInterrupted();
 }
 

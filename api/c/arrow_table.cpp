@@ -22,8 +22,8 @@ class ArrowTable final : public TableReader {
   const Schema& schema() const override { return schema_; }
   double estimateRows() const override { return static_cast<double>(rowCount_); }
 
-  std::unique_ptr<MorselSource> scan(const ScanRequest& request, Rows partitions) const override {
-    return makeMorselSource(partitions.empty() ? 0 : pieces_.size(), [this, columns = request.columns](size_t index) {
+  std::unique_ptr<MorselSource> scan(const ScanRequest& request, const PartitionFilter& /*partitions*/) const override {
+    return makeMorselSource(pieces_.size(), [this, columns = request.columns](size_t index) {
       Batch chosen{.rowCount = pieces_[index].rowCount};
       for (const size_t column : columns) chosen.columns.push_back(pieces_[index].columns[column]);
       return produceOnce(std::move(chosen));

@@ -26,6 +26,12 @@ std::string_view withoutSettingsNamespace(std::string_view key) {
   return key;
 }
 
+Root temporaryDatabases() {
+  Root root;
+  root.databases.try_emplace(std::string(kGlobalTemporary));
+  return root;
+}
+
 void checkRuleNames(std::string_view list) {
   std::vector<std::string> known = optimizerRuleNames();
   known.insert(known.end(), {"all", ""});
@@ -60,7 +66,7 @@ void SharedState::changeFunctions(const std::function<void(FunctionRegistry&)>& 
 
 Session::Session(std::shared_ptr<SharedState> database)
     : shared(std::move(database)),
-      temporary(Warehouse::transient(shared->files, shared->cache)),
+      temporary(Warehouse::transient(shared->files, shared->cache, temporaryDatabases())),
       settings_(initialSettings()) {}
 
 Settings Session::initialSettings() const {

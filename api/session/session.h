@@ -6,6 +6,7 @@
 #include "functions/registry/function_registry.h"
 #include "osmia/osmia.h"
 #include "storage/table/table_reader.h"
+#include "storage/warehouse/warehouse.h"
 
 namespace osmia::engine {
 
@@ -31,6 +32,9 @@ struct SharedState {
   mutable std::mutex functionsMutex_;
   std::shared_ptr<const FunctionRegistry> functions_;
 };
+
+/// Spark shares this database between the sessions of one application; here it is each session's own.
+inline constexpr std::string_view kGlobalTemporary = "global_temp";
 
 /// What stands behind a Connection.
 class Session {
@@ -59,6 +63,7 @@ class Session {
   std::map<std::string, TableReaderPtr> hostTables;
   std::string currentDatabase{kDefaultDatabase};
   std::vector<std::string> warningsForNextStatement;
+  NoticeHandler onNotice;
   /// A statement is cancelled when this is no longer what it was as the statement's script began.
   std::atomic<uint64_t> cancellations = 0;
 

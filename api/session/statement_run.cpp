@@ -1,7 +1,10 @@
 #include "api/session/statement_run.h"
 
+#include <utility>
+
 #include "api/public_access.h"
 #include "core/simd/dispatch.h"
+#include "storage/table/compaction.h"
 
 namespace osmia::engine {
 
@@ -34,17 +37,50 @@ StatementRun::~StatementRun() {
   changed_.wait(lock, [&] { return hasEnded_; });
 }
 
-/// Each conflict means that another statement has committed, so the writers of a folder always make progress together.
+/// A statement that has lost twice keeps all others from its targets while it runs again, so none starves.
 void StatementRun::runUntilNoConflict(const Work& work) {
-  constexpr size_t kMostAttempts = 100;
+  constexpr size_t kOptimisticAttempts = 2;
+  Turns turns;
   for (size_t attempt = 1;; ++attempt) {
+    std::optional<StatementScope> scope(std::in_place, *session_, *context_, static_cast<RowOutput&>(*this));
     try {
-      StatementScope scope(*session_, *context_, *this);
-      return work(scope);
-    } catch (const WriteConflict&) {
-      if (attempt == kMostAttempts) throw;
+      scope->takeTurns(turns);
+      work(*scope);
+    } catch (const WriteConflict& conflict) {
+      if (attempt >= kOptimisticAttempts) turns = scope->turns();
+      notify(fmt::format("{}, so this one runs again", conflict.what()));
+      continue;
+    }
+    const std::vector<std::pair<Warehouse*, ChangedTable>> changed = scope->changedTables();
+    scope.reset();
+    for (const auto& [warehouse, table] : changed) compactAfterCommit(table, *warehouse, *context_);
+    return;
+  }
+}
+
+void StatementRun::countChanged(uint64_t rows) {
+  rowsWritten_ = rows;
+  changesRows_ = true;
+}
+
+void StatementRun::notify(std::string notice) {
+  const std::lock_guard lock(mutex_);
+  notices_.push_back(std::move(notice));
+}
+
+/// A statement that is over within a second has nothing to explain.
+void StatementRun::deliverNotices(std::unique_lock<std::mutex>& lock) {
+  if (notices_.empty() || elapsedSeconds() < 1) return;
+  const std::vector<std::string> notices = std::exchange(notices_, {});
+  lock.unlock();
+  for (const std::string& notice : notices) {
+    if (session_->onNotice) {
+      session_->onNotice(notice);
+    } else {
+      context_->warn(notice);
     }
   }
+  lock.lock();
 }
 
 void StatementRun::perform(Work work) {
@@ -89,6 +125,7 @@ void StatementRun::stop() {
 void StatementRun::waitUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& isReady) {
   while (true) {
     if (session_->cancellations != cancellations_ && !isStopped_) stop();
+    deliverNotices(lock);
     if (hasEnded_ || (!isStopped_ && isReady())) return;
     changed_.wait_for(lock, std::chrono::milliseconds(20));
   }

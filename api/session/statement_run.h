@@ -24,6 +24,7 @@ class StatementRun final : private RowOutput {
   const std::vector<osmia::Field>& columns() const { return columns_; }
   std::optional<osmia::Batch> next();
   uint64_t rowsWritten() const { return rowsWritten_; }
+  bool changesRows() const { return changesRows_; }
   std::vector<std::string> warnings() const { return context_->warnings(); }
   double elapsedSeconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
@@ -38,6 +39,9 @@ class StatementRun final : private RowOutput {
   void announce(const Schema& columns) override;
   void deliver(Batch rows) override;
   void countWritten(uint64_t rows) override { rowsWritten_ += rows; }
+  void countChanged(uint64_t rows) override;
+  void notify(std::string notice) override;
+  void deliverNotices(std::unique_lock<std::mutex>& lock);
 
   void waitUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& isReady);
   void stop();
@@ -51,10 +55,13 @@ class StatementRun final : private RowOutput {
   std::shared_ptr<const TimeZone> zone_;
   std::vector<osmia::Field> columns_;
   uint64_t rowsWritten_ = 0;
+  bool changesRows_ = false;
 
+  /// Guards the rest.
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Batch> queue_;
+  std::vector<std::string> notices_;
   bool isAnnounced_ = false;
   bool isStopped_ = false;
   bool hasEnded_ = true;

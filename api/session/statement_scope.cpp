@@ -1,5 +1,8 @@
 #include "api/session/statement_scope.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "api/plugin/registration.h"
 #include "api/session/stored_conversion.h"
 #include "core/base/ascii.h"
@@ -11,19 +14,7 @@
 namespace osmia::engine {
 namespace {
 
-/// Spark shares this database between the sessions of one application; here it is each session's own.
-constexpr std::string_view kGlobalTemporary = "global_temp";
-
-template <typename Map>
-void appendKeys(const Map& map, std::vector<std::string>& keys) {
-  for (const auto& entry : map) keys.push_back(entry.first);
-}
-
-bool hasRelation(const Catalog& catalog, const Address& address) {
-  const auto database = catalog.databases.find(address.database);
-  return database != catalog.databases.end() &&
-         (database->second.tables.contains(address.name) || database->second.views.contains(address.name));
-}
+using ObjectKind = Catalog::ObjectKind;
 
 bool isFormatName(std::string_view name) {
   return name == "csv" || name == "json" || name == "parquet" || name == "text" || name == "orc" || name == "avro";
@@ -36,40 +27,74 @@ const FunctionRegistry& StatementScope::functions() {
   return *functions_;
 }
 
-const Catalog& StatementScope::catalog(bool isTemporary) {
-  Access& held = access(isTemporary);
-  if (held.transaction) return *held.transaction->snapshot();
-  if (!held.snapshot) held.snapshot = warehouse(isTemporary).snapshot();
-  return *held.snapshot;
+Waiter StatementScope::waiter() const {
+  return {context_, [&output = output_](std::string notice) { output.notify(std::move(notice)); }};
 }
+
+Catalog& StatementScope::catalog(bool isTemporary) { return transaction(isTemporary); }
 
 Transaction& StatementScope::transaction(bool isTemporary) {
-  Access& held = access(isTemporary);
-  held.snapshot = nullptr;
-  if (!held.transaction) held.transaction = std::make_unique<Transaction>(warehouse(isTemporary), context_);
-  return *held.transaction;
+  std::unique_ptr<Transaction>& held = access(isTemporary).transaction;
+  if (!held) held = std::make_unique<Transaction>(warehouse(isTemporary), waiter());
+  return *held;
 }
 
-DatabaseEntry& StatementScope::databaseToChange(const Address& address) {
-  Catalog& changed = transaction(address.isTemporary).catalog();
-  if (!address.isTemporary) database(address);
-  return changed.databases[address.database];
+void StatementScope::takeTurns(const Turns& turns) {
+  if (!turns.tables.empty()) transaction(false).takeTurns(turns.tables);
+  if (!turns.folders.empty()) folderWrites_.takeTurns(turns.folders);
+}
+
+Turns StatementScope::turns() const {
+  return {permanent_.transaction ? permanent_.transaction->turns() : std::set<ObjectName>(), folderWrites_.locations()};
+}
+
+void StatementScope::finishLookups() {
+  for (const Access* held : {&permanent_, &temporary_}) {
+    if (held->transaction) held->transaction->finishLookups();
+  }
+}
+
+/// Nobody else can change a temporary table, so its id does no harm among those of the warehouse.
+void StatementScope::noteRead(const Table& table, const PartitionFilter& partitions) {
+  if (table.is(TableKind::Stored) && permanent_.transaction) permanent_.transaction->noteRead(table, partitions);
+}
+
+void StatementScope::commitAhead(bool isTemporary, CatalogChange change) {
+  if (!permanent_.changes.empty()) catalog(false).prepare(permanent_.changes);
+  catalog(isTemporary).commit({std::move(change)});
+}
+
+void StatementScope::commit(const std::function<void()>& onServers) {
+  const bool commitsElsewhere = !folderWrites_.isEmpty() || onServers;
+  if (commitsElsewhere && !permanent_.changes.empty()) catalog(false).prepare(permanent_.changes);
+  folderWrites_.commit();
+  if (onServers) onServers();
+  try {
+    for (const bool isTemporary : {false, true}) {
+      const CatalogChanges changes = std::exchange(access(isTemporary).changes, {});
+      if (!changes.empty()) catalog(isTemporary).commit(changes);
+    }
+  } catch (const WriteConflict& conflict) {
+    if (commitsElsewhere) throw SqlError("{}", conflict.what());  // To run again would write those rows twice.
+    throw;
+  }
+}
+
+std::vector<std::pair<Warehouse*, ChangedTable>> StatementScope::changedTables() const {
+  std::vector<std::pair<Warehouse*, ChangedTable>> changed;
+  for (const Access* held : {&permanent_, &temporary_}) {
+    if (!held->transaction) continue;
+    for (const ChangedTable& table : held->transaction->changedTables())
+      changed.emplace_back(&held->transaction->warehouse(), table);
+  }
+  return changed;
 }
 
 std::optional<std::string> StatementScope::findTableIn(const std::string& folder, const std::string& except) {
   if (!tablesByFolder_) {
     tablesByFolder_.emplace();
-    for (const auto& [databaseName, database] : catalog(false).databases) {
-      for (const auto& [name, table] : database.tables) {
-        if (table->location.empty()) continue;
-        const std::pair<std::string, std::string> owner(databaseName + "." + name, table->location);
-        tablesByFolder_->emplace(realPathOf(table->location) + "/", owner);
-        for (const auto& partition : table->partitions) {
-          if (!partition.second.location.empty())
-            tablesByFolder_->emplace(realPathOf(partition.second.location) + "/", owner);
-        }
-      }
-    }
+    for (const Catalog::TableFolder& each : catalog(false).tableFolders())
+      tablesByFolder_->emplace(realPathOf(each.folder) + "/", std::pair(each.table.toString(), each.tableLocation));
   }
   const std::string prefix = realPathOf(folder) + "/";
   for (auto each = tablesByFolder_->lower_bound(prefix);
@@ -85,19 +110,16 @@ FolderAccess StatementScope::folderAccess() {
           [this](const std::string& folder, const std::string& except) { return findTableIn(folder, except); }};
 }
 
-void StatementScope::commit() {
-  folderWrites_.commit();
-  if (permanent_.transaction) permanent_.transaction->commit();
-  if (temporary_.transaction) temporary_.transaction->commit();
+const DatabaseEntry& StatementScope::database(const Address& address) {
+  Catalog& source = catalog(address.isTemporary);
+  if (const DatabaseEntry* found = source.findDatabase(address.database)) return *found;
+  throw SqlError(address.span, "database `{}` does not exist", address.database)
+      .suggestClosest(address.database, source.databaseNames());
 }
 
-const DatabaseEntry& StatementScope::database(const Address& address) {
-  const auto& databases = catalog(address.isTemporary).databases;
-  if (const auto found = databases.find(address.database); found != databases.end()) return found->second;
-  std::vector<std::string> names;
-  appendKeys(databases, names);
-  throw SqlError(address.span, "database `{}` does not exist", address.database)
-      .suggestClosest(address.database, names);
+bool StatementScope::hasRelation(const Address& address) {
+  Catalog& source = catalog(address.isTemporary);
+  return source.findTable(address.objectName()) != nullptr || source.findView(address.objectName()) != nullptr;
 }
 
 Address StatementScope::addressOfNew(const ast::QualifiedName& name, bool isTemporary) const {
@@ -114,29 +136,39 @@ Address StatementScope::addressOfRelation(const ast::QualifiedName& name, const 
   const Address temporary = addressOfNew(name, true);
   if (seesTemporary && name.database.empty() && session_.hostTables.contains(temporary.name))
     throw SqlError(name.span, "`{}` is registered Arrow data, which only a query can use", name.name);
-  if (seesTemporary && hasRelation(catalog(true), temporary) &&
-      (name.database.empty() || temporary.database == kGlobalTemporary))
+  if (seesTemporary && hasRelation(temporary) && (name.database.empty() || temporary.database == kGlobalTemporary))
     return temporary;
   Address permanent{false, name.database.empty() ? currentDatabase : toLowerAscii(name.database), temporary.name,
                     name.span};
   // Hive lets a temporary table be named with its database.
   const bool isTemporaryTable =
-      seesTemporary && database({true, std::string(kDefaultDatabase)}).tables.contains(temporary.name);
-  return isTemporaryTable && !hasRelation(catalog(false), permanent) ? temporary : permanent;
+      seesTemporary && catalog(true).findTable({std::string(kDefaultDatabase), temporary.name}) != nullptr;
+  return isTemporaryTable && !hasRelation(permanent) ? temporary : permanent;
 }
 
-const std::shared_ptr<const Table>& StatementScope::table(const Address& address) {
-  const DatabaseEntry& entry = database(address);
-  if (entry.views.contains(address.name)) throw SqlError(address.span, "`{}` is a view, not a table", address.name);
-  if (!entry.tables.contains(address.name)) failForMissingRelation(address);
-  return entry.tables.at(address.name);
+std::shared_ptr<const Table> StatementScope::findTable(const Address& address) {
+  std::shared_ptr<const Table> found = catalog(address.isTemporary).findTable(address.objectName());
+  if (!found) database(address);
+  return found;
+}
+
+const View* StatementScope::findView(const Address& address) {
+  database(address);
+  return catalog(address.isTemporary).findView(address.objectName());
+}
+
+std::shared_ptr<const Table> StatementScope::table(const Address& address) {
+  if (std::shared_ptr<const Table> found = findTable(address)) return found;
+  if (findView(address) != nullptr) throw SqlError(address.span, "`{}` is a view, not a table", address.name);
+  failForMissingRelation(address);
 }
 
 void StatementScope::failForMissingRelation(const Address& address) {
+  database(address);
   std::vector<std::string> names;
-  for (const DatabaseEntry* entry : {&database(address), &database({true, std::string(kDefaultDatabase)})}) {
-    appendKeys(entry->tables, names);
-    appendKeys(entry->views, names);
+  for (const ObjectKind kind : {ObjectKind::Table, ObjectKind::View}) {
+    std::ranges::move(catalog(address.isTemporary).namesIn(address.database, kind), std::back_inserter(names));
+    std::ranges::move(catalog(true).namesIn(std::string(kDefaultDatabase), kind), std::back_inserter(names));
   }
   SqlError error(address.span, "table or view `{}` does not exist in database `{}`", address.name, address.database);
   if (names.empty() && session_.shared->options.warehouse.empty())
@@ -144,33 +176,39 @@ void StatementScope::failForMissingRelation(const Address& address) {
   throw error.suggestClosest(address.name, names);
 }
 
-TableReaderPtr StatementScope::read(const std::shared_ptr<const Table>& table, bool isTemporary) {
-  if (table->isRemote()) return readMysqlTable(table, context_);
-  if (!table->isStored()) return readFileTable(table, folders_, context_);
+Environment::Relation StatementScope::relationOf(const Address& address, RowIds* rowIds) {
+  const std::shared_ptr<const Table> table = withAnnouncedPartitions(address);
+  if (!table->whyUnreadable.empty())
+    throw SqlError(address.span, "cannot read `{}`: {}", address.toString(), table->whyUnreadable);
+  Relation found{.database = address.isTemporary ? "" : address.database,
+                 .shownOrder = table->shownOrder,
+                 .isTemporary = address.isTemporary};
+  for (const TableColumn& column : table->columns)
+    found.declarations.push_back({column.charLength, column.varcharLength, column.comment});
+  if (rowIds != nullptr)
+    found.declarations.emplace(found.declarations.begin() + static_cast<ptrdiff_t>(table->dataColumnCount()));
+
   const auto convert = [&context = context_](const VectorPtr& values, const Type& type) {
     return convertStoredValues(values, type, context);
   };
-  return readStoredTable(table, warehouse(isTemporary), convert, context_);
+  switch (table->kind) {
+    case TableKind::Stored:
+      found.table = readStoredTable(table, transaction(address.isTemporary), convert, context_, rowIds);
+      break;
+    case TableKind::Folder: found.table = readFileTable(table, folders_, context_); break;
+    case TableKind::Mysql: found.table = readMysqlTable(table, context_); break;
+  }
+  return found;
 }
 
 /// A write to a folder announces its new partitions in the catalog before it commits its files. So the catalog must be
 /// looked at after the folder, or the rows in those partitions would be missed.
 std::shared_ptr<const Table> StatementScope::withAnnouncedPartitions(const Address& address) {
-  const std::shared_ptr<const Table>& seen = table(address);
-  if (seen->location.empty() || seen->partitionColumnCount == 0 || address.isTemporary) return seen;
+  std::shared_ptr<const Table> seen = table(address);
+  if (!seen->is(TableKind::Folder) || seen->partitionColumnCount == 0 || address.isTemporary) return seen;
   folders_.enter(seen->location);
-  const Snapshot latest = warehouse(false).snapshot();
-  if (!hasRelation(*latest, address)) return seen;
-  const auto& tables = latest->databases.at(address.database).tables;
-  const auto now = tables.find(address.name);
-  if (now == tables.end() || now->second == seen || now->second->location != seen->location ||
-      now->second->partitionSchema() != seen->partitionSchema())
-    return seen;
-  auto both = std::make_shared<Table>(*seen);
-  both->partitions.insert(now->second->partitions.begin(), now->second->partitions.end());
-  std::erase_if(both->droppedPartitions,
-                [&](const std::string& name) { return !now->second->droppedPartitions.contains(name); });
-  return both;
+  std::shared_ptr<const Table> now = catalog(false).findLatestTable(address.objectName());
+  return now && now->id == seen->id && now->location == seen->location ? now : seen;
 }
 
 Environment::Relation StatementScope::findRelation(const ast::QualifiedName& name, const std::string& currentDatabase,
@@ -179,31 +217,18 @@ Environment::Relation StatementScope::findRelation(const ast::QualifiedName& nam
       given != session_.hostTables.end() && seesTemporary && name.database.empty())
     return {.table = given->second, .isTemporary = true};
   const Address address = addressOfRelation(name, currentDatabase, seesTemporary);
-  if (isFormatName(address.database) && !catalog(false).databases.contains(address.database)) {
-    const auto files = std::make_shared<Table>(Table{.format = {.name = address.database, .isSparkSource = true},
+  if (isFormatName(address.database) && catalog(false).findDatabase(address.database) == nullptr) {
+    const auto files = std::make_shared<Table>(Table{.kind = TableKind::Folder,
+                                                     .format = {.name = address.database, .isSparkSource = true},
                                                      .location = resolvePath(name.name, false, context_)});
     inferColumns(*files, folders_, context_);
-    return {.database = address.database, .table = read(files, false), .shownOrder = files->shownOrder};
+    return {.database = address.database,
+            .table = readFileTable(files, folders_, context_),
+            .shownOrder = files->shownOrder};
   }
-  Relation found{.database = address.isTemporary ? "" : address.database, .isTemporary = address.isTemporary};
-  const DatabaseEntry& entry = database(address);
-  if (entry.views.contains(address.name)) {
-    found.view = &entry.views.at(address.name);
-  } else {
-    found.table = read(withAnnouncedPartitions(address), address.isTemporary);
-    found.shownOrder = table(address)->shownOrder;
-    for (const TableColumn& column : table(address)->columns)
-      found.declarations.push_back({column.charLength, column.varcharLength, column.comment});
-  }
-  return found;
-}
-
-const DeclaredFunction* StatementScope::findDeclared(bool isTemporary, const std::string& database,
-                                                     const std::string& name) {
-  const auto& databases = catalog(isTemporary).databases;
-  const auto entry = databases.find(database);
-  return entry != databases.end() && entry->second.functions.contains(name) ? &entry->second.functions.at(name)
-                                                                            : nullptr;
+  const View* view = findView(address);
+  if (view == nullptr) return relationOf(address);
+  return {.database = address.isTemporary ? "" : address.database, .view = view, .isTemporary = address.isTemporary};
 }
 
 FunctionPtr StatementScope::findClass(const DeclaredFunction& declared) {
@@ -228,18 +253,20 @@ Environment::Callable StatementScope::findFunction(const ast::QualifiedName& wri
   const std::string name = toLowerAscii(written.name);
   const std::string database = written.database.empty() ? currentDatabase : toLowerAscii(written.database);
   const DeclaredFunction* declared =
-      written.database.empty() ? findDeclared(true, std::string(kDefaultDatabase), name) : nullptr;
-  if (declared == nullptr) declared = findDeclared(false, database, name);
+      written.database.empty() ? catalog(true).findFunction({std::string(kDefaultDatabase), name}) : nullptr;
+  if (declared == nullptr) declared = catalog(false).findFunction({database, name});
   if (declared == nullptr && written.database.empty() && !functions().find(name))
-    declared = findDeclared(false, std::string(kDefaultDatabase), name);
+    declared = catalog(false).findFunction({std::string(kDefaultDatabase), name});
   if (declared != nullptr)
     return declared->className.empty() ? Callable{.inSql = declared} : Callable{.function = findClass(*declared)};
   if (FunctionPtr function = functions().find(name); function && written.database.empty())
     return {.function = function};
 
   std::vector<std::string> names = functions().names();
-  appendKeys(this->database({true, std::string(kDefaultDatabase)}).functions, names);
-  appendKeys(this->database({false, database, name, written.span}).functions, names);
+  this->database({false, database, name, written.span});
+  std::ranges::move(catalog(true).namesIn(std::string(kDefaultDatabase), ObjectKind::Function),
+                    std::back_inserter(names));
+  std::ranges::move(catalog(false).namesIn(database, ObjectKind::Function), std::back_inserter(names));
   throw SqlError(written.span, "function `{}` does not exist", written.name).suggestClosest(name, names);
 }
 

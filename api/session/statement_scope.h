@@ -1,7 +1,10 @@
 #pragma once
 
+#include <deque>
+
 #include "api/session/session.h"
 #include "planner/binder/binder.h"
+#include "storage/table/deleted_rows.h"
 #include "storage/table/folder_table_change.h"
 
 namespace osmia::engine {
@@ -15,6 +18,9 @@ class RowOutput {
   virtual void announce(const Schema& columns) = 0;
   virtual void deliver(Batch rows) = 0;
   virtual void countWritten(uint64_t rows) = 0;
+  virtual void countChanged(uint64_t rows) = 0;
+  /// Tells the user something before the statement has ended.
+  virtual void notify(std::string notice) = 0;
 };
 
 /// Where a table, view or function is or would be.
@@ -25,9 +31,16 @@ struct Address {
   Span span;
 
   std::string toString() const { return isTemporary ? name : database + "." + name; }
+  ObjectName objectName() const { return {database, name}; }
 };
 
-/// One statement's view of the warehouse and of the session's temporary objects, and its changes to them.
+/// The targets for whose commits a statement needs its turn.
+struct Turns {
+  std::set<ObjectName> tables;
+  std::set<std::string> folders;
+};
+
+/// One statement's view of its catalog, of folders and of the session's temporary objects, and its changes to them.
 class StatementScope final : public Environment {
  public:
   StatementScope(Session& session, const StatementContext& context, RowOutput& output)
@@ -40,17 +53,31 @@ class StatementScope final : public Environment {
   Binder& binder() { return binder_; }
   const FunctionRegistry& functions();
 
-  /// What the statement sees: one snapshot throughout.
-  const Catalog& catalog(bool isTemporary);
-  /// Waits for other writers. Call it before anything is bound, so that the statement reads what it will change.
+  /// The session's temporary objects, or else the warehouse or the Metastore.
+  Catalog& catalog(bool isTemporary);
+  /// For the rows of stored tables.
   Transaction& transaction(bool isTemporary);
-  /// The copy to change, in that transaction.
-  DatabaseEntry& databaseToChange(const Address& address);
   FolderSnapshot& folders() { return folders_; }
   FolderWrites& folderWrites() { return folderWrites_; }
   FolderAccess folderAccess();
-  /// Folders first, then the warehouse. The statement may go on, and commit again.
-  void commit();
+
+  /// Before anything is looked up: keeps all others from committing to these, so the statement meets no conflict.
+  void takeTurns(const Turns& turns);
+  Turns turns() const;
+  /// Says that no further table will be looked up, so the space of others can be reclaimed however long this runs.
+  void finishLookups();
+  /// Says that the statement's outcome depends on which of these partitions exist.
+  void noteRead(const Table& table, const PartitionFilter& partitions);
+
+  /// Adds to what the statement will commit.
+  void change(bool isTemporary, CatalogChange change) { access(isTemporary).changes.push_back(std::move(change)); }
+  /// Commits one change at once, if the others that are waiting can be committed too. It must do no harm if they never
+  /// are.
+  void commitAhead(bool isTemporary, CatalogChange change);
+  /// Folders first, then whatever `onServers` commits, then the catalog. The statement may go on, and commit again.
+  void commit(const std::function<void()>& onServers = nullptr);
+  /// What its commits have left for compaction.
+  std::vector<std::pair<Warehouse*, ChangedTable>> changedTables() const;
 
   /// Throws if the database does not exist.
   const DatabaseEntry& database(const Address& address);
@@ -62,10 +89,15 @@ class StatementScope final : public Environment {
     return addressOfRelation(name, context_.currentDatabase(), true);
   }
   /// Throws if there is no such table.
-  const std::shared_ptr<const Table>& table(const Address& address);
+  std::shared_ptr<const Table> table(const Address& address);
+  /// These two are null if there is none, and throw if there is no such database.
+  std::shared_ptr<const Table> findTable(const Address& address);
+  const View* findView(const Address& address);
   [[noreturn]] void failForMissingRelation(const Address& address);
 
-  TableReaderPtr read(const std::shared_ptr<const Table>& table, bool isTemporary);
+  /// A table for a query to read. With `rowIds`, a stored one gives its rows' ids too.
+  Relation relationOf(const Address& address, RowIds* rowIds = nullptr);
+  RowIds& newRowIds() { return rowIds_.emplace_back(); }
 
   /// The registered function that a declaration names. Throws if there is none.
   FunctionPtr findClass(const DeclaredFunction& declared);
@@ -80,7 +112,7 @@ class StatementScope final : public Environment {
  private:
   struct Access {
     std::unique_ptr<Transaction> transaction;
-    Snapshot snapshot;
+    CatalogChanges changes;
   };
 
   Warehouse& warehouse(bool isTemporary) const {
@@ -89,13 +121,15 @@ class StatementScope final : public Environment {
   std::shared_ptr<const Table> withAnnouncedPartitions(const Address& address);
   std::optional<std::string> findTableIn(const std::string& folder, const std::string& except);
   Access& access(bool isTemporary) { return isTemporary ? temporary_ : permanent_; }
-  const DeclaredFunction* findDeclared(bool isTemporary, const std::string& database, const std::string& name);
+  bool hasRelation(const Address& address);
+  Waiter waiter() const;
 
   Session& session_;
   const StatementContext& context_;
   RowOutput& output_;
   FolderSnapshot folders_{context_.files()};
-  FolderWrites folderWrites_{folders_, context_};
+  FolderWrites folderWrites_{folders_, waiter()};
+  std::deque<RowIds> rowIds_;
   /// The name and location of each table, by the real paths of its folders with a `/` at the end. Filled on first use.
   std::optional<std::multimap<std::string, std::pair<std::string, std::string>>> tablesByFolder_;
   PlanContext plans_{context_};

@@ -28,7 +28,8 @@ void apply(const ast::RedefineView& /*redefine*/, const Alteration& alteration) 
 
 /// The files get their new names before the catalog does, and lose their old ones after it. So the table is whole at
 /// every moment, under one name or the other.
-void moveOwnFiles(const Table& table, const Address& to, StatementScope& scope) {
+void moveOwnFiles(const std::shared_ptr<const Table>& renamed, const Address& to, StatementScope& scope) {
+  const Table& table = *renamed;
   Table moved = table;
   moved.location = usualLocationOf(to, scope);
   if (const std::optional<std::string> other = scope.folderAccess().findTableIn(table.location, table.location))
@@ -40,10 +41,12 @@ void moveOwnFiles(const Table& table, const Address& to, StatementScope& scope) 
     return pathUnder(moved.location, pathBelow(table.location, path));
   };
   for (const FileInfo& file : listDataFiles(scope.folders(), table.location)) write.link(file, newPathOf(file.path));
-  for (auto& [name, partition] : moved.partitions) {
-    if (isAtOrUnder(partition.location, table.location)) partition.location = newPathOf(partition.location);
+  for (auto& [name, partition] : table.partitions.withOwnLocations()) {
+    if (!isAtOrUnder(partition.location, table.location)) continue;
+    partition.location = newPathOf(partition.location);
+    moved.partitions.replace(name, std::move(partition));
   }
-  saveTable(std::move(moved), to, scope);
+  scope.change(false, change::AlterTable{to.objectName(), renamed, std::move(moved)});
   scope.commit();
   removeOwnFiles(table, scope);
 }
@@ -51,20 +54,13 @@ void moveOwnFiles(const Table& table, const Address& to, StatementScope& scope) 
 void rename(const Address& from, const ast::QualifiedName& newName, StatementScope& scope) {
   Address to = scope.addressOfNew(newName, from.isTemporary);
   if (newName.database.empty()) to.database = from.database;
-  DatabaseEntry& source = scope.databaseToChange(from);
-  DatabaseEntry& target = scope.databaseToChange(to);
-  if (target.tables.contains(to.name) || target.views.contains(to.name))
+  if (scope.findTable(to) || scope.findView(to) != nullptr)
     throw SqlError(to.span, "`{}` already exists", to.toString());
-  if (auto view = source.views.extract(from.name)) {
-    target.views[to.name] = std::move(view.mapped());
-    return;
-  }
-  const std::shared_ptr<const Table> table = scope.table(from);
-  target.tables[to.name] = table;
-  source.tables.erase(from.name);
-  if (table->isManaged && !target.location.empty() && table->location == usualLocationOf(from, scope) &&
-      scope.context().files().info(table->location)) {
-    moveOwnFiles(*table, to, scope);
+  const std::shared_ptr<const Table> table = scope.findView(from) != nullptr ? nullptr : scope.table(from);
+  scope.change(from.isTemporary, change::RenameRelation{from.objectName(), to.objectName()});
+  if (table && table->isManaged && !scope.database(to).location.empty() &&
+      table->location == usualLocationOf(from, scope) && scope.context().files().info(table->location)) {
+    moveOwnFiles(table, to, scope);
   }
 }
 
@@ -94,16 +90,18 @@ bool changesColumns(const ast::AlterTable& alter) {
 
 void run(const ast::AlterTable& alter, StatementScope& scope) {
   const Address address = scope.addressOfRelation(alter.table);
-  DatabaseEntry& database = scope.databaseToChange(address);
   if (const auto* renamed = std::get_if<ast::RenameTable>(&alter.change)) return rename(address, renamed->to, scope);
-  if (database.views.contains(address.name))
-    return alterView(database.views.at(address.name), alter, address.isTemporary, scope);
+  if (const View* found = scope.findView(address)) {
+    View view = *found;
+    alterView(view, alter, address.isTemporary, scope);
+    return scope.change(address.isTemporary, change::PutView{address.objectName(), std::move(view)});
+  }
   if (!alter.partition.empty() && changesColumns(alter)) {
     throw SqlError(alter.partition[0].column.span, "changing the columns of a single partition is not supported")
         .withHint("Leave PARTITION out: a change to the table's columns holds for all its partitions.");
   }
-  const Table& before = *scope.table(address);
-  Table table = before;
+  const std::shared_ptr<const Table> before = scope.table(address);
+  Table table = *before;
   std::visit(
       [&]<typename Change>(const Change& change) {
         if constexpr (!std::is_same_v<Change, ast::RenameTable>)
@@ -111,11 +109,12 @@ void run(const ast::AlterTable& alter, StatementScope& scope) {
       },
       alter.change);
   if (changesColumns(alter)) table.shownOrder.clear();
-  if (table.isStored() && (changesColumns(alter) || std::holds_alternative<ast::ChangeStorage>(alter.change))) {
+  if (table.is(TableKind::Stored) &&
+      (changesColumns(alter) || std::holds_alternative<ast::ChangeStorage>(alter.change))) {
     const auto* added = std::get_if<ast::AddColumns>(&alter.change);
-    readLoadedFilesAgain(before, table, added != nullptr && added->replace, address, scope);
+    readLoadedFilesAgain(*before, table, added != nullptr && added->replace, address, scope);
   }
-  saveTable(std::move(table), address, scope);
+  scope.change(address.isTemporary, change::AlterTable{address.objectName(), before, std::move(table)});
 }
 
 }  // namespace osmia::engine

@@ -40,10 +40,10 @@ bool wouldMixUpFields(const Type& from, const Type& to) {
 
 /// Checks every type that the column's values are stored in, not just the one that it had last.
 void checkConvertible(const TableColumn& old, const Type& type, const Alteration& alteration) {
-  if (!alteration.table.isStored() || old.type == type) return;
+  if (!alteration.table.is(TableKind::Stored) || old.type == type) return;
   alteration.scope.plans().cast(Expr::column(0, old.type), type);
   Warehouse& warehouse = alteration.scope.transaction(alteration.address.isTemporary).warehouse();
-  for (const auto& [name, partition] : alteration.table.partitions) {
+  for (const auto& [name, partition] : alteration.table.partitions.all()) {
     for (const Piece& piece : partition.pieces) {
       const std::optional<Type> stored = piece.file->open(warehouse.files(), warehouse.cache())->typeOf(old.id);
       if (!stored || (canConvertStoredValues(*stored, type) && !wouldMixUpFields(*stored, type))) continue;
@@ -58,7 +58,7 @@ void checkConvertible(const TableColumn& old, const Type& type, const Alteration
 /// values by it, or get another's.
 void checkFilesStillFit(const Table& before, const Alteration& alteration) {
   const auto& [after, statement, address, scope] = alteration;
-  if (after.location.empty()) return;
+  if (!after.is(TableKind::Folder)) return;
   const std::unique_ptr<FileFormat> format = makeFileFormat(after.format, scope.context());
   TableFolders folders(before, scope.folders(), scope.context());
   const auto anyPartition = [&](const std::function<bool(const std::vector<FileInfo>&)>& test) {
@@ -92,7 +92,7 @@ void checkFilesStillFit(const Table& before, const Alteration& alteration) {
 
 /// Whether Hive would find a column of a stored table by its name, if the table were files of its declared format.
 bool declaresColumnsByName(const Table& table, const StatementContext& context) {
-  if (table.isRemote()) return true;
+  if (table.is(TableKind::Mysql)) return true;
   if (isFormatReadable(table.format)) return makeFileFormat(table.format, context)->matchesColumnsByName();
   return table.format.name.find("orc") != std::string::npos || table.format.name.find("avro") != std::string::npos;
 }

@@ -4,18 +4,19 @@
 
 #include "api/statements/alterations.h"
 #include "core/io/path_text.h"
+#include "storage/table/compaction.h"
 #include "storage/table/partitions.h"
 #include "storage/table/paths.h"
 
 namespace osmia::engine {
 namespace {
 
-struct NamedPartition {
+struct PartitionKey {
   std::string name;
   std::vector<Value> values;
 };
 
-NamedPartition namePartition(const ast::PartitionSpec& spec, const Alteration& alteration) {
+PartitionKey namePartition(const ast::PartitionSpec& spec, const Alteration& alteration) {
   const auto& [table, statement, address, scope] = alteration;
   const std::optional<std::vector<Value>> values = wholePartition(bindPartition(spec, table, scope));
   if (!values || values->empty())
@@ -23,12 +24,18 @@ NamedPartition namePartition(const ast::PartitionSpec& spec, const Alteration& a
   return {partitionName(table.partitionSchema(), *values), *values};
 }
 
+std::optional<Partition> findPartition(const PartitionKey& named, const Alteration& alteration) {
+  auto found = partitionsAllowedBy({named.values.begin(), named.values.end()}, alteration.table, alteration.scope)
+                   .extract(named.name);
+  return found ? std::optional(std::move(found.mapped())) : std::nullopt;
+}
+
 /// The one that the statement names before its alteration.
 std::pair<std::string, Partition> existingPartition(const Alteration& alteration) {
-  const std::string name = namePartition(alteration.statement.partition, alteration).name;
-  const Partitions all = partitionsOf(alteration.table, alteration.scope);
-  if (!all.contains(name)) throw SqlError("partition `{}` does not exist", name);
-  return {name, all.at(name)};
+  const PartitionKey named = namePartition(alteration.statement.partition, alteration);
+  const std::optional<Partition> partition = findPartition(named, alteration);
+  if (!partition) throw SqlError("partition `{}` does not exist", named.name);
+  return {named.name, *partition};
 }
 
 TableFolders foldersOf(const Alteration& alteration) {
@@ -36,7 +43,7 @@ TableFolders foldersOf(const Alteration& alteration) {
 }
 
 std::string resolveLocation(const std::string& path, const Alteration& alteration) {
-  if (!alteration.table.location.empty()) return resolvePath(path, false, alteration.scope.context());
+  if (alteration.table.is(TableKind::Folder)) return resolvePath(path, false, alteration.scope.context());
   throw SqlError(alteration.address.span, "`{}` is stored in the warehouse, so it cannot take a LOCATION",
                  alteration.address.name)
       .withHint("Use LOAD DATA to bring the files in, or create the table with a LOCATION to read them in place.");
@@ -55,9 +62,13 @@ std::string fixedLocationOf(const std::string& name, const Partition& partition,
   return !partition.location.empty() || present.empty() ? partition.location : present.front().path;
 }
 
-void forget(const std::string& name, Table& table) {
-  table.partitions.erase(name);
-  if (table.findsPartitions) table.droppedPartitions.insert(name);  // Its folder may stay, and would be found again.
+void forget(const std::string& name, const std::vector<Value>& values, Table& table) {
+  if (table.findsPartitions) {
+    table.partitions.replace(name,
+                             {.values = values, .isDropped = true});  // Its folder may stay, and would be found again.
+  } else {
+    table.partitions.erase(name);
+  }
 }
 
 bool hasOwnFolder(const Partition& partition, const Table& table) {
@@ -65,7 +76,7 @@ bool hasOwnFolder(const Partition& partition, const Table& table) {
 }
 
 /// One commit of the folder takes the rows from one partition to the other, so the table must have both at that moment.
-void moveRows(const Partition& from, const NamedPartition& to, const Alteration& alteration) {
+void moveRows(const Partition& from, const PartitionKey& to, const Alteration& alteration) {
   TableWrites writes(alteration.scope);
   TableWrite& write = writes.into(alteration.address);
   FolderTableChange& change = write.folderChange();
@@ -76,7 +87,6 @@ void moveRows(const Partition& from, const NamedPartition& to, const Alteration&
     change.write().move(file, pathUnder(folder, lastNameOf(file.path)));
   change.removePartition(from.values);
   writes.finish();
-  alteration.table = write.table();
 }
 
 }  // namespace
@@ -85,16 +95,19 @@ void apply(const ast::AddPartitions& add, const Alteration& alteration) {
   Table& table = alteration.table;
   for (const auto& [spec, location] : add.partitions) {
     const auto [name, values] = namePartition(spec, alteration);
-    if (table.partitions.contains(name) && !add.ifNotExists) throw SqlError("partition `{}` already exists", name);
+    const std::optional<Partition> known = table.partitions.find(name);
+    if (known && !known->isDropped) {
+      if (add.ifNotExists) continue;
+      throw SqlError("partition `{}` already exists", name);
+    }
     Partition partition{.values = values};
     if (location) {
       partition.location = resolveLocation(*location, alteration);
-    } else if (!table.location.empty()) {
+    } else if (table.is(TableKind::Folder)) {
       partition.location = foldersOf(alteration).locationToRecord(values);
     }
     // A partition that is found by its folder must not lose that folder to a new location.
-    if (location && table.findsPartitions && !table.partitions.contains(name) &&
-        !table.droppedPartitions.contains(name)) {
+    if (location && table.findsPartitions && !known) {
       TableFolders folders = foldersOf(alteration);
       const std::vector<FileInfo> own = folders.foldersOf({.values = values});
       if (!own.empty() && std::ranges::find(own, partition.location, &FileInfo::path) == own.end()) {
@@ -102,8 +115,7 @@ void apply(const ast::AddPartitions& add, const Alteration& alteration) {
         throw SqlError("partition `{}` already exists, in `{}`", name, own.front().path);
       }
     }
-    table.droppedPartitions.erase(name);
-    table.partitions.try_emplace(name, std::move(partition));
+    table.partitions.append(name, std::move(partition));
   }
 }
 
@@ -118,7 +130,7 @@ void apply(const ast::DropPartitions& drop, const Alteration& alteration) {
                           scope.context());
     for (const auto& [name, partition] : matching) {
       if (hasOwnFolder(partition, table)) change->removePartition(partition.values);
-      forget(name, table);
+      forget(name, partition.values, table);
     }
   }
 }
@@ -126,42 +138,50 @@ void apply(const ast::DropPartitions& drop, const Alteration& alteration) {
 void apply(const ast::RenamePartition& rename, const Alteration& alteration) {
   Table& table = alteration.table;
   auto [oldName, partition] = existingPartition(alteration);
-  const NamedPartition to = namePartition(rename.to, alteration);
-  if (partitionsOf(table, alteration.scope).contains(to.name)) throw SqlError("partition `{}` already exists", to.name);
+  const PartitionKey to = namePartition(rename.to, alteration);
+  if (findPartition(to, alteration)) throw SqlError("partition `{}` already exists", to.name);
+  forget(oldName, partition.values, table);
   if (hasOwnFolder(partition, table)) {
     moveRows(partition, to, alteration);
   } else {
-    if (!table.isStored()) {
+    if (!table.is(TableKind::Stored)) {
       TableFolders folders = foldersOf(alteration);
       partition.location = fixedLocationOf(oldName, partition, folders);
     }
     partition.values = to.values;
-    table.droppedPartitions.erase(to.name);
-    table.partitions[to.name] = std::move(partition);
+    table.partitions.replace(to.name, std::move(partition));
   }
-  forget(oldName, table);
 }
 
 void apply(const ast::RepairPartitions& repair, const Alteration& alteration) {
   Table& table = alteration.table;
-  if (table.location.empty() || table.partitionColumnCount == 0) return;
+  if (!table.is(TableKind::Folder) || table.partitionColumnCount == 0) return;
   TableFolders folders = foldersOf(alteration);
-  if (repair.drop)
-    std::erase_if(table.partitions, [&](const auto& each) { return folders.foldersOf(each.second).empty(); });
+  const Partitions known = table.partitions.all();
+  for (const auto& [name, partition] : known) {
+    if (repair.drop && folders.foldersOf(partition).empty()) table.partitions.erase(name);
+  }
   if (!repair.add) return;
   for (auto& [name, partition] : folders.findPartitions()) {
-    table.droppedPartitions.erase(name);
-    if (table.findsPartitions) continue;
-    partition.location = folders.locationToRecord(partition.values);
-    table.partitions.try_emplace(name, std::move(partition));
+    const auto recorded = known.find(name);
+    if (recorded == known.end() ? table.findsPartitions : !recorded->second.isDropped) continue;
+    if (!table.findsPartitions) partition.location = folders.locationToRecord(partition.values);
+    table.partitions.append(name, std::move(partition));
   }
+}
+
+void apply(const ast::Compact& /*compact*/, const Alteration& alteration) {
+  const auto& [table, statement, address, scope] = alteration;
+  if (!table.is(TableKind::Stored)) return;  // The files of other tables are left as they are, with the same rows.
+  compactFully(table, matchPartitions(statement.partition, table, scope), scope.transaction(address.isTemporary),
+               scope.context());
 }
 
 void apply(const ast::Truncate& /*truncate*/, const Alteration& alteration) {
   const auto& [table, statement, address, scope] = alteration;
-  if (table.isStored()) {
+  if (table.is(TableKind::Stored)) {
     for (const auto& [name, partition] : matchPartitions(statement.partition, table, scope))
-      table.partitions.at(name).pieces.clear();
+      table.partitions.replace(name, {.values = partition.values});
     return;
   }
   if (!ownsItsFiles(table)) {
@@ -179,16 +199,22 @@ void setLocation(const std::string& path, const Alteration& alteration) {
   if (!alteration.statement.partition.empty()) {
     auto [name, partition] = existingPartition(alteration);
     partition.location = location;
-    table.partitions[name] = std::move(partition);
+    table.partitions.replace(name, std::move(partition));
     return;
   }
   if (location == table.location) return;
   // As in Hive, the partitions that were added stay where they are. Those whose folders have been moved follow.
   TableFolders folders = foldersOf(alteration);
-  for (auto& [name, partition] : table.partitions) partition.location = fixedLocationOf(name, partition, folders);
+  for (auto& [name, partition] : table.partitions.all()) {
+    if (partition.isDropped) {
+      table.partitions.erase(name);
+      continue;
+    }
+    partition.location = fixedLocationOf(name, partition, folders);
+    table.partitions.replace(name, std::move(partition));
+  }
   table.location = location;
   table.isManaged = false;  // What lies there is not the table's to delete.
-  table.droppedPartitions.clear();
 }
 
 }  // namespace osmia::engine

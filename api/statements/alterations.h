@@ -25,6 +25,7 @@ void apply(const ast::DropPartitions& drop, const Alteration& alteration);
 void apply(const ast::RenamePartition& rename, const Alteration& alteration);
 void apply(const ast::RepairPartitions& repair, const Alteration& alteration);
 void apply(const ast::Truncate& truncate, const Alteration& alteration);
+void apply(const ast::Compact& compact, const Alteration& alteration);
 /// Of the statement's partition if it names one, else of the table.
 void setLocation(const std::string& path, const Alteration& alteration);
 

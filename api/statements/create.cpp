@@ -18,15 +18,13 @@ namespace {
 
 /// Whether to go on and create it. What is replaced is removed.
 bool claimName(const Address& address, ast::OnConflict onConflict, bool isView, StatementScope& scope) {
-  DatabaseEntry& database = scope.databaseToChange(address);
-  const bool isTakenByView = database.views.contains(address.name);
-  if (!isTakenByView && !database.tables.contains(address.name)) return true;
+  const bool isTakenByView = scope.findView(address) != nullptr;
+  if (!isTakenByView && !scope.findTable(address)) return true;
   if (onConflict == ast::OnConflict::Ignore) return false;
   if (onConflict == ast::OnConflict::Fail || (isView != isTakenByView && !address.isTemporary)) {
     throw SqlError(address.span, "{} `{}` already exists", isTakenByView ? "view" : "table", address.toString());
   }
-  database.views.erase(address.name);
-  database.tables.erase(address.name);
+  if (!isView || !isTakenByView) scope.change(address.isTemporary, change::DropRelation{address.objectName()});
   return true;
 }
 
@@ -48,14 +46,14 @@ void addPartitionColumns(Table& table, const std::vector<ast::ColumnDefinition>&
 Table tableLike(const ast::QualifiedName& name, StatementScope& scope) {
   const Address address = scope.addressOfRelation(name);
   Table table;
-  if (const auto& views = scope.database(address).views; views.contains(address.name)) {
-    for (const Field& column : views.at(address.name).columns) addColumn(table, {{column.name}, column.type});
+  if (const View* view = scope.findView(address)) {
+    for (const Field& column : view->columns) addColumn(table, {{column.name}, column.type});
     return table;
   }
-  const Table& model = *scope.table(address);
+  const Table model = *scope.table(address);
   table = {
       .columns = model.columns, .partitionColumnCount = model.partitionColumnCount, .nextColumnId = model.nextColumnId};
-  if (!model.isRemote()) table.format = model.format;
+  if (!model.is(TableKind::Mysql)) table.format = model.format;
   table.isHiveTable = model.isHiveTable;
   // These are about the model's own files.
   for (const char* key : {"basepath", "external", "external.table.purge"}) table.format.options.erase(key);
@@ -97,17 +95,19 @@ void applyStorage(Table& table, const ast::CreateTable& create, const Address& a
   std::optional<std::string> location = storage.location;
   if (auto path = format.options.extract("path"); path && !location) location = path.mapped();
   table.format = std::move(format);
+  if (table.format.name == "jdbc") table.kind = TableKind::Mysql;
   // An unknown source may stand for a server, so a stored table must not take its place.
-  if (!storage.usingFormat.empty() && !table.isRemote()) checkFormatExists(table.format);
-  if (location && table.isRemote()) throw SqlError("a jdbc table cannot have a location");
+  if (!storage.usingFormat.empty() && !table.is(TableKind::Mysql)) checkFormatExists(table.format);
+  if (location && table.is(TableKind::Mysql)) throw SqlError("a jdbc table cannot have a location");
 
   if (location) {
     table.location = resolvePath(*location, false, context);
-  } else if (!address.isTemporary && !table.isRemote()) {
+  } else if (!address.isTemporary && !table.is(TableKind::Mysql)) {
     table.location = usualLocationOf(address, scope);
     table.isManaged = !table.location.empty() && !create.isExternal;
   }
-  table.findsPartitions = !table.location.empty() && table.format.isSparkSource;
+  if (!table.location.empty()) table.kind = TableKind::Folder;
+  table.findsPartitions = table.is(TableKind::Folder) && table.format.isSparkSource;
   applyProperties(table, storage.properties, context);
 }
 
@@ -175,10 +175,10 @@ std::string usualLocationOf(const Address& address, StatementScope& scope) {
 }
 
 void applyProperties(Table& table, const ast::Properties& given, const StatementContext& context) {
-  if (table.isRemote()) return;
+  if (table.is(TableKind::Mysql)) return;
   if (const auto mode = given.find("partitionoverwritemode"); mode != given.end())
     checkHonoured(SettingPlace::Table, mode->first, mode->second);
-  if (table.isStored()) return;
+  if (table.is(TableKind::Stored)) return;
   makeFileFormat(table.format, context);
   checkIsPlainFolderTable(table);
   const FormatOptions options(table.format);
@@ -210,15 +210,18 @@ View defineView(const ast::Query& query, std::string sql, const std::vector<ast:
 void run(const ast::CreateDatabase& create, StatementScope& scope) {
   DatabaseEntry entry{.comment = create.comment};
   if (create.location) entry.location = resolvePath(*create.location, false, scope.context());
-  const bool isNew =
-      scope.transaction(false).catalog().databases.try_emplace(toLowerAscii(create.name.text), entry).second;
-  if (!isNew && !create.ifNotExists) throw SqlError(create.name.span, "database `{}` already exists", create.name.text);
+  const std::string name = toLowerAscii(create.name.text);
+  if (scope.catalog(false).findDatabase(name) == nullptr)
+    return scope.change(false, change::CreateDatabase{name, entry});
+  if (!create.ifNotExists) throw SqlError(create.name.span, "database `{}` already exists", create.name.text);
 }
 
 /// As in Hive, it holds for the tables that are created afterwards.
-void run(const ast::SetDatabaseLocation& change, StatementScope& scope) {
-  scope.databaseToChange({.database = toLowerAscii(change.name.text), .span = change.name.span}).location =
-      resolvePath(change.location, false, scope.context());
+void run(const ast::SetDatabaseLocation& set, StatementScope& scope) {
+  const Address address{.database = toLowerAscii(set.name.text), .span = set.name.span};
+  DatabaseEntry entry = scope.database(address);
+  entry.location = resolvePath(set.location, false, scope.context());
+  scope.change(false, change::AlterDatabase{address.database, entry});
 }
 
 void run(const ast::CreateTable& create, StatementScope& scope) {
@@ -231,7 +234,7 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
   const std::optional<BoundRelation> rows =
       create.query ? std::optional(scope.binder().bindQuery(*create.query)) : std::nullopt;
   const ast::Names targets = rows ? takeColumnsFrom(*rows, create, table) : ast::Names();
-  if (table.isRemote()) {
+  if (table.is(TableKind::Mysql)) {
     linkRemoteTable(table, create, scope.context());
     warnOfStoredPassword(table, address, scope);
   } else if (table.columns.empty() && !table.location.empty()) {
@@ -245,14 +248,14 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
   }
   if (table.dataColumnCount() == 0) throw SqlError(address.span, "table `{}` needs at least one column", address.name);
 
-  const bool replacesTable = !address.isTemporary && scope.database(address).tables.contains(address.name);
-  const Table* replaced = replacesTable ? scope.table(address).get() : nullptr;
-  if (table.isManaged || (rows && !table.location.empty())) checkLocationIsEmpty(table, replaced, scope);
+  const std::shared_ptr<const Table> replaced = scope.findTable(address);
+  if (table.isManaged || (rows && !table.location.empty())) checkLocationIsEmpty(table, replaced.get(), scope);
   if (replaced != nullptr) removeOwnFiles(*replaced, scope);
   if (!rows) {
     if (table.isManaged) createLastingFolders(scope.context().files(), table.location);
-    return saveTable(std::move(table), address, scope);
+    return scope.change(address.isTemporary, change::CreateTable{address.objectName(), std::move(table)});
   }
+  scope.finishLookups();
   TableWrites writes(scope);
   writes.intoNew(std::move(table), address).write(*rows, {.columns = targets, .createsTable = true});
   writes.finish();
@@ -264,7 +267,7 @@ void run(const ast::CreateView& create, StatementScope& scope) {
   View view = defineView(*create.query, create.sql, create.columns, create.isTemporary, scope);
   view.comment = create.comment;
   view.properties = create.properties;
-  scope.databaseToChange(address).views[address.name] = std::move(view);
+  scope.change(address.isTemporary, change::PutView{address.objectName(), std::move(view)});
 }
 
 }  // namespace osmia::engine

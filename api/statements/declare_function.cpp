@@ -22,13 +22,13 @@ void checkBody(const ast::CreateFunction& create, const Schema& parameters, Stat
 
 void run(const ast::CreateFunction& create, StatementScope& scope) {
   const Address address = scope.addressOfNew(create.name, create.isTemporary);
-  auto& functions = scope.databaseToChange(address).functions;
+  scope.database(address);
   DeclaredFunction declared{
       .className = create.className.text, .resultType = create.resultType, .bodySql = create.bodySql};
   if (!create.library.empty()) declared.library = resolvePath(create.library, true, scope.context());
-  if (const auto existing = functions.find(address.name); existing != functions.end()) {
+  if (const DeclaredFunction* existing = scope.catalog(address.isTemporary).findFunction(address.objectName())) {
     // Scripts declare their functions each time that they run, so the same declaration again is no conflict.
-    const bool isSame = !create.body && existing->second.className == declared.className;
+    const bool isSame = !create.body && existing->className == declared.className;
     if (create.onConflict == ast::OnConflict::Ignore) return;
     if (create.onConflict == ast::OnConflict::Fail && !isSame)
       throw SqlError(address.span, "function `{}` already exists", address.name);
@@ -43,12 +43,15 @@ void run(const ast::CreateFunction& create, StatementScope& scope) {
   } else {
     locatingErrorsAt(create.className.span, [&] { scope.findClass(declared); });
   }
-  functions[address.name] = std::move(declared);
+  scope.change(address.isTemporary, change::PutFunction{address.objectName(), std::move(declared)});
 }
 
 void run(const ast::DropFunction& drop, StatementScope& scope) {
   const Address address = scope.addressOfNew(drop.name, drop.isTemporary);
-  if (scope.databaseToChange(address).functions.erase(address.name) > 0 || drop.ifExists) return;
+  scope.database(address);
+  if (scope.catalog(address.isTemporary).findFunction(address.objectName()) != nullptr)
+    return scope.change(address.isTemporary, change::DropFunction{address.objectName()});
+  if (drop.ifExists) return;
   throw SqlError(address.span, "no {} function `{}` has been declared", drop.isTemporary ? "temporary" : "permanent",
                  address.name);
 }

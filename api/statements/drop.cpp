@@ -5,7 +5,7 @@
 namespace osmia::engine {
 
 bool ownsItsFiles(const Table& table) {
-  return !table.location.empty() &&
+  return table.is(TableKind::Folder) &&
          (table.isManaged || FormatOptions(table.format).flag("external.table.purge", false));
 }
 
@@ -21,37 +21,39 @@ void reportNothingToDrop(const SqlError& missing, const StatementContext& contex
 
 void run(const ast::DropDatabase& drop, StatementScope& scope) {
   const Address address{.database = toLowerAscii(drop.name.text), .span = drop.name.span};
-  auto& databases = scope.transaction(false).catalog().databases;
-  if (drop.ifExists && !databases.contains(address.database)) return;
-  const DatabaseEntry& database = scope.database(address);
+  Catalog& catalog = scope.catalog(false);
+  if (drop.ifExists && catalog.findDatabase(address.database) == nullptr) return;
+  scope.database(address);
   if (address.database == kDefaultDatabase) throw SqlError(address.span, "database `default` cannot be dropped");
-  if (!drop.cascade && !(database.tables.empty() && database.views.empty() && database.functions.empty())) {
+  using Kind = Catalog::ObjectKind;
+  for (const Kind kind : {Kind::Table, Kind::View, Kind::Function}) {
+    if (drop.cascade || catalog.namesIn(address.database, kind).empty()) continue;
     throw SqlError(address.span, "database `{}` is not empty", address.database)
         .withHint("Add CASCADE to drop all that is in it.");
   }
-  for (const auto& [name, table] : database.tables) removeOwnFiles(*table, scope);
-  databases.erase(address.database);
+  for (const std::string& name : catalog.namesIn(address.database, Kind::Table))
+    removeOwnFiles(*scope.table({false, address.database, name, address.span}), scope);
+  scope.change(false, change::DropDatabase{address.database});
 }
 
 void run(const ast::DropTable& drop, StatementScope& scope) {
   const Address address = scope.addressOfRelation(drop.name);
-  scope.transaction(address.isTemporary);
-  bool isView = false;
-  try {
-    isView = scope.database(address).views.contains(address.name);
-    if (!isView) scope.table(address);
-  } catch (const SqlError& missing) {
-    if (!drop.ifExists) reportNothingToDrop(missing, scope.context());
-    return;
+  Catalog& catalog = scope.catalog(address.isTemporary);
+  const bool isView = catalog.findView(address.objectName()) != nullptr;
+  if (!isView && !catalog.findTable(address.objectName())) {
+    if (drop.ifExists) return;
+    try {
+      scope.failForMissingRelation(address);
+    } catch (const SqlError& missing) {
+      return reportNothingToDrop(missing, scope.context());
+    }
   }
   if (isView != drop.isView && !address.isTemporary) {
     throw SqlError(address.span, "`{}` is a {}", address.name,
                    isView ? "view; use DROP VIEW" : "table; use DROP TABLE");
   }
   if (!isView) removeOwnFiles(*scope.table(address), scope);
-  DatabaseEntry& database = scope.databaseToChange(address);
-  database.views.erase(address.name);
-  database.tables.erase(address.name);
+  scope.change(address.isTemporary, change::DropRelation{address.objectName()});
 }
 
 }  // namespace osmia::engine

@@ -1,6 +1,5 @@
 #include "api/statements/table_write.h"
 #include "planner/optimizer/optimizer.h"
-#include "storage/table/partitions.h"
 #include "storage/table/paths.h"
 
 namespace osmia::engine {
@@ -8,7 +7,7 @@ namespace {
 
 /// A table without columns, since those come from the query.
 Table directoryOf(const ast::Insert::Target& target, const StatementContext& context) {
-  Table table{.format = formatOf(target.directory)};
+  Table table{.kind = TableKind::Folder, .format = formatOf(target.directory)};
   table.format.isDirectoryOutput = true;
   const auto path = table.format.options.find("path");
   if (!target.directory.location && path == table.format.options.end())
@@ -19,8 +18,7 @@ Table directoryOf(const ast::Insert::Target& target, const StatementContext& con
 }
 
 bool partitionExists(const Table& table, const FixedPartition& partition, StatementScope& scope) {
-  const std::optional<std::vector<Value>> values = wholePartition(partition);
-  return values && partitionsOf(table, scope).contains(partitionName(table.partitionSchema(), *values));
+  return wholePartition(partition) && !partitionsAllowedBy(partition, table, scope).empty();
 }
 
 }  // namespace
@@ -60,6 +58,15 @@ void run(const ast::Insert& insert, StatementScope& scope) {
   if (steps.empty()) return;
   optimizeShared(bound.shared, plans, scope.plans());
 
+  for (size_t i = 0; i < insert.targets.size(); ++i) {
+    const ast::Insert::Target& target = insert.targets[i];
+    if (!target.replacedRows) continue;
+    if (insert.targets.size() > 1 || target.overwrite || !target.partition.empty())
+      throw SqlError(target.replacedRows->span,
+                     "REPLACE WHERE goes only with a single INSERT INTO that has no PARTITION");
+    deleteRowsWhere(*target.table, target.replacedRows, *writeOfTarget[i], scope);
+  }
+  scope.finishLookups();
   PlanRunner runner(scope.plans(), false);
   for (const SharedPlan& shared : bound.shared) runner.share(shared);
   for (const auto& [write, prepared] : steps) write->write(prepared, runner);

@@ -21,7 +21,6 @@ class Loader {
         writes_(scope),
         write_(writes_.into(load.table)),
         table_(write_.table()),
-        transaction_(scope.transaction(write_.address().isTemporary)),
         partition_(bindPartition(load.partition, table_, scope)) {}
 
   void run() {
@@ -31,7 +30,7 @@ class Loader {
       if (load_.overwrite) throw SqlError(load_.path.span, "`{}` has no files to load", path_);
       return context_.warn(fmt::format("`{}` has no files to load", path_));
     }
-    if (table_.isStored()) return convertAndKeep();
+    if (table_.is(TableKind::Stored)) return convertAndKeep();
     const std::optional<std::vector<Value>> values = wholePartition(partition_);
     if (values) {
       place(*values);
@@ -45,7 +44,7 @@ class Loader {
   bool takesFiles() const { return !load_.isLocal; }
 
   void findFiles() {
-    if (table_.isRemote()) throw SqlError("LOAD DATA cannot write to a jdbc table").withHint("Use INSERT.");
+    if (table_.is(TableKind::Mysql)) throw SqlError("LOAD DATA cannot write to a jdbc table").withHint("Use INSERT.");
     format_ = makeFileFormat(table_.format, context_);
     path_ = resolvePath(load_.path.text, load_.isLocal, context_);
     const std::optional<FileInfo> entry = context_.files().info(path_);
@@ -82,19 +81,23 @@ class Loader {
   }
 
   /// Reads the files with the columns that the partition does not fix, and writes their rows.
-  uint64_t convert(const std::shared_ptr<std::atomic<bool>>& hasLostData) {
+  uint64_t convert(const std::shared_ptr<std::atomic<bool>>& hasLostData,
+                   std::function<void(Partitions&)> beforeAdding) {
     Schema schema = table_.dataSchema();
     const Schema partitionColumns = table_.partitionSchema();
     for (size_t i = 0; i < partition_.size(); ++i) {
       if (!partition_[i]) schema.push_back(partitionColumns[i]);
     }
     const Plan scan = scanTable(readFiles(files_, table_.format, schema, context_, hasLostData), path_, scope_.plans());
-    return write_.write({scan, namedValuesOf(scan.columns())}, {load_.overwrite, partition_});
+    return write_.write({scan, namedValuesOf(scan.columns())}, {.overwrite = load_.overwrite,
+                                                                .partition = partition_,
+                                                                .checksLengths = false,
+                                                                .beforeAdding = std::move(beforeAdding)});
   }
 
   /// The rows name their own partitions, so no folder can have the files as they are.
   void convertAndSetAside() {
-    convert(nullptr);
+    convert(nullptr, nullptr);
     if (!takesFiles()) return;
     std::string aside;
     for (const FileInfo& file : files_) aside = write_.folderChange().write().setAside(file, home_);
@@ -111,41 +114,38 @@ class Loader {
   }
 
   void convertAndKeep() {
-    std::set<std::string> oldSegments;
-    for (const auto& [name, partition] : table_.partitions) {
-      for (const Piece& piece : partition.pieces) oldSegments.insert(piece.file->name());
-    }
+    Transaction& transaction = scope_.transaction(write_.address().isTemporary);
+    scope_.finishLookups();
     const auto hasLostData = keepsFilesAnyway() ? nullptr : std::make_shared<std::atomic<bool>>(false);
-    const bool hasRows = convert(hasLostData) > 0;
-    if (!hasRows && takesFiles())
-      context_.warn(fmt::format("`{}` gives no rows, so its files stay where they are", path_));
-    if (!hasRows || (hasLostData && !*hasLostData)) return writes_.finish();
-
-    LoadedFiles kept = keepLoadedFiles(files_, takesFiles(), transaction_, context_);
-    kept.format = table_.format;
-    if (wholePartition(partition_)) kept.columns = fileColumnsOf(table_);
-    for (auto& [name, partition] : table_.partitions) {
-      for (Piece& piece : partition.pieces) {
-        if (!oldSegments.contains(piece.file->name())) piece.loads = {kept};
+    std::optional<LoadedFiles> kept;
+    const auto keepFiles = [&](Partitions& written) {
+      size_t pieceCount = 0;
+      for (const auto& [name, partition] : written) pieceCount += partition.pieces.size();
+      if (pieceCount == 0 || (hasLostData && !*hasLostData)) return;
+      kept = keepLoadedFiles(files_, takesFiles(), transaction, context_);
+      kept->pieceCount = pieceCount;
+      kept->format = table_.format;
+      if (wholePartition(partition_)) kept->columns = fileColumnsOf(table_);
+      for (auto& [name, partition] : written) {
+        for (Piece& piece : partition.pieces) piece.loads = {*kept};
       }
-    }
-    writes_.finish();
-    if (takesFiles()) commitAndTakeFiles(kept.folder);
+    };
+    if (convert(hasLostData, keepFiles) == 0 && takesFiles())
+      context_.warn(fmt::format("`{}` gives no rows, so its files stay where they are", path_));
+    if (!kept || !takesFiles()) return writes_.finish();
+    commitAndTakeFiles(kept->folder.name, transaction);
   }
 
-  void commitAndTakeFiles(const std::string& loadName) {
+  void commitAndTakeFiles(const std::string& loadName, Transaction& transaction) {
     const auto taken = std::make_shared<TakenFiles>(context_.files(), home_, loadName, files_);
-    if (!transaction_.warehouse().isDurable()) {
-      // Its rows end with the process, and the user's only copy must not. So the files come back then.
-      scope_.commit();
-      return transaction_.warehouse().holdUntilClosed(taken);
-    }
     try {
-      scope_.commit();
+      writes_.finish();
     } catch (const SqlError&) {
-      if (transaction_.hasCommitted(loadName)) taken->leave();
+      if (transaction.mayHaveCommitted() && transaction.hasCommitted(loadName)) taken->leave();
       throw;
     }
+    // If the rows end with the process, the user's only copy must not. So the files come back then.
+    if (!transaction.warehouse().isDurable()) return transaction.warehouse().holdUntilClosed(taken);
     taken->deleteForGood();
   }
 
@@ -155,7 +155,6 @@ class Loader {
   TableWrites writes_;
   TableWrite& write_;
   Table& table_;
-  Transaction& transaction_;
   FixedPartition partition_;
   std::unique_ptr<FileFormat> format_;
   std::string path_;

@@ -18,9 +18,10 @@ const TableColumn* findColumn(const Table& table, uint32_t id) {
 std::vector<FileInfo> filesOf(const LoadedFiles& load, Transaction& transaction) {
   FileSystem& files = transaction.warehouse().files();
   std::vector<FileInfo> found;
-  for (const FileInfo& folder : files.list(transaction.pathOf(load)))
+  for (const FileInfo& folder : files.list(transaction.warehouse().pathOf(load.folder.name)))
     std::ranges::move(files.list(folder.path), std::back_inserter(found));
-  if (found.empty()) throw SqlError("the loaded files in `{}` are missing", transaction.pathOf(load));
+  if (found.empty())
+    throw SqlError("the loaded files in `{}` are missing", transaction.warehouse().pathOf(load.folder.name));
   return found;
 }
 
@@ -37,7 +38,8 @@ class Rereader {
 
   /// The pieces that take its place.
   std::vector<Piece> update(const Piece& piece) {
-    if (piece.loads.empty() || piece.loads.front().columns.empty()) return {piece};
+    const auto canBeRead = [](const LoadedFiles& load) { return !load.columns.empty() && load.pieceCount == 1; };
+    if (piece.loads.empty() || !std::ranges::all_of(piece.loads, canBeRead)) return {piece};
     std::vector<LoadedFiles> loads;
     for (const LoadedFiles& load : piece.loads) loads.push_back(adapted(load));
     const auto readsAlike = [](const LoadedFiles& left, const LoadedFiles& right) {
@@ -91,8 +93,8 @@ class Rereader {
     for (const FileColumn& column : load.columns) schema.push_back({column.name, column.type});
     // Times without a zone must mean what they meant when they were loaded.
     const std::shared_ptr<StatementContext> context = scope_.session().contextInZone(load.timeZone);
-    const Plan scan =
-        scanTable(readFiles(filesOf(load, transaction_), load.format, schema, *context), load.folder, scope_.plans());
+    const Plan scan = scanTable(readFiles(filesOf(load, transaction_), load.format, schema, *context), load.folder.name,
+                                scope_.plans());
 
     Table rows;
     NamedValues values;
@@ -108,7 +110,7 @@ class Rereader {
           .withHint("To give up those rows, TRUNCATE the table first.");
     }
     for (std::string& warning : context->warnings()) scope_.context().warn(std::move(warning));
-    Piece piece = write.table().partitions.at("").pieces.front();
+    Piece piece = write.table().partitions.find("").value().pieces.front();
     piece.loads = {load};
     return piece;
   }
@@ -125,14 +127,14 @@ class Rereader {
 
 LoadedFiles keepLoadedFiles(const std::vector<FileInfo>& files, bool mayShareBytes, Transaction& transaction,
                             const StatementContext& context) {
-  const LoadedFiles load{.folder = transaction.createFolderForLoad(), .timeZone = context.timeZone().name()};
+  const LoadedFiles load{.folder = transaction.nameNewFile(".loaded"), .timeZone = context.timeZone().name()};
   for (size_t i = 0; i < files.size(); ++i) {
-    const std::string folder = fmt::format("{}/{:07}", transaction.pathOf(load), i);
+    const std::string folder = fmt::format("{}/{:07}", transaction.warehouse().pathOf(load.folder.name), i);
     context.files().createDirectories(folder);
     (mayShareBytes ? linkOrCopyFile : copyFile)(files[i], pathUnder(folder, lastNameOf(files[i].path)), context);
     context.files().syncDirectory(folder);
   }
-  context.files().syncDirectory(transaction.pathOf(load));
+  context.files().syncDirectory(transaction.warehouse().pathOf(load.folder.name));
   return load;
 }
 
@@ -146,10 +148,12 @@ std::vector<FileColumn> fileColumnsOf(const Table& table) {
 void readLoadedFilesAgain(const Table& before, Table& after, bool redeclares, const Address& address,
                           StatementScope& scope) {
   Rereader rereader(before, after, redeclares, address, scope);
-  for (auto& [name, partition] : after.partitions) {
+  for (auto& [name, partition] : before.partitions.all()) {
     std::vector<Piece> pieces;
     for (const Piece& piece : partition.pieces) std::ranges::move(rereader.update(piece), std::back_inserter(pieces));
+    if (std::ranges::equal(pieces, partition.pieces, {}, &Piece::file, &Piece::file)) continue;
     partition.pieces = std::move(pieces);
+    after.partitions.replace(name, std::move(partition));
   }
 }
 

@@ -1,5 +1,9 @@
 #include "api/statements/partition_clause.h"
 
+#include <algorithm>
+
+#include "planner/optimizer/scan_conditions.h"
+
 namespace osmia::engine {
 namespace {
 
@@ -23,6 +27,32 @@ Value bindPartitionValue(const ast::PartitionTerm& term, const Type& type, State
   if (*converted->value() == Value::string(""))
     throw SqlError(term.value->span, "the partition column `{}` cannot be empty", term.column.text);
   return *converted->value();
+}
+
+struct Comparison {
+  size_t column;
+  std::string comparison;
+  Value value;
+};
+
+Partitions partitionsPassing(const std::vector<Comparison>& comparisons, const Table& table, StatementScope& scope) {
+  PlanContext& plans = scope.plans();
+  Columns columns;
+  for (const Field& column : table.partitionSchema()) columns.push_back(plans.newColumn(column.type, column.name));
+  Exprs conditions;
+  for (const auto& [column, comparison, value] : comparisons) {
+    const ExprPtr subject = columns[column].ref();
+    conditions.push_back(comparison == "=" && value.isNull() ? plans.call("isnull", {subject})
+                                                             : plans.call(comparison, {subject, Expr::literal(value)}));
+  }
+  // A comparison that has been folded to NULL reads no column, and passes nothing.
+  if (std::ranges::any_of(conditions,
+                          [](const ExprPtr& each) { return each->value() != nullptr && !each->value()->asBool(); }))
+    return {};
+  const PartitionFilter filter = partitionFilterOf(idsOf(columns), conditions, scope.context());
+  scope.noteRead(table, filter);
+  if (!table.is(TableKind::Folder)) return table.partitions.select(filter);
+  return TableFolders(table, scope.folders(), scope.context()).partitions(filter);
 }
 
 }  // namespace
@@ -49,25 +79,23 @@ std::optional<std::vector<Value>> wholePartition(const FixedPartition& partition
   return values;
 }
 
-Partitions partitionsOf(const Table& table, StatementScope& scope) {
-  if (table.location.empty()) return table.partitions;
-  return TableFolders(table, scope.folders(), scope.context()).partitions();
-}
-
 Partitions matchPartitions(const ast::PartitionSpec& spec, const Table& table, StatementScope& scope) {
   const Schema columns = table.partitionSchema();
-  Partitions matching = partitionsOf(table, scope);
+  std::vector<Comparison> comparisons;
   for (const ast::PartitionTerm& term : spec) {
     const size_t position = findPartitionColumn(term.column, columns);
-    if (!term.value) continue;
-    const ExprPtr wanted = Expr::literal(bindPartitionValue(term, columns[position].type, scope));
-    std::erase_if(matching, [&](const auto& partition) {
-      const ExprPtr test = scope.plans().call(term.comparison == "=" ? "<=>" : term.comparison,
-                                              {Expr::literal(partition.second.values[position]), wanted});
-      return test->value() == nullptr || !test->value()->asBool();
-    });
+    if (term.value)
+      comparisons.push_back({position, term.comparison, bindPartitionValue(term, columns[position].type, scope)});
   }
-  return matching;
+  return partitionsPassing(comparisons, table, scope);
+}
+
+Partitions partitionsAllowedBy(const FixedPartition& fixed, const Table& table, StatementScope& scope) {
+  std::vector<Comparison> comparisons;
+  for (size_t position = 0; position < fixed.size(); ++position) {
+    if (fixed[position]) comparisons.push_back({position, "=", *fixed[position]});
+  }
+  return partitionsPassing(comparisons, table, scope);
 }
 
 }  // namespace osmia::engine

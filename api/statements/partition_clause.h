@@ -16,9 +16,10 @@ FixedPartition bindPartition(const ast::PartitionSpec& spec, const Table& table,
 /// The values, if all are fixed.
 std::optional<std::vector<Value>> wholePartition(const FixedPartition& partition);
 
-/// All that a query would see now.
-Partitions partitionsOf(const Table& table, StatementScope& scope);
-/// Those of them that a clause matches; it may compare with `<` and the like.
+// These two give the partitions that a query would see now, and the statement then depends on just those being there.
+
+/// The clause may compare with `<` and the like.
 Partitions matchPartitions(const ast::PartitionSpec& spec, const Table& table, StatementScope& scope);
+Partitions partitionsAllowedBy(const FixedPartition& fixed, const Table& table, StatementScope& scope);
 
 }  // namespace osmia::engine

@@ -14,6 +14,7 @@ namespace osmia::engine {
 namespace {
 
 using Kind = ast::Show::Kind;
+using ObjectKind = Catalog::ObjectKind;
 using TextRows = std::vector<std::vector<std::string>>;
 
 /// `*` and `%` stand for any text.
@@ -93,15 +94,11 @@ class Inspector {
 
   void run() {
     switch (show_.kind) {
-      case Kind::Databases: return list("namespace", {keysOf(scope_.catalog(false).databases)});
-      case Kind::Tables:
-        return list("tableName", {keysOf(database().tables), keysOf(database().views), keysOf(temporary().tables),
-                                  keysOf(temporary().views)});
-      case Kind::Views: return list("viewName", {keysOf(database().views), keysOf(temporary().views)});
-      case Kind::Functions:
-        return list("function",
-                    {keysOf(database().functions), keysOf(temporary().functions), scope_.functions().names()});
-      case Kind::UserFunctions: return list("function", {keysOf(database().functions), keysOf(temporary().functions)});
+      case Kind::Databases: return list("namespace", {scope_.catalog(false).databaseNames()});
+      case Kind::Tables: return list("tableName", {namesOfKind(ObjectKind::Table), namesOfKind(ObjectKind::View)});
+      case Kind::Views: return list("viewName", {namesOfKind(ObjectKind::View)});
+      case Kind::Functions: return list("function", {namesOfKind(ObjectKind::Function), scope_.functions().names()});
+      case Kind::UserFunctions: return list("function", {namesOfKind(ObjectKind::Function)});
       case Kind::Columns: return column("col_name", namesOf(relation().schema()));
       case Kind::Partitions: return showPartitions();
       case Kind::CreateTable: return showCreateTable();
@@ -113,15 +110,16 @@ class Inspector {
   }
 
  private:
-  template <typename Map>
-  static std::vector<std::string> keysOf(const Map& map) {
-    std::vector<std::string> keys;
-    for (const auto& entry : map) keys.push_back(entry.first);
-    return keys;
-  }
-
   const DatabaseEntry& database() { return scope_.database(scope_.addressOfNew(show_.name, false)); }
-  const DatabaseEntry& temporary() { return scope_.database({true, std::string(kDefaultDatabase)}); }
+
+  /// In the database, and the temporary ones.
+  std::vector<std::string> namesOfKind(ObjectKind kind) {
+    database();
+    std::vector<std::string> names =
+        scope_.catalog(false).namesIn(scope_.addressOfNew(show_.name, false).database, kind);
+    std::ranges::move(scope_.catalog(true).namesIn(std::string(kDefaultDatabase), kind), std::back_inserter(names));
+    return names;
+  }
 
   TextRows databaseDetails() {
     TextRows rows{{"Namespace Name", toLowerAscii(show_.name.database)}, {"Comment", database().comment}};
@@ -129,11 +127,7 @@ class Inspector {
     return rows;
   }
 
-  const View* view() {
-    const Address address = scope_.addressOfRelation(show_.name);
-    const auto& views = scope_.database(address).views;
-    return views.contains(address.name) ? &views.at(address.name) : nullptr;
-  }
+  const View* view() { return scope_.findView(scope_.addressOfRelation(show_.name)); }
 
   /// The table, or one with the columns of the view or query.
   Table relation() {
@@ -266,14 +260,12 @@ class Inspector {
     const Address address = scope_.addressOfRelation(show_.name);
     add("Database", address.isTemporary ? "" : address.database);
     add("Table", address.name);
-    add("Type", view() != nullptr ? "VIEW" : table.isStored() || table.isManaged ? "MANAGED" : "EXTERNAL");
+    add("Type", view() != nullptr ? "VIEW" : table.is(TableKind::Stored) || table.isManaged ? "MANAGED" : "EXTERNAL");
     add("Comment", view() != nullptr ? view()->comment : table.comment);
     if (view() != nullptr) return add("View Text", view()->sql);
     add("Provider", table.format.name);
     add("Location", table.location);
-    if (table.isStored())
-      add("Statistics",
-          fmt::format("{:.0f} rows", scope_.read(scope_.table(address), address.isTemporary)->estimateRows()));
+    if (table.is(TableKind::Stored)) add("Statistics", fmt::format("{} rows", table.partitions.totals().liveRows));
     for (const auto& [key, value] : table.format.options) add(key, quoteString(shownOption(key, value)));
   }
 

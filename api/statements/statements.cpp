@@ -18,10 +18,12 @@ void run(const ast::Source& /*source*/, StatementScope& /*scope*/) {
 
 BoundQueries bindQueriesOf(const ast::Statement& statement, StatementScope& scope) {
   if (const auto* insert = std::get_if<ast::Insert>(&statement.node)) return bindQueries(*insert, scope);
+  if (const auto* change = std::get_if<ast::ChangeRows>(&statement.node))
+    return {.queries = {bindRows(*change, scope)}};
   ast::QueryPtr query;
   if (const auto* plain = std::get_if<ast::QueryPtr>(&statement.node)) query = *plain;
   if (const auto* create = std::get_if<ast::CreateTable>(&statement.node)) query = create->query;
-  if (!query) throw SqlError("EXPLAIN needs a query, an INSERT or a CREATE TABLE AS");
+  if (!query) throw SqlError("EXPLAIN needs a query, or a statement that holds one or changes rows");
   return {.queries = {scope.binder().bindQuery(*query)}};
 }
 
@@ -70,6 +72,7 @@ void run(const ast::QueryPtr& query, StatementScope& scope) {
   const Plan plan = optimized(rows, scope);
   Schema schema;
   for (const NamedValue& column : rows.columns) schema.push_back({column.name, column.value->type()});
+  scope.finishLookups();
   scope.output().announce(schema);
   streamRows(plan, columnsOf(rows.columns), scope.plans(),
              [&](Batch batch) { scope.output().deliver(std::move(batch)); });
@@ -82,6 +85,7 @@ void run(const ast::Explain& explain, StatementScope& scope) {
   for (const BoundRelation& rows : bound.queries) plans.push_back(optimized(rows, scope));
   optimizeShared(bound.shared, plans, scope.plans());
 
+  scope.finishLookups();
   PlanRunner runner(scope.plans(), true);
   std::vector<std::vector<std::string>> lines;
   const auto show = [&](const Plan& plan) {

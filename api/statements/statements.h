@@ -23,6 +23,15 @@ void run(const ast::Reset& reset, StatementScope& scope);
 void run(const ast::Insert& insert, StatementScope& scope);
 BoundQueries bindQueries(const ast::Insert& insert, StatementScope& scope);
 
+// change_rows.cpp
+class TableWrite;
+void run(const ast::ChangeRows& change, StatementScope& scope);
+/// For EXPLAIN.
+BoundRelation bindRows(const ast::ChangeRows& change, StatementScope& scope);
+/// For INSERT ... REPLACE WHERE.
+void deleteRowsWhere(const ast::QualifiedName& table, const ast::ExprPtr& condition, TableWrite& write,
+                     StatementScope& scope);
+
 // load.cpp
 void run(const ast::LoadData& load, StatementScope& scope);
 

@@ -20,6 +20,15 @@ bool overwritesStatically(const Table& table, const StatementContext& context) {
               : context.isSetTo("spark.sql.sources.partitionOverwriteMode", "static");
 }
 
+/// What is left to commit for a table in a folder, once its new partitions have been announced.
+PartitionMap withOnlyErasures(const PartitionMap& partitions) {
+  PartitionMap erasures(partitions.source());
+  for (const auto& [name, change] : partitions.changes()) {
+    if (change.operation == PartitionMap::Operation::Erase) erasures.erase(name);
+  }
+  return erasures;
+}
+
 }  // namespace
 
 FormatSpec formatOf(const ast::Storage& storage) {
@@ -35,9 +44,22 @@ FormatSpec formatOf(const ast::Storage& storage) {
   return format;
 }
 
+ExprPtr valueForColumn(ExprPtr value, const TableColumn& column, const Address& table, StatementScope& scope) {
+  try {
+    if (!value && column.defaultSql.empty()) value = nullLiteral({});
+    if (!value) value = Expr::literal(scope.binder().bindConstant(parseExpression(column.defaultSql), "DEFAULT"));
+    value = scope.plans().cast(value, column.type);
+    return fitToDeclaration(value, column.name, {column.charLength, column.varcharLength}, scope.plans());
+  } catch (const SqlError& error) {
+    throw SqlError(table.span, "in column `{}` of `{}`: {}", column.name, table.name, error.what());
+  }
+}
+
 TableWrite::TableWrite(Table table, Address address, StatementScope& scope)
     : table_(std::move(table)), address_(std::move(address)), scope_(scope) {
-  if (!table_.location.empty()) folderChange_.emplace(table_, scope.folderAccess());
+  if (!table_.whyUnwritable.empty())
+    throw SqlError(address_.span, "cannot write to `{}`: {}", address_.toString(), table_.whyUnwritable);
+  if (table_.is(TableKind::Folder)) folderChange_.emplace(table_, scope.folderAccess());
 }
 
 NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Options& options) const {
@@ -67,19 +89,9 @@ NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Option
   for (size_t i = 0; i < targets.size(); ++i) values[targets[i]] = rows.columns[i].value;
 
   NamedValues converted;
-  for (const TableColumn& column : table_.columns) {
-    ExprPtr value = values[converted.size()];
-    try {
-      if (!value)
-        value = column.defaultSql.empty()
-                    ? nullLiteral({})
-                    : Expr::literal(scope_.binder().bindConstant(parseExpression(column.defaultSql), "DEFAULT"));
-      value = scope_.plans().cast(value, column.type);
-      value = fitToDeclaration(value, column.name, {column.charLength, column.varcharLength}, scope_.plans());
-      converted.push_back({column.name, value});
-    } catch (const SqlError& error) {
-      throw SqlError(address_.span, "in column `{}` of `{}`: {}", column.name, address_.name, error.what());
-    }
+  for (TableColumn column : table_.columns) {
+    if (!options.checksLengths) column.charLength = column.varcharLength = 0;
+    converted.push_back({column.name, valueForColumn(values[converted.size()], column, address_, scope_)});
   }
   return converted;
 }
@@ -97,24 +109,20 @@ TableWrite::Prepared TableWrite::prepare(const BoundRelation& given, Options opt
 }
 
 std::unique_ptr<TableWriter> TableWrite::openWriter(const Options& options) {
-  if (table_.isRemote()) {
+  if (table_.is(TableKind::Mysql)) {
     MysqlWriteOptions how{options.overwrite, options.createsTable};
     for (const ast::Name& column : options.columns) how.columns.push_back(column.text);
     return writeMysqlTable(table_, how, scope_.context());
   }
-  const WriteOptions how{options.overwrite, wholePartition(options.partition)};
+  const WriteOptions how{options.overwrite, wholePartition(options.partition), options.beforeAdding};
   return folderChange_ ? writeFileTable(*folderChange_, how, scope_.context())
                        : writeStoredTable(table_, how, scope_.transaction(address_.isTemporary));
 }
 
 void TableWrite::dropPartitionsAllowedBy(const FixedPartition& fixed) {
-  for (const auto& [name, partition] : partitionsOf(table_, scope_)) {
-    const auto allows = [](const std::optional<Value>& wanted, const Value& value) {
-      return !wanted || *wanted == value;
-    };
-    if (!std::ranges::equal(fixed, partition.values, allows)) continue;
+  for (const auto& [name, partition] : partitionsAllowedBy(fixed, table_, scope_)) {
     if (folderChange_) folderChange_->removePartition(partition.values);
-    if (partition.location.empty()) table_.partitions.erase(name);
+    if (partition.location.empty() && table_.partitions.find(name)) table_.partitions.erase(name);
   }
 }
 
@@ -141,7 +149,6 @@ void TableWrite::publishOnServer() {
 TableWrite& TableWrites::into(const ast::QualifiedName& name) { return into(scope_.addressOfRelation(name)); }
 
 TableWrite& TableWrites::into(const Address& address) {
-  scope_.transaction(address.isTemporary);
   for (Target& target : targets_) {
     if (target.kind == Kind::Existing && target.write.address().toString() == address.toString()) return target.write;
   }
@@ -175,41 +182,41 @@ TableWrite& TableWrites::add(Kind kind, Table table, const Address& address) {
 void TableWrites::announceNewPartitions() {
   for (const Target& target : targets_) {
     const Table& changed = target.write.table();
-    if (target.kind != Kind::Existing || changed.location.empty()) continue;
+    if (target.kind != Kind::Existing || !changed.is(TableKind::Folder)) continue;
     const Address& address = target.write.address();
-    const Table& before = *scope_.table(address);
-    Table both = changed;
-    both.partitions.insert(before.partitions.begin(), before.partitions.end());
-    if (both.partitions.size() == before.partitions.size() && both.droppedPartitions == before.droppedPartitions)
-      continue;
-    saveTable(std::move(both), address, scope_);
-    scope_.transaction(address.isTemporary).commit();
+    const std::shared_ptr<const Table> before = scope_.table(address);
+    Table announced = *before;
+    for (const auto& [name, change] : changed.partitions.changes()) {
+      if (change.operation != PartitionMap::Operation::Erase) announced.partitions.append(name, change.partition);
+    }
+    if (announced.partitions.changes().empty()) continue;
+    scope_.commitAhead(address.isTemporary, change::AlterTable{address.objectName(), before, std::move(announced)});
   }
 }
 
 void TableWrites::finish() {
   scope_.context().checkCancelled();
-  announceNewPartitions();
   uint64_t rowCount = 0;
+  bool writesToServer = false;
   for (const Target& target : targets_) {
-    const Table& table = target.write.table();
+    Table table = target.write.table();
     const Address& address = target.write.address();
     rowCount += target.write.rowCount();
-    if (target.kind == Kind::Directory) continue;
-    // If the catalog has nothing more to learn, the statement is over once its files or rows are committed.
-    const bool isUpToDate = target.kind == Kind::Existing && !table.isStored() &&
-                            std::ranges::all_of(scope_.table(address)->partitions,
-                                                [&](const auto& old) { return table.partitions.contains(old.first); });
-    if (!isUpToDate) saveTable(table, address, scope_);
+    writesToServer |= table.is(TableKind::Mysql);
+    if (target.kind == Kind::New) {
+      scope_.change(address.isTemporary, change::CreateTable{address.objectName(), std::move(table)});
+    } else if (target.kind == Kind::Existing) {
+      if (table.is(TableKind::Folder)) table.partitions = withOnlyErasures(table.partitions);
+      scope_.change(address.isTemporary,
+                    change::AlterTable{address.objectName(), scope_.table(address), std::move(table)});
+    }
   }
-  scope_.folderWrites().commit();
-  for (Target& target : targets_) target.write.publishOnServer();
+  announceNewPartitions();
+  const auto publishOnServers = [&] {
+    for (Target& target : targets_) target.write.publishOnServer();
+  };
+  scope_.commit(writesToServer ? std::function(publishOnServers) : nullptr);
   scope_.output().countWritten(rowCount);
-}
-
-void saveTable(Table table, const Address& address, StatementScope& scope) {
-  if (table.isStored()) compactTable(table, scope.transaction(address.isTemporary), scope.context());
-  scope.databaseToChange(address).tables[address.name] = std::make_shared<const Table>(std::move(table));
 }
 
 }  // namespace osmia::engine

@@ -13,6 +13,9 @@ namespace osmia::engine {
 /// The format that a statement's storage clauses describe.
 FormatSpec formatOf(const ast::Storage& storage);
 
+/// What a column gets for a value of any type, or for none: that converted, or its default.
+ExprPtr valueForColumn(ExprPtr value, const TableColumn& column, const Address& table, StatementScope& scope);
+
 /// Rows on their way into one table.
 class TableWrite {
  public:
@@ -22,6 +25,10 @@ class TableWrite {
     /// The table's columns that the rows are for. If it is empty: all that the partition does not fix.
     ast::Names columns;
     bool createsTable = false;
+    /// LOAD DATA takes text of any length, as a table of those very files would.
+    bool checksLengths = true;
+    /// As in WriteOptions.
+    std::function<void(Partitions&)> beforeAdding = nullptr;
   };
 
   /// An optimised plan for rows in the table's own columns.
@@ -68,13 +75,13 @@ class TableWrites {
  public:
   explicit TableWrites(StatementScope& scope) : scope_(scope) {}
 
-  /// Begins the transaction, so call it for every target before any query is bound.
+  /// Call these for every target before any query is bound.
   TableWrite& into(const ast::QualifiedName& name);
   TableWrite& into(const Address& address);
   TableWrite& intoNew(Table table, const Address& address);
   TableWrite& intoDirectory(Table table);
 
-  /// Commits to folders and servers, and leaves the changed tables for the statement's own commit.
+  /// Commits the statement.
   void finish();
 
  private:
@@ -93,8 +100,5 @@ class TableWrites {
   StatementScope& scope_;
   std::deque<Target> targets_;
 };
-
-/// Puts a changed table in the statement's transaction, compacted if it is stored.
-void saveTable(Table table, const Address& address, StatementScope& scope);
 
 }  // namespace osmia::engine

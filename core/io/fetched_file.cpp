@@ -15,7 +15,7 @@ class FetchedFile final : public File {
     // Each thread must be able to hold a split, with room left for the operators.
     const uint64_t allowance = context.memory().share() / 2 / context.threadCount();
     for (const ByteRange& range : ranges) {
-      if (memory_.bytes() + range.size > allowance) continue;
+      if (memory_.bytes() + range.size > allowance || context.memory().isExhausted()) continue;
       memory_.resize(memory_.bytes() + range.size);
       blocks_.push_back({range, Buffer(range.size)});
     }

@@ -14,7 +14,7 @@ std::string randomFileName() {
 }
 
 std::string nearestExistingFolder(FileSystem& files, std::string folder) {
-  while (!files.info(folder)) folder = parentOf(folder);
+  while (folder != parentOf(folder) && !files.info(folder)) folder = parentOf(folder);
   return folder;
 }
 
@@ -33,6 +33,7 @@ std::string absolutePathOf(const std::string& path) {
 }
 
 std::string realPathOf(const std::string& path) {
+  if (isRemotePath(path)) return path;
   std::error_code error;
   std::string real = std::filesystem::weakly_canonical(path, error);
   if (real.size() > 1 && real.ends_with('/')) real.pop_back();
@@ -40,6 +41,7 @@ std::string realPathOf(const std::string& path) {
 }
 
 void copyPermissions(const std::string& model, const std::string& folder) {
+  if (isRemotePath(model)) return;
   std::error_code error;
   const std::filesystem::file_status status = std::filesystem::status(model, error);
   if (!error) std::filesystem::permissions(folder, status.permissions(), error);

@@ -34,9 +34,14 @@ void linkOrCopyFile(const FileInfo& source, const std::string& target, const Sta
 std::string firstFreePath(const std::string& path, const std::function<bool(const std::string&)>& isTaken);
 std::string firstFreePath(FileSystem& files, const std::string& path);
 
+/// Stands for FileInfo::modified where that does not last.
+inline constexpr int64_t kUnknownTime = INT64_MIN;
+
 /// Whether two looks at a path saw one file, unchanged.
 inline bool isSameFile(const FileInfo& left, const FileInfo& right) {
-  return left.isDirectory == right.isDirectory && left.size == right.size && left.modified == right.modified;
+  const bool isSameTime =
+      left.modified == right.modified || left.modified == kUnknownTime || right.modified == kUnknownTime;
+  return left.isDirectory == right.isDirectory && left.size == right.size && isSameTime;
 }
 
 }  // namespace osmia::engine

@@ -5,62 +5,17 @@
 
 #include "executor/execution.h"
 #include "executor/sort/top_n_bound.h"
-#include "planner/optimizer/rules.h"
-#include "storage/table/table_reader.h"
+#include "planner/optimizer/scan_conditions.h"
 
 namespace osmia::engine {
 namespace {
 
 constexpr uint64_t kRowsPerTask = 16 * kBatchSize;
 
-/// The values of a column that a condition on just that column can pass.
-std::optional<std::pair<ColumnId, ColumnRange>> rangeOf(const ExprPtr& condition) {
-  if (const std::optional<ColumnComparison> test = asColumnComparison(condition)) {
-    ColumnRange range{.allowsNulls = false};
-    if (test->comparison[0] != '<') range.low = test->constant;
-    if (test->comparison[0] != '>') range.high = test->constant;
-    return {{test->column->id(), range}};
-  }
-  if (!condition->is(ExprKind::Call) || condition->operands().empty() || !condition->operand(0)->is(ExprKind::Column))
-    return std::nullopt;
-  const ColumnId column = condition->operand(0)->id();
-  if (condition->isCall("isnull")) return {{column, {.allowsValues = false}}};
-  if (condition->isCall("isnotnull")) return {{column, {.allowsNulls = false}}};
-  if (!condition->isCall("in") && !condition->isCall("between_constants")) return std::nullopt;
-  ColumnRange range{.allowsNulls = false};
-  for (const ExprPtr& item : std::span(condition->operands()).subspan(1)) {
-    const Value* value = item->value();
-    if (value == nullptr || value->type() != condition->operand(0)->type()) return std::nullopt;
-    if (value->isNull()) continue;
-    if (!range.low || value->compare(*range.low) < 0) range.low = *value;
-    if (!range.high || value->compare(*range.high) > 0) range.high = *value;
-  }
-  return {{column, range}};
-}
-
-/// The partitions whose values pass the conditions that read nothing else.
-Selection choosePartitions(const Scan& scan, size_t dataColumns, const Exprs& conditions,
-                           const StatementContext& context) {
-  const Batch partitions = scan.table->partitions();
-  const size_t firstPartitionColumn = scan.table->schema().size() - partitions.columns.size();
-  Batch values{.rowCount = partitions.rowCount};
-  std::vector<ColumnId> ids;
-  for (size_t i = dataColumns; i < scan.columns.size(); ++i) {
-    values.columns.push_back(partitions.columns[scan.positions[i] - firstPartitionColumn]);
-    ids.push_back(scan.columns[i].id);
-  }
-  Exprs decidable = conditions;
-  const ColumnSet known(ids.begin(), ids.end());
-  std::erase_if(decidable, [&](const ExprPtr& condition) {
-    return !condition->isDeterministic() || !readsOnly(condition, known);
-  });
-  return Evaluator({Expr::conjunction(decidable)}, ids, context).select(values);
-}
-
 }  // namespace
 
 Stream openOperator(const Scan& scan, const ColumnSet& /*needed*/, Execution& execution) {
-  const size_t firstPartitionColumn = scan.table->schema().size() - scan.table->partitions().columns.size();
+  const size_t firstPartitionColumn = scan.table->schema().size() - scan.table->partitionColumnCount();
   const size_t dataColumns = std::ranges::lower_bound(scan.positions, firstPartitionColumn) - scan.positions.begin();
   const auto positionOf = [&](ColumnId id) -> size_t {
     return std::ranges::find(scan.columns, id, &Column::id) - scan.columns.begin();
@@ -77,7 +32,7 @@ Stream openOperator(const Scan& scan, const ColumnSet& /*needed*/, Execution& ex
     if (bound != execution.topNBounds.end() && positionOf(each->operand(0)->id()) < dataColumns)
       bound->second->alsoNarrow(filter, positionOf(each->operand(0)->id()));
   }
-  const Selection chosen = choosePartitions(scan, dataColumns, conditions, execution.context());
+  const PartitionFilter chosen = partitionFilterOf(scan, conditions, execution.plans());
   const std::shared_ptr<MorselSource> morsels = scan.table->scan({scan.positions, filter, scan.fieldUses}, chosen);
   return Stream::from(scan.columns, [table = scan.table, morsels, columnCount = scan.columns.size()]() -> Task {
     const std::shared_ptr<Morsel> morsel = morsels->next();

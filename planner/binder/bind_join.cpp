@@ -68,7 +68,11 @@ BoundRelation Binder::bind(const ast::Join& written, const Scope* outer) {
   const bool readsLeft =
       isLateral(*written.right) && written.kind != ast::Join::Kind::Right && written.kind != ast::Join::Kind::Full;
   BoundRelation right = bindRelation(written.right, readsLeft ? &leftScope : outer);
+  return joinRelations(std::move(left), std::move(right), written, outer, readsLeft);
+}
 
+BoundRelation Binder::joinRelations(BoundRelation left, BoundRelation right, const ast::Join& written,
+                                    const Scope* outer, bool readsLeft) {
   Join join{.kind = kindOf(written.kind), .left = left.plan, .right = right.plan};
   Exprs conditions;
   const ast::Names usingNames = written.isNatural ? commonNames(left.columns, right.columns) : written.usingColumns;

@@ -74,18 +74,27 @@ void Binder::addCommonTables(const std::vector<ast::CommonTable>& with, const Sc
     commonTables_.push_back(std::make_shared<CommonTable>(CommonTable{&definition, outer}));
 }
 
-BoundRelation Binder::bindQuery(const ast::Query& query, const Scope* outer) {
-  context_.statement().checkCancelled();
+BoundRelation Binder::withCommonTables(const std::vector<ast::CommonTable>& with, const Scope* outer,
+                                       const std::function<BoundRelation()>& bind) {
   const size_t tablesBefore = commonTables_.size();
-  addCommonTables(query.with, outer);
-  BoundRelation result = locatingErrorsAt(query.span, [&] { return bindBody(query, outer); });
-  result.plan = bindLimit(result.plan, query);
+  addCommonTables(with, outer);
+  BoundRelation result = bind();
   for (; commonTables_.size() > tablesBefore; commonTables_.pop_back()) {
     const CommonTable& table = *commonTables_.back();
     if (!table.shared) continue;
     result.plan = table.uses == 1 ? unshare(result.plan, table.shareId, table.shared->plan)
                                   : Share{table.shareId, table.shared->plan, result.plan};
   }
+  return result;
+}
+
+BoundRelation Binder::bindQuery(const ast::Query& query, const Scope* outer) {
+  context_.statement().checkCancelled();
+  BoundRelation result = withCommonTables(query.with, outer, [&] {
+    BoundRelation body = locatingErrorsAt(query.span, [&] { return bindBody(query, outer); });
+    body.plan = bindLimit(body.plan, query);
+    return body;
+  });
   for (NamedValue& column : result.columns) column.declaration = declarationOf(*column.value);
   return result;
 }

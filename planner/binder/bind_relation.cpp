@@ -38,10 +38,12 @@ BoundRelation Binder::bind(const ast::NamedTable& table, const Scope* /*outer*/)
   if (std::optional<BoundRelation> common = bindCommonTable(table.name)) return *common;
   const Environment::Relation found = environment_.findRelation(table.name, database_, seesTemporary_);
   if (found.view != nullptr) return bindView(found, table.name);
-  const Plan scan = scanTable(
-      found.table, found.database.empty() ? table.name.name : found.database + "." + table.name.name, context_);
-  BoundRelation rows =
-      declareColumns({scan, namedValuesOf(scan.columns(), table.name.name, found.database)}, found.declarations);
+  return scanRelation(found, table.name.name);
+}
+
+BoundRelation Binder::scanRelation(const Environment::Relation& found, const std::string& name) {
+  const Plan scan = scanTable(found.table, found.database.empty() ? name : found.database + "." + name, context_);
+  BoundRelation rows = declareColumns({scan, namedValuesOf(scan.columns(), name, found.database)}, found.declarations);
   const NamedValues stored = rows.columns;
   for (size_t i = 0; i < found.shownOrder.size(); ++i) rows.columns[i] = stored[found.shownOrder[i]];
   return rows;

@@ -40,6 +40,14 @@ class Binder {
   /// For a multi-insert, whose queries all have `from` as their FROM clause.
   BoundQueries bindOverOneSource(const std::vector<ast::CommonTable>& with, const ast::RelationPtr& from,
                                  const std::vector<ast::QueryPtr>& queries);
+  /// Lets what `bind` binds see the tables of a WITH clause.
+  BoundRelation withCommonTables(const std::vector<ast::CommonTable>& with, const Scope* outer,
+                                 const std::function<BoundRelation()>& bind);
+  /// A table that has been looked up, under the name that it was written with.
+  BoundRelation scanRelation(const Environment::Relation& found, const std::string& name);
+  /// A join whose sides are bound already, and are left out of `join`.
+  BoundRelation joinRelations(BoundRelation left, BoundRelation right, const ast::Join& join,
+                              const Scope* outer = nullptr, bool readsLeft = false);
   /// Null stands for no FROM clause, which has one row.
   BoundRelation bindRelation(const ast::RelationPtr& relation, const Scope* outer);
   /// An expression that reads no column. `clause` names its place in errors.

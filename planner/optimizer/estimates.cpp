@@ -40,11 +40,8 @@ double Estimator::rowsReadBy(const Plan& plan) {
 
 double Estimator::estimate(const Scan& scan) {
   const double rows = scan.table->estimateRows();
-  const Batch partitions = scan.table->partitions();
   for (size_t i = 0; i < scan.columns.size(); ++i) {
-    ColumnEstimate known = scan.table->estimateColumn(scan.positions[i]);
-    if (!known.distinct && scan.positions[i] + partitions.columns.size() >= scan.table->schema().size())
-      known = {static_cast<double>(partitions.rowCount), true};
+    const ColumnEstimate known = scan.table->estimateColumn(scan.positions[i]);
     columns_[scan.columns[i].id] = {std::clamp(known.distinct.value_or(rows), 1.0, std::max(rows, 1.0)),
                                     known.isCounted, asNumber(known.bounds.least), asNumber(known.bounds.greatest)};
   }

@@ -30,6 +30,7 @@ constexpr Rule kRules[] = {
     {"simplify_expressions", simplifyExpressions},
     {"push_down_filters", pushDownFilters},
     {"filter_shared_rows", everywhere<filterSharedRows>},
+    {"prune_partitions", everywhere<prunePartitions>},
     {"prune_columns", pruneColumns},
     {"merge_projects", everywhere<mergeProjects>},
     {"order_joins", orderJoins},

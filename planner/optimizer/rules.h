@@ -16,6 +16,7 @@ struct RuleContext {
 Plan simplifyExpressions(const Plan& plan, RuleContext& context);
 Plan pushDownFilters(const Plan& plan, RuleContext& context);
 Plan orderJoins(const Plan& plan, RuleContext& context);
+std::optional<Plan> prunePartitions(const Filter& filter, RuleContext& context);
 std::optional<Plan> filterSharedRows(const Share& share, RuleContext& context);
 std::optional<Plan> lowerSemiJoin(const Join& join, RuleContext& context);
 std::optional<Plan> chooseBuildSide(const Join& join, RuleContext& context);

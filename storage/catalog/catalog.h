@@ -1,149 +1,113 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-#include <set>
+#include <variant>
 
-#include "storage/native/segment.h"
-
-// Everything that a warehouse knows but the rows. A Catalog is a value: a writer changes a copy and publishes it.
-// Names of databases, tables, views and functions are kept in lower case.
+#include "storage/catalog/table.h"
 
 namespace osmia::engine {
 
 inline constexpr std::string_view kDefaultDatabase = "default";
 
-/// A segment in a warehouse's folder, shared by every catalog that refers to it.
-class SegmentFile {
+/// Names of databases, tables, views and functions are in lower case.
+struct ObjectName {
+  std::string database;
+  std::string name;
+
+  std::string toString() const { return database + "." + name; }
+  auto operator<=>(const ObjectName&) const = default;
+};
+
+/// What a statement asks of a catalog. It has checked each against what it saw there.
+namespace change {
+
+struct CreateDatabase {
+  std::string name;
+  DatabaseEntry database;
+};
+struct AlterDatabase {
+  std::string name;
+  DatabaseEntry database;
+};
+/// With all that is in it. No change deletes files in folders: the statement does that.
+struct DropDatabase {
+  std::string name;
+};
+struct CreateTable {
+  ObjectName name;
+  Table table;
+};
+/// Of the definition, the partitions or both. With neither, it only demands that the table is still there. The changes
+/// in `after.partitions` may include some that the statement has committed before.
+struct AlterTable {
+  ObjectName name;
+  std::shared_ptr<const Table> before;
+  Table after;
+};
+/// Creates or replaces it.
+struct PutView {
+  ObjectName name;
+  View view;
+};
+/// A table or a view.
+struct RenameRelation {
+  ObjectName from;
+  ObjectName to;
+};
+struct DropRelation {
+  ObjectName name;
+};
+struct PutFunction {
+  ObjectName name;
+  DeclaredFunction function;
+};
+struct DropFunction {
+  ObjectName name;
+};
+
+}  // namespace change
+
+using CatalogChange = std::variant<change::CreateDatabase, change::AlterDatabase, change::DropDatabase,
+                                   change::CreateTable, change::AlterTable, change::PutView, change::RenameRelation,
+                                   change::DropRelation, change::PutFunction, change::DropFunction>;
+using CatalogChanges = std::vector<CatalogChange>;
+
+/// One statement's dealings with a warehouse or a Metastore. It reads only what it is asked for, and gives the same
+/// answer every time: what was there before the statement's own changes. Whatever it hands out stays valid while it
+/// lives. For the statement's own thread.
+class Catalog {
  public:
-  SegmentFile(std::string path, uint64_t rowCount, uint64_t bytes)
-      : path_(std::move(path)), rowCount_(rowCount), bytes_(bytes) {}
+  enum class ObjectKind : uint8_t { Table, View, Function };
+  struct TableFolder {
+    ObjectName table;
+    std::string tableLocation;
+    std::string folder;  ///< That location, or a partition's own.
+  };
 
-  const std::string& path() const { return path_; }
-  std::string name() const { return path_.substr(path_.rfind('/') + 1); }
-  uint64_t rowCount() const { return rowCount_; }
-  uint64_t bytes() const { return bytes_; }
+  virtual ~Catalog() = default;
 
-  /// Reads the footer on first use.
-  std::shared_ptr<const Segment> open(FileSystem& files, BlockCache& cache) const;
+  virtual std::vector<std::string> databaseNames() = 0;
+  /// None in a database that does not exist.
+  virtual std::vector<std::string> namesIn(const std::string& database, ObjectKind kind) = 0;
 
- private:
-  std::string path_;
-  uint64_t rowCount_;
-  uint64_t bytes_;
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<const Segment> segment_;
-};
+  // Each is null if there is no such thing, or no such database.
+  virtual const DatabaseEntry* findDatabase(const std::string& name) = 0;
+  virtual std::shared_ptr<const Table> findTable(const ObjectName& name) = 0;
+  virtual const View* findView(const ObjectName& name) = 0;
+  virtual const DeclaredFunction* findFunction(const ObjectName& name) = 0;
 
-/// A column of loaded files, and the column of the table that it fills, which may since have been dropped.
-struct FileColumn {
-  uint32_t id = 0;
-  std::string name;
-  Type type;
+  /// A table as it is by now, if that may differ from what findTable() gives. Else null.
+  virtual std::shared_ptr<const Table> findLatestTable(const ObjectName& /*name*/) { return nullptr; }
+  /// The folders of all tables. It may take long, and is asked only before subfolders are overwritten.
+  virtual std::vector<TableFolder> tableFolders() = 0;
 
-  bool operator==(const FileColumn&) const = default;
-};
+  /// Says that the statement will look up no further table, so the catalog need not keep others for it.
+  virtual void finishLookups() {}
 
-/// The files of one LOAD DATA, which the warehouse keeps beside the rows that were read from them.
-struct LoadedFiles {
-  std::string folder;  ///< Its name among the segments.
-  /// How they were read. Without columns they cannot be read again, as their rows went to several partitions.
-  FormatSpec format;
-  std::vector<FileColumn> columns;
-  std::string timeZone;
-};
-
-/// Consecutive row groups of a segment, all of one partition.
-struct Piece {
-  std::shared_ptr<const SegmentFile> file;
-  uint64_t firstRowGroup = 0;
-  uint64_t rowGroupCount = 0;
-  uint64_t rowCount = 0;
-  /// If there are any, all of its rows came from these, in this order.
-  std::vector<LoadedFiles> loads = {};
-};
-
-struct Partition {
-  std::vector<Value> values;
-  std::string location;       ///< Of a table that is read in place, if it is not the usual `key=value` folder.
-  std::vector<Piece> pieces;  ///< Of a stored table, in the order of the rows.
-};
-
-struct TableColumn {
-  uint32_t id = 0;
-  std::string name;
-  Type type;
-  std::string comment;
-  std::string defaultSql;
-  uint32_t charLength = 0;     ///< Of CHAR(n), whose values are padded with spaces as they are read.
-  uint32_t varcharLength = 0;  ///< Of VARCHAR(n). It is only shown.
-  /// Over all that was ever written, so it serves estimates and never answers.
-  std::optional<ColumnSummary> summary;
-};
-
-struct Table {
-  std::vector<TableColumn> columns;  ///< The partition columns come last.
-  size_t partitionColumnCount = 0;
-  uint32_t nextColumnId = 0;
-  std::string comment;
-  FormatSpec format;
-  /// A local path for a table that is read in place; empty for a stored one.
-  std::string location;
-  /// Whether the `key=value` folders that exist are the partitions, rather than those that were added.
-  bool findsPartitions = false;
-  /// By partitionName(). A stored table without partition columns has at most one, named "".
-  std::map<std::string, Partition> partitions;
-  /// Partitions that were dropped while their folders stay, and that must not be found again.
-  std::set<std::string> droppedPartitions;
-  /// Whether it was declared with Hive's clauses, such as STORED AS, which some of Spark's settings do not reach.
-  bool isHiveTable = false;
-  /// Of a table with a location: whether the files are its own, and go with it.
-  bool isManaged = false;
-  /// The positions of the columns in the order that queries see them, where that differs from `columns`.
-  std::vector<size_t> shownOrder;
-
-  bool isRemote() const { return format.name == "jdbc"; }
-  bool isStored() const { return location.empty() && !isRemote(); }
-  size_t dataColumnCount() const { return columns.size() - partitionColumnCount; }
-  Schema schema() const;
-  Schema dataSchema() const;
-  Schema partitionSchema() const;
-};
-
-struct View {
-  std::string sql;
-  std::string database;  ///< The one that names in `sql` are looked up in.
-  /// The columns when the view was made, so that `*` keeps its meaning: under the view's names, and the query's.
-  Schema columns;
-  std::vector<std::string> queryColumns;
-  std::vector<std::string> columnComments;
-  std::string comment;
-  std::map<std::string, std::string> properties;
-};
-
-/// Either a name for a registered class, or a SQL expression over parameters.
-struct DeclaredFunction {
-  std::string className;
-  std::string library;
-  Schema parameters;
-  std::optional<Type> resultType;
-  std::string bodySql;
-};
-
-struct DatabaseEntry {
-  std::string comment;
-  std::map<std::string, std::shared_ptr<const Table>> tables;
-  std::map<std::string, View> views;
-  std::map<std::string, DeclaredFunction> functions;
-  /// If it is not empty, the tables are files under this folder.
-  std::string location;
-};
-
-struct Catalog {
-  std::map<std::string, DatabaseEntry> databases{{std::string(kDefaultDatabase), {}}};
-
-  /// The names of all that the tables need in the folder of segments: those, and the folders of loaded files.
-  std::set<std::string> neededNames() const;
+  /// Throws if commit() would, as far as that can be known, and sees to it that this stays so. A statement calls it
+  /// before it commits anything elsewhere, which could not be taken back.
+  virtual void prepare(const CatalogChanges& changes) = 0;
+  /// Makes the changes, in order. A statement may commit more than once. After a WriteConflict none has been made.
+  virtual void commit(const CatalogChanges& changes) = 0;
 };
 
 }  // namespace osmia::engine

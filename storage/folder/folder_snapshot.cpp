@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/check.h"
 #include "core/io/file_operations.h"
 #include "core/io/path_text.h"
 #include "storage/folder/data_files.h"
@@ -12,7 +13,8 @@ namespace {
 /// A table and a job that names just one of its partitions must meet in one journal, so that lies above any
 /// `key=value` folders that a path ends in.
 std::string abovePartitionFolders(std::string folder) {
-  while (lastNameOf(folder).find('=') != std::string_view::npos) folder = parentOf(folder);
+  while (folder != parentOf(folder) && lastNameOf(folder).find('=') != std::string_view::npos)
+    folder = parentOf(folder);
   return folder;
 }
 
@@ -26,7 +28,7 @@ void FolderSnapshot::enter(const std::string& location) {
   enterRoot(abovePartitionFolders(folder), false);
 }
 
-Journal& FolderSnapshot::enterToWrite(const std::string& location, const StatementContext& context) {
+Journal& FolderSnapshot::enterToWrite(const std::string& location, const Waiter& waiter) {
   const std::optional<FileInfo> found = files_.info(location);
   if (found && !found->isDirectory) throw SqlError("cannot write to `{}`, which is a file and not a folder", location);
   if (!found && isGlob(location)) {
@@ -34,9 +36,9 @@ Journal& FolderSnapshot::enterToWrite(const std::string& location, const Stateme
         .withHint("Write through a table whose LOCATION is one of the folders.");
   }
   const std::string top = abovePartitionFolders(location);
-  const bool mayUseTop = files_.mayChange(nearestExistingFolder(files_, top));
+  const bool mayUseTop = top == location || files_.mayChange(nearestExistingFolder(files_, top));
   Journal& journal = enterRoot(mayUseTop ? top : location, true).journal;
-  journal.openForWriting(context);
+  journal.openForWriting(waiter);
   return journal;
 }
 
@@ -46,10 +48,25 @@ FolderSnapshot::Entered& FolderSnapshot::enterRoot(const std::string& root, bool
   return entry->second;
 }
 
+void FolderSnapshot::moveToPresent() {
+  OSMIA_CHECK(listings_.empty());
+  for (auto& [root, entered] : roots_) {
+    entered.journal.moveToPresent();
+    deriveCorrections(entered);
+  }
+}
+
 bool FolderSnapshot::hasRead(const std::string& folder) const {
-  return std::ranges::any_of(readLocations_, [&](const std::string& location) {
-    return isAtOrUnder(folder, folderAboveGlob(location)) || isAtOrUnder(location, folder);
+  return std::ranges::any_of(reads_, [&](const auto& read) {
+    const auto& [location, covers] = read;
+    return isUnder(location, folder) || (isAtOrUnder(folder, folderAboveGlob(location)) && (!covers || covers(folder)));
   });
+}
+
+void FolderSnapshot::refreshJournals() {
+  for (auto& [root, entered] : roots_) {
+    if (entered.journal.refresh()) deriveCorrections(entered);
+  }
 }
 
 /// An unfinished write is made to look finished, and later ones to look as if they had not begun.
@@ -63,7 +80,8 @@ void FolderSnapshot::deriveCorrections(Entered& entered) const {
     std::ranges::for_each(unfinished->removed, hide);
     for (const FileInfo& file : unfinished->added) {
       // Another program may have deleted it since. The names are tried in the order in which the file has them.
-      if (!files_.info(file.pathBeforeAdded) && !files_.info(file.path) && !files_.info(retiredPathOf(file))) continue;
+      const auto exists = [&](const std::string& path) { return !path.empty() && files_.info(path); };
+      if (!exists(file.pathBeforeAdded) && !exists(file.path) && !exists(retiredPathOf(file))) continue;
       show(file);
       const std::string staging = parentOf(file.pathBeforeAdded);
       for (std::string folder = parentOf(file.path); isUnder(folder, staging); folder = parentOf(folder))
@@ -80,7 +98,6 @@ void FolderSnapshot::deriveCorrections(Entered& entered) const {
 void FolderSnapshot::correct(const std::string& folder, std::vector<FileInfo>& entries) {
   std::multimap<std::string_view, const FileInfo*> hidden;
   for (auto& [root, entered] : roots_) {
-    if (entered.journal.refresh()) deriveCorrections(entered);
     const auto corrections = entered.correctionsByFolder.find(folder);
     if (corrections == entered.correctionsByFolder.end()) continue;
     // In front, so that they win over a successor of the same name.
@@ -103,23 +120,43 @@ bool FolderSnapshot::wasMissing(const std::string& path) const {
       roots_, [&](const auto& root) { return root.second.journal.wasMissing() && isAtOrUnder(path, root.first); });
 }
 
-std::vector<FileInfo> FolderSnapshot::listAfresh(const std::string& folder) {
-  if (wasMissing(folder)) return {};
-  std::vector<FileInfo> entries = files_.list(folder);
+/// The journals have been read since the entries were.
+void FolderSnapshot::adoptListing(const std::string& folder, std::vector<FileInfo> entries) {
   // A folder inside a table, or one that a glob matches, may be the root of writes of its own.
   const std::string journal = pathUnder(folder, Journal::kFolderName);
   if (!roots_.contains(folder) && std::ranges::binary_search(entries, journal, {}, &FileInfo::path)) {
     enterRoot(folder, false);
     entries = files_.list(folder);
+    refreshJournals();
   }
   std::erase_if(entries, [](const FileInfo& entry) { return lastNameOf(entry.path).starts_with(kOwnPrefix); });
   correct(folder, entries);
-  return entries;
+  listings_.emplace(folder, std::move(entries));
 }
 
 const std::vector<FileInfo>& FolderSnapshot::list(const std::string& folder) {
-  const auto known = listings_.find(folder);
-  return known != listings_.end() ? known->second : listings_.emplace(folder, listAfresh(folder)).first->second;
+  if (!listings_.contains(folder) && !wasMissing(folder)) {
+    std::vector<FileInfo> entries = files_.list(folder);
+    refreshJournals();
+    adoptListing(folder, std::move(entries));
+  }
+  return listings_[folder];
+}
+
+void FolderSnapshot::listTogether(const std::vector<std::string>& folders, const StatementContext& context) {
+  constexpr size_t kMostRequestsAtOnce = 16;
+  std::vector<std::string> wanted;
+  std::ranges::copy_if(folders, std::back_inserter(wanted), [&](const std::string& folder) {
+    return isRemotePath(folder) && !listings_.contains(folder) && !wasMissing(folder);
+  });
+  if (wanted.empty()) return;
+  std::vector<std::vector<FileInfo>> entries(wanted.size());
+  std::atomic<size_t> next = 0;
+  context.runWorkers(std::min(wanted.size(), kMostRequestsAtOnce), [&](size_t /*worker*/) {
+    for (size_t i = next++; i < wanted.size(); i = next++) entries[i] = files_.list(wanted[i]);
+  });
+  refreshJournals();
+  for (size_t i = 0; i < wanted.size(); ++i) adoptListing(wanted[i], std::move(entries[i]));
 }
 
 std::optional<FileInfo> FolderSnapshot::info(const std::string& path) {
@@ -129,6 +166,7 @@ std::optional<FileInfo> FolderSnapshot::info(const std::string& path) {
   const auto listing = listings_.find(folder);
   if (listing == listings_.end() || folder == path) {
     if (std::optional<FileInfo> found = files_.info(path)) fresh.push_back(std::move(*found));
+    if (fresh.empty() || !fresh[0].isDirectory) refreshJournals();  // A folder that is there is never hidden.
     correct(folder, fresh);
   }
   const std::vector<FileInfo>& entries = listing != listings_.end() && folder != path ? listing->second : fresh;

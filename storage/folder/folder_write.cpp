@@ -7,8 +7,8 @@
 
 namespace osmia::engine {
 
-FolderWrite::FolderWrite(Journal& journal, FolderSnapshot& folders, const StatementContext& context)
-    : journal_(journal), folders_(folders), context_(context), id_(randomFileName()) {}
+FolderWrite::FolderWrite(Journal& journal, FolderSnapshot& folders, const Waiter& waiter)
+    : journal_(journal), folders_(folders), waiter_(waiter), context_(waiter.context()), id_(randomFileName()) {}
 
 FolderWrite::~FolderWrite() {
   try {
@@ -22,7 +22,13 @@ FolderWrite::~FolderWrite() {
 /// A file is staged as close as can be to where it will lie: on the same disk, and behind the same permissions.
 std::string FolderWrite::stage(const std::string& path) {
   receivingFolders_.insert(parentOf(path));
-  const std::string staged = journal_.stagingPath(id_, nearestExistingFolder(folders_.files(), parentOf(path)));
+  // On a store, every look costs a request.
+  if (isRemotePath(path) && isAtOrUnder(path, journal_.root())) return stageIn(journal_.root(), path);
+  return stageIn(nearestExistingFolder(folders_.files(), parentOf(path)), path);
+}
+
+std::string FolderWrite::stageIn(const std::string& folder, const std::string& path) {
+  const std::string staged = journal_.stagingPath(id_, folder);
   intent_.added.push_back({.path = path, .pathBeforeAdded = staged});
   return staged;
 }
@@ -85,9 +91,15 @@ std::string FolderWrite::setAside(const FileInfo& entry, const std::string& besi
     copyPermissions(beside, aside);
     // The folder may be a link to another disk, or a mount point.
     const std::unique_ptr<File> trial = create(pathUnder(beside, "trial"));
+    if (isRemotePath(beside)) trial->sync();
     intent_.added.pop_back();
     files.rename(trial->path(), pathUnder(aside, lastNameOf(trial->path())));
     files.remove(pathUnder(aside, lastNameOf(trial->path())));
+  }
+  if (entry.isDirectory && isRemotePath(entry.path)) {  // An object store moves only files.
+    for (const FileInfo& child : folders_.list(entry.path)) setAside(child, beside);
+    removeOnceEmpty(entry.path);
+    return aside;
   }
   const std::string to = pathUnder(aside, pathBelow(beside, entry.path));
   createLastingFolders(files, parentOf(to));
@@ -101,7 +113,7 @@ void FolderWrite::prepare() {
     const std::optional<FileInfo> staged = folders_.files().info(file.pathBeforeAdded);
     if (!staged) throw SqlError("the new file `{}` was deleted before it was complete", file.pathBeforeAdded);
     file.size = staged->size;
-    file.modified = staged->modified;
+    file.modified = isRemotePath(file.path) ? kUnknownTime : staged->modified;  // A store may rename by copying.
     stagingFolders.insert(parentOf(file.pathBeforeAdded));
   }
   for (const std::string& folder : stagingFolders) folders_.files().syncDirectory(folder);
@@ -114,14 +126,13 @@ bool FolderWrite::replaces(const std::string& path) const {
   }
 }
 
-/// Of two statements that replace one folder at once, the one that commits later wins, as if it had begun later. If its
-/// rows came from there, it really has to.
+/// Of two statements, the one that commits later counts as having begun later. If its rows came from where the other
+/// has written, it really has to.
 void FolderWrite::resolveOverlap(const Intent& other) {
-  for (const std::string& folder : other.replacedFolders) {
-    const auto below = replacedFolders_.lower_bound(folder + "/");
-    const bool overlaps = replaces(folder) || (below != replacedFolders_.end() && isUnder(*below, folder));
-    if (overlaps && folders_.hasRead(folder))
-      throw WriteConflict("`{}` was overwritten by another statement meanwhile", folder);
+  std::set<std::string> changed(other.replacedFolders.begin(), other.replacedFolders.end());
+  for (const FileInfo& file : other.added) changed.insert(parentOf(file.path));
+  for (const std::string& folder : changed) {
+    if (folders_.hasRead(folder)) throw WriteConflict("`{}` was changed by another statement meanwhile", folder);
   }
   if (other.replacedFolders.empty()) return;  // Added rows stay, as if they had been added after this write.
   for (const FileInfo& file : other.added) {
@@ -145,8 +156,11 @@ void FolderWrite::chooseFreeNames() {
   }
 }
 
-std::unique_ptr<FileLock> FolderWrite::validate() {
-  std::unique_ptr<FileLock> lock = journal_.lockForCommit(context_);
+void FolderWrite::takeTurn() {
+  if (!turn_) turn_ = journal_.lockForCommit(waiter_);
+}
+
+void FolderWrite::validate() {
   journal_.refresh();
   for (const auto& [number, other] : journal_.later()) resolveOverlap(other);
   for (const FileInfo& source : movedSources_) {
@@ -156,11 +170,11 @@ std::unique_ptr<FileLock> FolderWrite::validate() {
   }
   // An earlier write may have retired a file just like it, which would make this one look as if it had gone already.
   for (const FileInfo& file : intent_.removed) {
-    if (folders_.files().info(file.pathAfterReplaced) && folders_.files().info(file.path))
+    if (!file.pathAfterReplaced.empty() && folders_.files().info(file.pathAfterReplaced) &&
+        folders_.files().info(file.path))
       folders_.files().remove(file.pathAfterReplaced);
   }
   chooseFreeNames();
-  return lock;
 }
 
 void FolderWrite::commit() {
@@ -172,23 +186,39 @@ void FolderWrite::commit() {
 
 FolderWrite& FolderWrites::at(const std::string& location) {
   if (const auto known = writeAtLocation_.find(location); known != writeAtLocation_.end()) return *known->second;
-  Journal& journal = folders_.enterToWrite(location, context_);
-  FolderWrite& write = writes_.try_emplace(journal.root(), journal, folders_, context_).first->second;
+  Journal& journal = folders_.enterToWrite(location, waiter_);
+  locations_.insert(location);
+  FolderWrite& write = writes_.try_emplace(journal.root(), journal, folders_, waiter_).first->second;
   writeAtLocation_[location] = &write;
   return write;
 }
 
-void FolderWrites::commit() {
-  for (auto& [root, write] : writes_) write.prepare();
-  // All statements take the locks in one order, however they spell the paths, so none waits for another in a circle.
+/// All statements take the locks in one order, however they spell the paths, so none waits for another in a circle.
+std::vector<FolderWrite*> FolderWrites::inLockingOrder() {
   std::map<std::string, FolderWrite*> byRealRoot;
   for (auto& [root, write] : writes_) {
     if (!byRealRoot.emplace(realPathOf(root), &write).second)
       throw SqlError("the statement writes to `{}` under two names", root);
   }
-  std::vector<std::unique_ptr<FileLock>> locks;
-  for (const auto& [root, write] : byRealRoot) locks.push_back(write->validate());
-  if (!writes_.empty()) context_.checkCancelled();  // For the last time.
+  std::vector<FolderWrite*> ordered;
+  for (const auto& [root, write] : byRealRoot) ordered.push_back(write);
+  return ordered;
+}
+
+void FolderWrites::takeTurns(const std::set<std::string>& locations) {
+  for (const std::string& location : locations) at(location);
+  for (FolderWrite* write : inLockingOrder()) write->takeTurn();
+  folders_.moveToPresent();
+}
+
+void FolderWrites::commit() {
+  if (writes_.empty()) return;
+  for (auto& [root, write] : writes_) write.prepare();
+  for (FolderWrite* write : inLockingOrder()) {
+    write->takeTurn();
+    write->validate();
+  }
+  waiter_.context().checkCancelled();  // For the last time.
   for (auto& [root, write] : writes_) write.commit();
   writeAtLocation_.clear();
   writes_.clear();

@@ -4,18 +4,11 @@
 
 namespace osmia::engine {
 
-/// Thrown by a commit that has changed nothing, because another statement has replaced what this one read. The
-/// statement can run again.
-class WriteConflict : public SqlError {
- public:
-  using SqlError::SqlError;
-};
-
 /// One statement's changes to the folders of one journal, which take effect all at once or not at all. It touches only
 /// the files that it is told to add or remove.
 class FolderWrite {
  public:
-  FolderWrite(Journal& journal, FolderSnapshot& folders, const StatementContext& context);
+  FolderWrite(Journal& journal, FolderSnapshot& folders, const Waiter& waiter);
   FolderWrite(const FolderWrite&) = delete;
   FolderWrite& operator=(const FolderWrite&) = delete;
   ~FolderWrite();
@@ -40,12 +33,15 @@ class FolderWrite {
 
   /// Syncs what is staged.
   void prepare();
-  /// Waits for the turn to commit, which lasts while the result is held. Throws a WriteConflict.
-  std::unique_ptr<FileLock> validate();
+  /// Waits until nobody else can commit, which lasts as long as this object.
+  void takeTurn();
+  /// With the turn. Throws a WriteConflict.
+  void validate();
   void commit();
 
  private:
   std::string stage(const std::string& path);
+  std::string stageIn(const std::string& folder, const std::string& path);
   void takeBackAddedUnder(const std::string& folder);
   void moveAway(FileInfo entry, std::string to);
   void requireChangeable(const std::string& folder);
@@ -55,8 +51,10 @@ class FolderWrite {
 
   Journal& journal_;
   FolderSnapshot& folders_;
+  const Waiter& waiter_;
   const StatementContext& context_;
   std::string id_;
+  std::unique_ptr<FileLock> turn_;
   Intent intent_;
   std::set<std::string> replacedFolders_;
   std::set<std::string> receivingFolders_;
@@ -69,17 +67,26 @@ class FolderWrite {
 /// One statement's changes to all folders.
 class FolderWrites {
  public:
-  FolderWrites(FolderSnapshot& folders, const StatementContext& context) : folders_(folders), context_(context) {}
+  FolderWrites(FolderSnapshot& folders, Waiter waiter) : folders_(folders), waiter_(std::move(waiter)) {}
 
   /// The write for a table's folder. Ask for it before the statement reads there.
   FolderWrite& at(const std::string& location);
 
+  /// Those that it has been asked for.
+  const std::set<std::string>& locations() const { return locations_; }
+  /// Before the statement reads anything: keeps all others from committing there until it has, so it meets no conflict.
+  void takeTurns(const std::set<std::string>& locations);
+
+  bool isEmpty() const { return writes_.empty(); }
   /// Each journal's changes are atomic. After a WriteConflict none has been made.
   void commit();
 
  private:
+  std::vector<FolderWrite*> inLockingOrder();
+
   FolderSnapshot& folders_;
-  const StatementContext& context_;
+  Waiter waiter_;
+  std::set<std::string> locations_;
   /// By the root of the journal.
   std::map<std::string, FolderWrite> writes_;
   std::map<std::string, FolderWrite*> writeAtLocation_;

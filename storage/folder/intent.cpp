@@ -52,7 +52,7 @@ class IntentReader {
  private:
   void read(std::string& path) {
     const std::string_view stored = in_.readString();
-    if (stored.empty() || stored.starts_with('/')) {
+    if (stored.empty() || stored.starts_with('/') || isRemotePath(stored)) {
       path = stored;
     } else {
       path = stored == "." ? root_ : pathUnder(root_, stored);
@@ -74,7 +74,7 @@ class IntentReader {
 
 void syncFolders(const std::set<std::string>& folders, FileSystem& files) {
   for (const std::string& folder : folders) {
-    if (files.info(folder)) files.syncDirectory(folder);
+    if (!isRemotePath(folder) && files.info(folder)) files.syncDirectory(folder);
   }
 }
 
@@ -94,6 +94,7 @@ void createFoldersOfAddedFiles(const Intent& intent, FileSystem& files) {
 }  // namespace
 
 std::string retiredPathOf(const FileInfo& file) {
+  if (isRemotePath(file.path)) return "";
   const uint64_t identity = combineHashes(combineHashes(hashBytes(lastNameOf(file.path)), file.size), file.modified);
   return pathUnder(parentOf(file.path), fmt::format("{}-old-{:016x}", kOwnPrefix, identity));
 }
@@ -129,16 +130,27 @@ Intent decodeIntent(const File& file, const std::string& root) {
 void carryOut(const Intent& intent, FileSystem& files) {
   std::set<std::string> changed;
   for (const FileInfo& file : intent.removed) {
-    changed.insert({parentOf(file.path), parentOf(file.pathAfterReplaced)});
+    changed.insert(parentOf(file.path));
+    if (!file.pathAfterReplaced.empty()) changed.insert(parentOf(file.pathAfterReplaced));
     const std::optional<FileInfo> present = files.info(file.path);
     if (!present || !isSameFile(*present, file)) continue;
-    if (files.info(file.pathAfterReplaced)) continue;  // It has gone, and this is a newcomer that only looks like it.
-    files.rename(file.path, file.pathAfterReplaced);
+    if (file.pathAfterReplaced.empty()) {
+      files.remove(file.path);
+    } else if (isRemotePath(file.path) || !files.info(file.pathAfterReplaced)) {  // Else this is a newcomer like it.
+      files.rename(file.path, file.pathAfterReplaced);
+    }
   }
   createFoldersOfAddedFiles(intent, files);
   for (const FileInfo& file : intent.added) {
     changed.insert({parentOf(file.pathBeforeAdded), parentOf(file.path)});
-    if (files.info(file.pathBeforeAdded)) files.rename(file.pathBeforeAdded, firstFreePath(files, file.path));
+    if (!files.info(file.pathBeforeAdded)) continue;
+    // A store that renames by copying may have been stopped between the copy and the deletion.
+    const std::optional<FileInfo> present = files.info(file.path);
+    if (present && isRemotePath(file.path) && isSameFile(*present, file)) {
+      files.remove(file.pathBeforeAdded);
+    } else {
+      files.rename(file.pathBeforeAdded, present ? firstFreePath(files, file.path) : file.path);
+    }
   }
   syncFolders(changed, files);
 }
@@ -146,7 +158,8 @@ void carryOut(const Intent& intent, FileSystem& files) {
 void deleteRetiredFiles(const Intent& intent, FileSystem& files) {
   std::set<std::string> changed;
   for (const FileInfo& file : intent.removed) {
-    if (file.pathAfterReplaced != retiredPathOf(file)) continue;  // It was set aside, to be kept.
+    if (file.pathAfterReplaced.empty() || file.pathAfterReplaced != retiredPathOf(file))
+      continue;  // Gone, or set aside.
     files.remove(file.pathAfterReplaced);
     changed.insert(parentOf(file.path));
   }

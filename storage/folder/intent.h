@@ -21,7 +21,8 @@ struct Intent {
 };
 
 /// The hidden name, in its own folder, under which a removed file waits until nobody can be reading it. It follows from
-/// the file alone, so a reader knows where to look without having heard of the write.
+/// the file alone, so a reader knows where to look without having heard of the write. A remote file has
+/// none, and is deleted at once, since nobody can tell who is reading there.
 std::string retiredPathOf(const FileInfo& file);
 
 /// Paths under `root` are stored relative to it, so the folder may be moved, or mounted elsewhere.

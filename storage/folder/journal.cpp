@@ -51,6 +51,12 @@ Journal::Journal(FileSystem& files, std::string root, bool isForWriting)
     wasMissing_ = true;
     return;
   }
+  moveToPresent();
+}
+
+void Journal::moveToPresent() {
+  later_.clear();
+  unfinished_.reset();
   const std::map<uint64_t, bool> intents = listIntents();
   if (intents.empty()) return;
   const auto [last, isDone] = *intents.rbegin();
@@ -62,7 +68,11 @@ Journal::~Journal() {
   drafts_.clear();
   pin_ = nullptr;
   try {
-    if (files_.info(folder_) && files_.mayChange(folder_)) clear();
+    if (isRemotePath(root_)) {
+      if (hasCommitted_) clearOldRecords();
+    } else if (files_.info(folder_) && files_.mayChange(folder_)) {
+      clear();
+    }
   } catch (const SqlError&) {
     // The statement's outcome stands. What is left is hidden, and a later statement clears it away.
   }
@@ -70,6 +80,10 @@ Journal::~Journal() {
 
 /// A statement that fails removes the root that it created, so look again once the pin is held.
 void Journal::createRoot() {
+  if (isRemotePath(root_)) {
+    pin_ = takePin(files_, root_);  // It always succeeds, and keeps nobody away.
+    return;
+  }
   do {
     const std::string existing = nearestExistingFolder(files_, root_);
     if (!files_.info(existing).value_or(FileInfo{.isDirectory = true}).isDirectory)
@@ -110,24 +124,28 @@ bool Journal::refresh() {
   return later_.size() > known;
 }
 
-void Journal::openForWriting(const StatementContext& context) {
+void Journal::openForWriting(const Waiter& waiter) {
   if (!pin_) createRoot();
   if (!files_.info(folder_)) {
     files_.createDirectories(folder_);
     copyPermissions(root_, folder_);  // Whoever may write to the root must be able to use its journal.
   }
   files_.syncDirectory(root_);
-  if (unfinished_) lockForCommit(context);
+  if (unfinished_) lockForCommit(waiter);
 }
 
 std::string Journal::stagingPath(const std::string& id, const std::string& folder) {
   Draft& draft = drafts_[id];
-  if (!draft.file) {
+  const bool isNewFolder = draft.folders.insert(folder).second;
+  // A store's file cannot grow once it is complete, so there it is written anew.
+  const bool isNewFile = !draft.file || (isNewFolder && isRemotePath(root_));
+  if (isNewFile) {
     draft.file = files_.create(fmt::format("{}/{}.draft", folder_, id));
     files_.syncDirectory(folder_);
   }
-  if (draft.folders.insert(folder).second) {
-    draft.file->append(std::string(isAtOrUnder(folder, root_) ? pathBelow(root_, folder) : folder) + '\0');
+  if (isNewFolder) {
+    for (const std::string& each : isNewFile ? draft.folders : std::set{folder})
+      draft.file->append(std::string(isAtOrUnder(each, root_) ? pathBelow(root_, each) : each) + '\0');
     draft.file->sync();
   }
   return pathUnder(folder, stagingPrefix(id) + std::to_string(draft.fileCount++));
@@ -147,7 +165,8 @@ void Journal::deleteStagedFiles(const std::string& draftPath) {
   std::vector<std::string_view> folders = splitText(contents.view(), '\0');
   folders.pop_back();  // Nothing was staged for an entry that lacks its end.
   for (const std::string_view stored : folders) {
-    const std::string folder = stored.starts_with('/') ? std::string(stored) : pathUnder(root_, stored);
+    const std::string folder =
+        stored.starts_with('/') || isRemotePath(stored) ? std::string(stored) : pathUnder(root_, stored);
     bool hasChanged = false;
     for (const FileInfo& entry : files_.list(folder)) {
       if (!lastNameOf(entry.path).starts_with(prefix)) continue;
@@ -159,12 +178,10 @@ void Journal::deleteStagedFiles(const std::string& draftPath) {
   files_.remove(draftPath);
 }
 
-std::unique_ptr<FileLock> Journal::lockForCommit(const StatementContext& context) {
+std::unique_ptr<FileLock> Journal::lockForCommit(const Waiter& waiter) {
   std::unique_ptr<FileLock> lock;
-  while (!(lock = files_.tryLock(folder_, LockMode::Exclusive))) {
-    context.checkCancelled();
-    std::this_thread::sleep_for(1ms);
-  }
+  waiter.waitFor(fmt::format("another statement that writes to `{}`", root_),
+                 [&] { return (lock = files_.tryLock(folder_, LockMode::Exclusive)) != nullptr; });
   finishUnfinished();
   return lock;
 }
@@ -179,7 +196,8 @@ void Journal::finishUnfinished() {
 void Journal::finish(uint64_t number, const Intent& intent) {
   files_.syncDirectory(folder_);  // No change may outlast its intent in a power cut.
   carryOut(intent, files_);
-  files_.create(recordPath(number, "done"));
+  const std::unique_ptr<File> done = files_.create(recordPath(number, "done"));
+  if (isRemotePath(root_)) done->sync();
   files_.syncDirectory(folder_);
 }
 
@@ -195,12 +213,39 @@ void Journal::commit(const std::string& id, const Intent& intent) {
   const auto draft = drafts_.extract(id);
   files_.rename(next->path(), recordPath(number, "intent"));
   createdFolders_.clear();
+  hasCommitted_ = true;
   try {
     finish(number, intent);
     if (draft) files_.remove(draft.mapped().file->path());
   } catch (const SqlError& error) {
     throw error.withHint("The write is committed all the same: Osmia reads its rows, and finishes it when it can.");
   }
+}
+
+/// The ages are measured by the store's own clock, against its newest record.
+void Journal::clearOldRecords() {
+  constexpr std::chrono::nanoseconds kLifeOfIntent = 1h;
+  constexpr std::chrono::nanoseconds kLifeOfDraft = 7 * 24h;
+  const std::map<uint64_t, bool> intents = listIntents();
+  const std::optional<Intent> last = intents.empty() ? std::nullopt : read(intents.rbegin()->first);
+  std::set<std::string, std::greater<>> emptiedFolders;
+  if (last) emptiedFolders.insert(last->emptiedFolders.begin(), last->emptiedFolders.end());
+  const bool isTableGone = emptiedFolders.contains(root_);
+
+  const std::vector<FileInfo> records = files_.list(folder_);
+  if (records.empty()) return;
+  const int64_t now = std::ranges::max(records, {}, &FileInfo::modified).modified;
+  for (const FileInfo& record : records) {
+    const std::chrono::nanoseconds age(now - record.modified);
+    if (record.path.ends_with(".done") && (age > kLifeOfIntent || isTableGone)) {
+      files_.remove(record.path.substr(0, record.path.rfind('.')) + ".intent");
+      files_.remove(record.path);
+    }
+    if (record.path.ends_with(".draft") && age > kLifeOfDraft) deleteStagedFiles(record.path);
+    if (record.path.ends_with(".next") && age > kLifeOfDraft) files_.remove(record.path);
+  }
+  if (isTableGone) files_.removeIfEmpty(folder_);
+  for (const std::string& folder : emptiedFolders) files_.removeIfEmpty(folder);
 }
 
 void Journal::clear() {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "core/runtime/statement_context.h"
+#include "core/runtime/contention.h"
 #include "storage/folder/intent.h"
 
 namespace osmia::engine {
@@ -25,6 +25,8 @@ namespace osmia::engine {
 ///
 /// By 1 and 4, a statement that lists a folder and then reads the journal finds the intent of every change that it has
 /// seen. It can thus correct the listing to the moment at which it took its pin.
+///
+/// A remote store has no pins, so there time stands in for 3 and 4: writers delete records that are old.
 class Journal {
  public:
   static constexpr std::string_view kFolderName = kOwnPrefix;
@@ -47,17 +49,20 @@ class Journal {
   /// The writes that were committed since, by their numbers.
   const std::map<uint64_t, Intent>& later() const { return later_; }
 
+  /// Lets the statement begin now instead.
+  void moveToPresent();
+
   // For writers.
 
   /// Creates the root and the journal, and finishes any write that was cut short.
-  void openForWriting(const StatementContext& context);
+  void openForWriting(const Waiter& waiter);
   /// A hidden path in `folder` for a new file of the write `id`. If that is never committed, the file is cleared away.
   std::string stagingPath(const std::string& id, const std::string& folder);
   /// Deletes the files that a write has staged.
   void abandon(const std::string& id);
 
   /// Waits for other commits, and finishes any that was cut short. Hold it until commit() returns.
-  std::unique_ptr<FileLock> lockForCommit(const StatementContext& context);
+  std::unique_ptr<FileLock> lockForCommit(const Waiter& waiter);
   /// The staged files are synced, and so are their folders.
   void commit(const std::string& id, const Intent& intent);
 
@@ -78,12 +83,14 @@ class Journal {
   void finishUnfinished();
   void deleteStagedFiles(const std::string& draftPath);
   void clear();
+  void clearOldRecords();
 
   FileSystem& files_;
   std::string root_;
   std::string folder_;
   std::unique_ptr<FileLock> pin_;
   bool wasMissing_ = false;
+  bool hasCommitted_ = false;
   /// Folders that this statement has created, and that go again if it commits nothing.
   std::vector<std::string> createdFolders_;
   uint64_t lastBefore_ = 0;

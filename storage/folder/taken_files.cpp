@@ -4,6 +4,8 @@
 
 #include "core/io/file_operations.h"
 #include "core/io/path_text.h"
+#include "core/runtime/contention.h"
+#include "storage/folder/intent.h"
 
 namespace osmia::engine {
 namespace {
@@ -14,6 +16,7 @@ void moveBack(FileSystem& files, const std::string& from, const std::string& to)
   createLastingFolders(files, to);
   for (const FileInfo& entry : files.list(from)) {
     const std::string target = pathUnder(to, lastNameOf(entry.path));
+    if (lastNameOf(entry.path).starts_with(kOwnPrefix)) continue;  // A store keeps its lock here.
     if (entry.isDirectory) {
       moveBack(files, entry.path, target);
     } else {
@@ -45,7 +48,8 @@ TakenFiles::TakenFiles(FileSystem& files, const std::string& home, const std::st
     std::set<std::string> emptiedFolders;
     for (const FileInfo& file : taken) {
       const std::optional<FileInfo> present = files.info(file.path);
-      if (!present || !isSameFile(*present, file)) throw SqlError("`{}` has changed while it was loaded", file.path);
+      if (!present) throw WriteConflict("`{}` has gone meanwhile", file.path);
+      if (!isSameFile(*present, file)) throw SqlError("`{}` has changed while it was loaded", file.path);
       const std::string hidden = pathUnder(folder_, pathBelow(home, file.path));
       if (hidingFolders.insert(parentOf(hidden)).second) createLastingFolders(files, parentOf(hidden));
       files.rename(file.path, hidden);
@@ -53,6 +57,9 @@ TakenFiles::TakenFiles(FileSystem& files, const std::string& home, const std::st
     }
     for (const std::string& folder : hidingFolders) files.syncDirectory(folder);
     for (const std::string& folder : emptiedFolders) files.syncDirectory(folder);
+  } catch (const WriteConflict&) {
+    putBack(files, folder_);
+    throw;
   } catch (const SqlError& error) {
     putBack(files, folder_);
     throw error.withHint("LOAD DATA takes its files. To copy them, write LOAD DATA LOCAL.");

@@ -80,8 +80,8 @@ class MysqlReader : public TableReader {
   /// Planning does not wait for the server, so this is the size of a large dimension table.
   double estimateRows() const override { return 100'000; }
 
-  std::unique_ptr<MorselSource> scan(const ScanRequest& request, Rows partitions) const override {
-    return makeMorselSource(partitions.size(), [this, request](size_t) -> BatchProducer {
+  std::unique_ptr<MorselSource> scan(const ScanRequest& request, const PartitionFilter& /*partitions*/) const override {
+    return makeMorselSource(1, [this, request](size_t) -> BatchProducer {
       const auto scan = std::make_shared<MysqlScan>(JdbcOptions(table_->format), schema_, request, context_);
       return [scan] { return scan->nextBatch(); };
     });

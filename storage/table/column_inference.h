@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/catalog/catalog.h"
+#include "storage/catalog/table.h"
 #include "storage/folder/folder_snapshot.h"
 
 // The columns that a table with a location takes from what lies there.

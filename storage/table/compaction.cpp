@@ -1,10 +1,11 @@
+#include "storage/table/compaction.h"
+
 #include <algorithm>
 #include <numeric>
 
-#include "core/base/check.h"
-#include "core/vector/reshape.h"
 #include "core/vector/vector_builder.h"
 #include "storage/table/table_writer.h"
+#include "storage/warehouse/paged_partitions.h"
 
 namespace osmia::engine {
 namespace {
@@ -13,7 +14,7 @@ constexpr size_t kFewestPieces = 8;
 
 /// Where the small pieces at the end of a partition begin, if they are enough to be worth merging. A piece joins them
 /// only when they have grown to a good part of its size, so each row is rewritten a logarithmic number of times.
-size_t startOfSmallTail(const std::vector<Piece>& pieces) {
+size_t startOfSmallTail(const std::vector<Piece>& pieces, size_t fewestPieces) {
   constexpr uint64_t kAlwaysSmall = 1024;
   constexpr double kMostBytes = 8 << 20;
   size_t start = pieces.size();
@@ -27,13 +28,13 @@ size_t startOfSmallTail(const std::vector<Piece>& pieces) {
     if (!isAlike || rows + piece.rowCount > kRowGroupRows || bytes > kMostBytes) break;
     rows += piece.rowCount;
   }
-  return pieces.size() - start >= kFewestPieces ? start : pieces.size();
+  return pieces.size() - start >= fewestPieces ? start : pieces.size();
 }
 
 void copyRows(const TableReader& from, RowWriter& to, const StatementContext& context) {
   ScanRequest request{.columns = std::vector<size_t>(from.schema().size())};
   std::iota(request.columns.begin(), request.columns.end(), 0);
-  const auto source = from.scan(request, consecutiveRows(0, from.partitions().rowCount));
+  const auto source = from.scan(request, {});
   BatchBuilder chunk(typesOf(from.schema()));
   while (const std::unique_ptr<Morsel> morsel = source->next()) {
     while (const std::optional<Batch> batch = readBatch(*morsel, request.columns.size())) {
@@ -56,14 +57,6 @@ struct PieceKind {
   bool operator==(const PieceKind&) const = default;
 };
 
-PieceKind kindOf(const Piece& piece, const Table& table, Warehouse& warehouse) {
-  PieceKind kind{.canBeReadAgain = !piece.loads.empty() && !piece.loads.front().columns.empty()};
-  const std::shared_ptr<const Segment> segment = piece.file->open(warehouse.files(), warehouse.cache());
-  for (const TableColumn& column : std::span(table.columns).first(table.dataColumnCount()))
-    kind.storedTypes.push_back(segment->typeOf(column.id).value_or(column.type));
-  return kind;
-}
-
 /// Consecutive pieces of one partition and one kind.
 struct PieceRun {
   std::string partition;
@@ -71,63 +64,121 @@ struct PieceRun {
   size_t end = 0;
 };
 
-/// Writes the runs, each of another partition, into one new segment, which takes their place.
-void rewriteRuns(Table& table, const PieceKind& kind, const std::vector<PieceRun>& runs, Transaction& transaction,
-                 const StatementContext& context) {
-  auto old =
-      std::make_shared<Table>(Table{.columns = table.columns, .partitionColumnCount = table.partitionColumnCount});
-  for (size_t i = 0; i < kind.storedTypes.size(); ++i) old->columns[i].type = kind.storedTypes[i];
-  Table fresh = *old;
-  for (const PieceRun& run : runs) {
-    const Partition& partition = table.partitions.at(run.partition);
-    const auto pieces = std::span(partition.pieces).subspan(run.begin, run.end - run.begin);
-    old->partitions[run.partition] = {.values = partition.values, .pieces = {pieces.begin(), pieces.end()}};
+class Compactor {
+ public:
+  Compactor(Table& table, Transaction& transaction, const StatementContext& context)
+      : table_(table), transaction_(transaction), context_(context) {}
+
+  /// Rewrites, of each partition, one run of the pieces that waste space, or else its small tail.
+  bool compactOnce(const Partitions& partitions, bool isThorough) {
+    std::vector<std::pair<PieceKind, std::vector<PieceRun>>> runsByKind;
+    for (const auto& [name, partition] : partitions) {
+      const std::optional<PieceRun> run = chooseRun(name, partition.pieces, isThorough);
+      if (!run) continue;
+      const PieceKind kind = kindOf(partition.pieces[run->begin]);
+      auto group = std::ranges::find_if(runsByKind, [&](const auto& each) { return each.first == kind; });
+      if (group == runsByKind.end()) group = runsByKind.insert(group, {kind, {}});
+      group->second.push_back(*run);
+    }
+    for (const auto& [kind, runs] : runsByKind) rewrite(kind, runs, partitions);
+    return !runsByKind.empty();
   }
-  copyRows(*readStoredTable(old, transaction.warehouse(), nullptr, context), *writeStoredTable(fresh, {}, transaction),
-           context);
-  for (const PieceRun& run : runs) {
-    OSMIA_CHECK(fresh.partitions.at(run.partition).pieces.size() == 1);
-    Piece merged = fresh.partitions.at(run.partition).pieces.front();
-    for (const Piece& piece : old->partitions.at(run.partition).pieces)
-      merged.loads.insert(merged.loads.end(), piece.loads.begin(), piece.loads.end());
-    std::vector<Piece>& pieces = table.partitions.at(run.partition).pieces;
-    pieces.erase(pieces.begin() + static_cast<ptrdiff_t>(run.begin) + 1,
-                 pieces.begin() + static_cast<ptrdiff_t>(run.end));
-    pieces[run.begin] = std::move(merged);
+
+ private:
+  PieceKind kindOf(const Piece& piece) const {
+    PieceKind kind{.canBeReadAgain = !piece.loads.empty() && !piece.loads.front().columns.empty()};
+    Warehouse& warehouse = transaction_.warehouse();
+    const std::shared_ptr<const Segment> segment = piece.file->open(warehouse.files(), warehouse.cache());
+    for (const TableColumn& column : std::span(table_.columns).first(table_.dataColumnCount()))
+      kind.storedTypes.push_back(segment->typeOf(column.id).value_or(column.type));
+    return kind;
   }
-}
+
+  /// A rewrite costs about as much as the rows that are left, so it waits until those that are gone are a good part.
+  bool wastesSpace(const Piece& piece, bool isThorough) const {
+    const uint64_t deleted = piece.rowCount - piece.liveRowCount();
+    return (isThorough ? deleted > 0 : 3 * deleted > piece.rowCount) ||
+           PagedPartitions::of(table_).isMostlyDropped(*piece.file);
+  }
+
+  std::optional<PieceRun> chooseRun(const std::string& name, const std::vector<Piece>& pieces, bool isThorough) const {
+    const size_t fewestPieces = isThorough ? 2 : kFewestPieces;
+    const auto wastes = [&](const Piece& piece) { return wastesSpace(piece, isThorough); };
+    const auto firstWaste = std::ranges::find_if(pieces, wastes);
+    const bool reclaimsSpace = firstWaste != pieces.end();
+    const size_t earliest = reclaimsSpace ? firstWaste - pieces.begin() : startOfSmallTail(pieces, fewestPieces);
+    if (earliest == pieces.size()) return std::nullopt;
+
+    PieceRun run{.partition = name};
+    run.end = reclaimsSpace ? std::find_if_not(firstWaste, pieces.end(), wastes) - pieces.begin() : pieces.size();
+    run.begin = run.end - 1;
+    const PieceKind kind = kindOf(pieces[run.begin]);
+    while (run.begin > earliest && kindOf(pieces[run.begin - 1]) == kind) --run.begin;
+    if (!reclaimsSpace && run.end - run.begin < fewestPieces) return std::nullopt;
+    return run;
+  }
+
+  /// Writes the runs, each of another partition, into one new segment, which takes their place.
+  void rewrite(const PieceKind& kind, const std::vector<PieceRun>& runs, const Partitions& partitions) {
+    auto old =
+        std::make_shared<Table>(Table{.columns = table_.columns, .partitionColumnCount = table_.partitionColumnCount});
+    for (size_t i = 0; i < kind.storedTypes.size(); ++i) old->columns[i].type = kind.storedTypes[i];
+    Table fresh = *old;
+    for (const PieceRun& run : runs) {
+      const Partition& partition = partitions.at(run.partition);
+      const auto pieces = std::span(partition.pieces).subspan(run.begin, run.end - run.begin);
+      old->partitions.append(run.partition, {.values = partition.values, .pieces = {pieces.begin(), pieces.end()}});
+    }
+    copyRows(*readStoredTable(old, transaction_, nullptr, context_), *writeStoredTable(fresh, {}, transaction_),
+             context_);
+
+    for (const PieceRun& run : runs) {
+      Partition partition = partitions.at(run.partition);
+      const auto begin = partition.pieces.begin() + static_cast<ptrdiff_t>(run.begin);
+      const auto end = partition.pieces.begin() + static_cast<ptrdiff_t>(run.end);
+      std::vector<Piece> merged = fresh.partitions.find(run.partition).value().pieces;
+      for (auto piece = begin; piece != end; ++piece)
+        std::ranges::copy(piece->loads, std::back_inserter(merged.front().loads));
+      partition.pieces.insert(partition.pieces.erase(begin, end), merged.begin(), merged.end());
+      table_.partitions.reorganize(run.partition, std::move(partition));
+    }
+  }
+
+  Table& table_;
+  Transaction& transaction_;
+  const StatementContext& context_;
+};
 
 }  // namespace
 
-void compactTable(Table& table, Transaction& transaction, const StatementContext& context) {
-  std::map<const SegmentFile*, uint64_t> liveRows;
-  for (const auto& partition : table.partitions) {
-    for (const Piece& piece : partition.second.pieces) liveRows[piece.file.get()] += piece.rowCount;
+void compactAfterCommit(const ChangedTable& changed, Warehouse& warehouse, const StatementContext& context) {
+  try {
+    Transaction transaction(warehouse, {context, nullptr});
+    const std::shared_ptr<const Table> before = transaction.findTable(changed.name);
+    if (!before || !before->is(TableKind::Stored)) return;
+    transaction.finishLookups();
+    Partitions partitions = changed.hasWaste ? before->partitions.all() : Partitions();
+    for (const std::string& name : changed.partitions) {
+      if (std::optional<Partition> partition = before->partitions.find(name))
+        partitions.emplace(name, std::move(*partition));
+    }
+    Table table = *before;
+    if (!Compactor(table, transaction, context).compactOnce(partitions, false)) return;
+    if (transaction.tryTakeTurns({changed.name}))
+      transaction.commit({change::AlterTable{changed.name, before, std::move(table)}});
+  } catch (const SqlError&) {
+    // The statement has had its commit, and a later one tries again.
+  } catch (const Cancelled&) {
+    // The same.
   }
-  const auto isMostlyDropped = [&](const Piece& piece) {
-    return 2 * liveRows[piece.file.get()] < piece.file->rowCount();
-  };
+}
 
-  // At most one run in each partition.
-  std::vector<std::pair<PieceKind, std::vector<PieceRun>>> runsByKind;
-  for (const auto& [name, partition] : table.partitions) {
-    const std::vector<Piece>& pieces = partition.pieces;
-    const auto firstDropped = std::ranges::find_if(pieces, isMostlyDropped);
-    const bool reclaimsSpace = firstDropped != pieces.end();
-    const size_t earliest = reclaimsSpace ? firstDropped - pieces.begin() : startOfSmallTail(pieces);
-    if (earliest == pieces.size()) continue;
-    PieceRun run{.partition = name};
-    run.end =
-        reclaimsSpace ? std::find_if_not(firstDropped, pieces.end(), isMostlyDropped) - pieces.begin() : pieces.size();
-    run.begin = run.end - 1;
-    const PieceKind kind = kindOf(pieces[run.begin], table, transaction.warehouse());
-    while (run.begin > earliest && kindOf(pieces[run.begin - 1], table, transaction.warehouse()) == kind) --run.begin;
-    if (!reclaimsSpace && run.end - run.begin < kFewestPieces) continue;
-    auto group = std::ranges::find_if(runsByKind, [&](const auto& each) { return each.first == kind; });
-    if (group == runsByKind.end()) group = runsByKind.insert(group, {kind, {}});
-    group->second.push_back(std::move(run));
+void compactFully(Table& table, const Partitions& partitions, Transaction& transaction,
+                  const StatementContext& context) {
+  Partitions current = partitions;
+  while (Compactor(table, transaction, context).compactOnce(current, true)) {
+    for (auto& [name, partition] : current) partition = table.partitions.find(name).value();
   }
-  for (const auto& [kind, runs] : runsByKind) rewriteRuns(table, kind, runs, transaction, context);
 }
 
 }  // namespace osmia::engine

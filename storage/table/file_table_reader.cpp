@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "core/io/path_text.h"
 #include "storage/folder/data_files.h"
 #include "storage/table/partitioned_reader.h"
+#include "storage/table/read_ahead.h"
 #include "storage/table/table_folders.h"
 
 namespace osmia::engine {
@@ -30,60 +32,87 @@ FileEstimate estimateFromSize(double bytes, const Schema& schema) {
   return {bytes / (kBytesPerCell * static_cast<double>(schema.size()))};
 }
 
-std::shared_ptr<const Table> withPartitions(const Table& declared, Partitions partitions) {
-  auto table = std::make_shared<Table>(declared);
-  table->partitions = std::move(partitions);
-  return table;
-}
-
 class FileTableReader final : public PartitionedReader {
  public:
-  FileTableReader(std::shared_ptr<const Table> declared, TableFolders folders, const StatementContext& context)
-      : PartitionedReader(withPartitions(*declared, folders.partitions())),
-        declared_(std::move(declared)),
-        folders_(std::move(folders)),
+  FileTableReader(std::shared_ptr<const Table> declared, FolderSnapshot& snapshot, const StatementContext& context)
+      : PartitionedReader(std::move(declared)),
+        snapshot_(snapshot),
+        folders_(std::make_shared<TableFolders>(table(), snapshot, context)),
         context_(context) {}
 
   double estimateRows() const override { return estimate().rows; }
-  ColumnEstimate estimateColumn(size_t column) const override {
-    return column < estimate().columns.size() ? estimate().columns[column] : ColumnEstimate();
+
+  std::unique_ptr<MorselSource> scan(const ScanRequest& request, const PartitionFilter& late) const override {
+    std::unique_ptr<MorselSource> source = PartitionedReader::scan(request, late);
+    const auto isRemote = [](const NamedPartition& each) { return isRemotePath(each.second.location); };
+    const bool waitsForNetwork = isRemotePath(table().location) || std::ranges::any_of(partitions(), isRemote);
+    return waitsForNetwork ? readAhead(std::move(source), context_) : std::move(source);
   }
 
  private:
+  std::shared_ptr<PartitionedReader> copy() const override {
+    auto same = std::make_shared<FileTableReader>(*this);
+    same->estimate_.reset();
+    return same;
+  }
+
+  Partitions findPartitions() const override { return folders_->partitions(filter()); }
+
+  ColumnEstimate estimateDataColumn(size_t column) const override {
+    return column < estimate().columns.size() ? estimate().columns[column] : ColumnEstimate();
+  }
+
+  const FormatSpec& formatOf(const Partition& partition) const {
+    return partition.format ? *partition.format : table().format;
+  }
+
   const FileEstimate& estimate() const {
-    if (!estimate_) estimate_ = table().partitions.empty() ? FileEstimate() : estimateFromLastPartition();
+    if (!estimate_) estimate_ = partitions().empty() ? FileEstimate() : estimateFromLastPartition();
     return *estimate_;
   }
 
   /// Its largest file stands for all of the table's.
   FileEstimate estimateFromLastPartition() const {
-    const std::vector<FileInfo> files = folders_.filesOf(table().partitions.rbegin()->second);
-    const auto bytes = static_cast<double>(bytesOf(files) * table().partitions.size());
+    const Partition& last = partitions().rbegin()->second;
+    const std::vector<FileInfo> files = folders_->filesOf(last);
+    const auto bytes = static_cast<double>(bytesOf(files) * partitions().size());
     if (bytes == 0) return {};
     const FileInfo& largest = *std::ranges::max_element(files, {}, &FileInfo::size);
-    const auto sample = makeFileFormat(table().format, context_)->estimate(largest, table().dataSchema(), context_);
+    const auto sample = makeFileFormat(formatOf(last), context_)->estimate(largest, table().dataSchema(), context_);
     return sample ? scaledUp(*sample, bytes / static_cast<double>(largest.size)) : estimateFromSize(bytes, schema());
+  }
+
+  void beginScan(const std::vector<const NamedPartition*>& chosen) const override {
+    snapshot_.noteRead(table().location, folders_->foldersPassing(filter()));
+    std::vector<std::string> folders;
+    for (const NamedPartition* partition : chosen) {
+      if (!partition->second.location.empty()) snapshot_.noteRead(partition->second.location, nullptr);
+      for (const FileInfo& folder : folders_->foldersOf(partition->second)) {
+        if (folder.isDirectory) folders.push_back(folder.path);
+      }
+    }
+    snapshot_.listTogether(folders, context_);
   }
 
   /// A folder that does not exist yet holds no rows, as in Hive.
   void reportMissingFolder(const Partition& partition) const {
-    const std::string folder = folders_.folderForNewFiles(partition);
+    const std::string folder = folders_->folderForNewFiles(partition);
     if (isGlob(folder)) throw SqlError("no file matches the path `{}`", folder);
     if (!table().isManaged) context_.warn(fmt::format("the location `{}` does not exist, so it has no rows", folder));
   }
 
   OpenPartition prepare(const NamedPartition& partition, const ScanRequest& request) const override {
-    std::vector<FileInfo> files = folders_.filesOf(partition.second);
-    if (files.empty() && folders_.foldersOf(partition.second).empty()) reportMissingFolder(partition.second);
+    std::vector<FileInfo> files = folders_->filesOf(partition.second);
+    if (files.empty() && folders_->foldersOf(partition.second).empty()) reportMissingFolder(partition.second);
     context_.expectWork(bytesOf(files));
-    return [this, request, files = std::move(files)] {
-      return makeFileFormat(table().format, context_)->read(files, table().dataSchema(), request, context_);
+    return [this, &partition, request, files = std::move(files)] {
+      return makeFileFormat(formatOf(partition.second), context_)->read(files, table().dataSchema(), request, context_);
     };
   }
 
-  std::shared_ptr<const Table> declared_;
-  /// It remembers what it has listed.
-  mutable TableFolders folders_;
+  FolderSnapshot& snapshot_;
+  /// It remembers what it has listed, for all copies.
+  std::shared_ptr<TableFolders> folders_;
   const StatementContext& context_;
   mutable std::optional<FileEstimate> estimate_;
 };
@@ -103,7 +132,7 @@ class FileListReader final : public TableReader {
   const Schema& schema() const override { return schema_; }
   double estimateRows() const override { return estimateFromSize(static_cast<double>(bytesOf(files_)), schema_).rows; }
 
-  std::unique_ptr<MorselSource> scan(const ScanRequest& request, Rows /*partitions*/) const override {
+  std::unique_ptr<MorselSource> scan(const ScanRequest& request, const PartitionFilter& /*partitions*/) const override {
     ScanRequest watched = request;
     watched.hasLostData = hasLostData_;
     context_.expectWork(bytesOf(files_));
@@ -123,12 +152,7 @@ class FileListReader final : public TableReader {
 TableReaderPtr readFileTable(std::shared_ptr<const Table> table, FolderSnapshot& folders,
                              const StatementContext& context) {
   checkIsPlainFolderTable(*table);
-  folders.noteRead(table->location);
-  for (const auto& [name, partition] : table->partitions) {
-    if (!partition.location.empty()) folders.noteRead(partition.location);
-  }
-  TableFolders ofTable(*table, folders, context);
-  return std::make_shared<FileTableReader>(std::move(table), std::move(ofTable), context);
+  return std::make_shared<FileTableReader>(std::move(table), folders, context);
 }
 
 TableReaderPtr readFiles(std::vector<FileInfo> files, const FormatSpec& format, Schema schema,

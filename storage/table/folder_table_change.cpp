@@ -1,6 +1,7 @@
 #include "storage/table/folder_table_change.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/ascii.h"
 #include "core/io/path_text.h"
@@ -63,20 +64,26 @@ FolderTableChange::FolderTableChange(Table& table, FolderAccess access)
       choice_(table.format, access_.context) {
   checkIsPlainFolderTable(table);
   refuseTableFormats(access_.snapshot, table.location);
-  if (std::ranges::all_of(table.partitions, [](const auto& each) { return each.second.location.empty(); })) return;
+  for (const auto& [name, partition] : table.partitions.withOwnLocations())
+    partitionsByFolder_.emplace(partition.location, name);
+}
+
+Partition FolderTableChange::partitionOf(const std::vector<Value>& values) const {
+  return table_.partitions.find(partitionName(table_.partitionSchema(), values)).value_or(Partition{.values = values});
+}
+
+/// The usual folders of two partitions never overlap, so they matter only to one with a location of its own.
+void FolderTableChange::noteUsualFolders() {
+  if (std::exchange(knowsUsualFolders_, true)) return;
   for (const auto& [name, partition] : folders_.partitions()) {
-    if (!partition.location.empty()) partitionsByFolder_.emplace(partition.location, name);
     for (const FileInfo& folder : folders_.foldersOf(partition)) partitionsByFolder_.emplace(folder.path, name);
   }
 }
 
-Partition FolderTableChange::partitionOf(const std::vector<Value>& values) const {
-  const auto known = table_.partitions.find(partitionName(table_.partitionSchema(), values));
-  return known != table_.partitions.end() ? known->second : Partition{.values = values};
-}
-
 void FolderTableChange::checkIsOwnFolder(const std::string& folder, const std::vector<Value>& values) {
   if (partitionsByFolder_.empty()) return;
+  const bool isNearUsualFolders = isAtOrUnder(folder, table_.location) || isAtOrUnder(table_.location, folder);
+  if (isNearUsualFolders && !partitionOf(values).location.empty()) noteUsualFolders();
   const std::string name = partitionName(table_.partitionSchema(), values);
   const auto check = [&](const std::pair<const std::string, std::string>& owner) {
     if (owner.second == name) return;
@@ -113,9 +120,16 @@ std::string FolderTableChange::openPartition(const std::vector<Value>& values) {
   checkIsOwnFolder(folder, values);
 
   const std::string name = partitionName(columns, values);
-  table_.droppedPartitions.erase(name);
-  if (!values.empty() && !table_.findsPartitions && !table_.partitions.contains(name))
-    table_.partitions[name] = {.values = values, .location = folders_.locationToRecord(values)};
+  const std::optional<Partition> known = values.empty() ? std::nullopt : table_.partitions.find(name);
+  if (known && known->format) {
+    throw SqlError("cannot write to the partition `{}`, whose format is not the table's", name)
+        .withHint("Drop it first.");
+  }
+  const bool isRecorded = table_.findsPartitions ? !known || !known->isDropped : known && !known->isDropped;
+  if (!values.empty() && !isRecorded) {
+    table_.partitions.append(
+        name, {.values = values, .location = table_.findsPartitions ? "" : folders_.locationToRecord(values)});
+  }
   return folder;
 }
 

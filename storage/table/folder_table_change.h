@@ -40,6 +40,7 @@ class FolderTableChange {
 
  private:
   Partition partitionOf(const std::vector<Value>& values) const;
+  void noteUsualFolders();
   void checkIsOwnFolder(const std::string& folder, const std::vector<Value>& values);
   void checkHoldsNoOtherData(const FileInfo& subfolder) const;
   void removeRowsIn(const std::string& folder);
@@ -50,8 +51,9 @@ class FolderTableChange {
   FolderWrite& write_;
   TableFolders folders_;
   FileChoice choice_;
-  /// Each partition's folders. Only partitions with locations of their own can overlap, so without any it is empty.
+  /// The partitions with locations of their own and, once they are needed, the usual folders of the others.
   std::multimap<std::string, std::string> partitionsByFolder_;
+  bool knowsUsualFolders_ = false;
 };
 
 }  // namespace osmia::engine

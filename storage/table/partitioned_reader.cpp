@@ -2,8 +2,6 @@
 
 #include <deque>
 
-#include "core/vector/vector_builder.h"
-
 namespace osmia::engine {
 namespace {
 
@@ -50,31 +48,49 @@ struct PartitionsSource final : MorselSource {
 }  // namespace
 
 PartitionedReader::PartitionedReader(std::shared_ptr<const Table> table)
-    : table_(std::move(table)), schema_(table_->schema()) {
-  for (const NamedPartition& partition : table_->partitions) partitions_.push_back(&partition);
+    : table_(std::move(table)), schema_(table_->schema()) {}
+
+TableReaderPtr PartitionedReader::keeping(const PartitionFilter& filter) const {
+  const std::shared_ptr<PartitionedReader> narrower = copy();
+  narrower->filter_ = filter_ & filter;
+  narrower->partitions_ = nullptr;
+  return narrower;
 }
 
-Batch PartitionedReader::partitions() const {
-  Batch values{.rowCount = partitions_.size()};
-  for (const Field& column : table_->partitionSchema()) {
-    VectorBuilder builder(column.type);
-    for (const NamedPartition* partition : partitions_)
-      builder.appendRow(*partition->second.values[values.columns.size()].vector(), 0);
-    values.columns.push_back(builder.finish());
+const Partitions& PartitionedReader::partitions() const {
+  if (!partitions_) partitions_ = std::make_shared<const Partitions>(findPartitions());
+  return *partitions_;
+}
+
+ColumnEstimate PartitionedReader::estimateColumn(size_t column) const {
+  if (column < table_->dataColumnCount()) return estimateDataColumn(column);
+  if (const std::optional<double> count = estimatePartitionCount()) return {count, true};
+  ColumnEstimate estimate{static_cast<double>(partitions().size()), true};
+  ColumnBounds& bounds = estimate.bounds;
+  for (const auto& [name, partition] : partitions()) {
+    const Value& value = partition.values[column - table_->dataColumnCount()];
+    if (value.isNull()) continue;
+    if (!bounds.least || value.compare(*bounds.least) < 0) bounds.least = value;
+    if (!bounds.greatest || value.compare(*bounds.greatest) > 0) bounds.greatest = value;
   }
-  return values;
+  if (bounds.least && bounds.least == bounds.greatest) estimate.distinct = 1;
+  return estimate;
 }
 
-std::unique_ptr<MorselSource> PartitionedReader::scan(const ScanRequest& request, Rows partitions) const {
+std::unique_ptr<MorselSource> PartitionedReader::scan(const ScanRequest& request, const PartitionFilter& late) const {
+  std::vector<const NamedPartition*> chosen;
+  for (const NamedPartition& partition : partitions()) chosen.push_back(&partition);
+  chosen = late.choose(std::move(chosen));
+  beginScan(chosen);
+
   ScanRequest data = request;
   std::erase_if(data.columns, [&](size_t column) { return column >= table_->dataColumnCount(); });
   auto source = std::make_unique<PartitionsSource>();
   source->dataColumns = data.columns.size();
-  for (const uint32_t index : partitions) {
-    auto partition = std::make_shared<PartitionScan>(PartitionScan{.open = prepare(*partitions_[index], data)});
-    for (const size_t column : std::span(request.columns).subspan(data.columns.size())) {
-      partition->constants.push_back(partitions_[index]->second.values[column - table_->dataColumnCount()]);
-    }
+  for (const NamedPartition* each : chosen) {
+    auto partition = std::make_shared<PartitionScan>(PartitionScan{.open = prepare(*each, data)});
+    for (const size_t column : std::span(request.columns).subspan(data.columns.size()))
+      partition->constants.push_back(each->second.values[column - table_->dataColumnCount()]);
     source->pending.push_back(std::move(partition));
   }
   return source;

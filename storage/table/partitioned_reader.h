@@ -8,25 +8,39 @@ namespace osmia::engine {
 class PartitionedReader : public TableReader {
  public:
   const Schema& schema() const final { return schema_; }
-  Batch partitions() const final;
-  std::unique_ptr<MorselSource> scan(const ScanRequest& request, Rows partitions) const final;
+  size_t partitionColumnCount() const final { return table_->partitionColumnCount; }
+  TableReaderPtr keeping(const PartitionFilter& filter) const final;
+  ColumnEstimate estimateColumn(size_t column) const final;
+  std::unique_ptr<MorselSource> scan(const ScanRequest& request, const PartitionFilter& partitions) const override;
 
  protected:
-  using NamedPartition = std::pair<const std::string, Partition>;
   /// Starts to read a partition, when its turn has come.
   using OpenPartition = std::function<std::unique_ptr<MorselSource>()>;
 
   explicit PartitionedReader(std::shared_ptr<const Table> table);
 
   const Table& table() const { return *table_; }
+  /// What keeping() has been asked for.
+  const PartitionFilter& filter() const { return filter_; }
+  /// Those that pass it. They are looked up on first use.
+  const Partitions& partitions() const;
 
+  virtual std::shared_ptr<PartitionedReader> copy() const = 0;
+  virtual Partitions findPartitions() const = 0;
+  virtual ColumnEstimate estimateDataColumn(size_t column) const = 0;
+  /// Without looking them up, if that can be avoided.
+  virtual std::optional<double> estimatePartitionCount() const { return std::nullopt; }
+
+  /// Called for all the partitions of a scan before any is prepared.
+  virtual void beginScan(const std::vector<const NamedPartition*>& /*partitions*/) const {}
   /// Tells the statement how much work to expect. `request` has only data columns.
   virtual OpenPartition prepare(const NamedPartition& partition, const ScanRequest& request) const = 0;
 
  private:
   std::shared_ptr<const Table> table_;
   Schema schema_;
-  std::vector<const NamedPartition*> partitions_;
+  PartitionFilter filter_;
+  mutable std::shared_ptr<const Partitions> partitions_;
 };
 
 }  // namespace osmia::engine

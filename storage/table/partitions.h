@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/catalog/catalog.h"
+#include "storage/catalog/table.h"
 
 // Partitions as Hive names them: `dt=2024-01-01/hour=9`.
 

@@ -2,26 +2,21 @@
 
 #include "storage/table/partitions.h"
 #include "storage/table/table_writer.h"
+#include "storage/warehouse/transaction.h"
 
 namespace osmia::engine {
 namespace {
-
-void widen(std::optional<Value>& bound, const std::optional<Value>& other, int direction) {
-  if (other && (!bound || bound->type() != other->type() || other->compare(*bound) * direction > 0)) bound = other;
-}
 
 /// Writes one segment, with the row groups of all partitions.
 class StoredTableWriter final : public TableWriter {
  public:
   StoredTableWriter(Table& table, const WriteOptions& options, Transaction& transaction)
-      : table_(table),
-        options_(options),
-        transaction_(transaction),
-        partitionColumns_(table.partitionSchema()),
-        file_(transaction.createSegment()) {
+      : table_(table), options_(options), transaction_(transaction), partitionColumns_(table.partitionSchema()) {
     std::vector<StoredColumn> columns;
     for (size_t i = 0; i < table.dataColumnCount(); ++i)
       columns.push_back({table.columns[i].id, table.columns[i].type});
+    name_ = transaction.nameNewFile(".segment");
+    file_ = transaction.warehouse().files().create(transaction.warehouse().pathOf(name_.name));
     segment_ = SegmentWriter::create(*file_, std::move(columns));
     if (options.onlyPartition)
       written_[partitionName(partitionColumns_, *options.onlyPartition)].values = *options.onlyPartition;
@@ -46,16 +41,18 @@ class StoredTableWriter final : public TableWriter {
     std::shared_ptr<const SegmentFile> file;
     if (rowCount_ > 0) {
       segment_->finish();
-      file = transaction_.keepSegment(*file_, rowCount_);
+      Warehouse& warehouse = transaction_.warehouse();
+      if (warehouse.isDurable()) file_->sync();
+      file = std::make_shared<SegmentFile>(warehouse.segmentFolder(), name_, rowCount_, file_->size());
       updateSummaries();
     }
+    if (options_.beforeAdding) options_.beforeAdding(written_);
     for (auto& [name, added] : written_) {
-      Partition& partition = table_.partitions[name];
-      partition.values = added.values;
-      if (options_.overwrite) partition.pieces.clear();
-      for (Piece& piece : added.pieces) {
-        piece.file = file;
-        partition.pieces.push_back(std::move(piece));
+      for (Piece& piece : added.pieces) piece.file = file;
+      if (options_.overwrite) {
+        table_.partitions.replace(name, std::move(added));
+      } else if (!added.pieces.empty() || !table_.partitions.find(name)) {
+        table_.partitions.append(name, std::move(added));
       }
     }
   }
@@ -65,9 +62,10 @@ class StoredTableWriter final : public TableWriter {
     Partition& partition = written_[run.name];
     partition.values = run.values;
     std::vector<Piece>& pieces = partition.pieces;
-    if (pieces.empty() || pieces.back().firstRowGroup + pieces.back().rowGroupCount != rowGroupCount_) {
-      pieces.push_back({.firstRowGroup = rowGroupCount_});
-    }
+    const bool continuesPiece = !pieces.empty() &&
+                                pieces.back().firstRowGroup + pieces.back().rowGroupCount == rowGroupCount_ &&
+                                pieces.back().rowCount + run.rows.rowCount <= Piece::kMostRows;
+    if (!continuesPiece) pieces.push_back({.firstRowGroup = rowGroupCount_});
     ++pieces.back().rowGroupCount;
     pieces.back().rowCount += run.rows.rowCount;
     ++rowGroupCount_;
@@ -76,13 +74,9 @@ class StoredTableWriter final : public TableWriter {
 
   void updateSummaries() {
     for (size_t i = 0; i < table_.dataColumnCount(); ++i) {
-      const ColumnSummary& added = segment_->summaries()[i];
       std::optional<ColumnSummary>& summary = table_.columns[i].summary;
-      if (!summary || (options_.overwrite && partitionColumns_.empty())) summary.emplace();
-      summary->distinct.merge(added.distinct);
-      if (table_.columns[i].type.physical() >= PhysicalType::String) continue;
-      widen(summary->bounds.least, added.bounds.least, -1);
-      widen(summary->bounds.greatest, added.bounds.greatest, 1);
+      if (options_.overwrite && partitionColumns_.empty()) summary.reset();
+      widenSummary(summary, segment_->summaries()[i]);
     }
   }
 
@@ -90,9 +84,10 @@ class StoredTableWriter final : public TableWriter {
   WriteOptions options_;
   Transaction& transaction_;
   Schema partitionColumns_;
+  WarehouseFile name_;
   std::unique_ptr<File> file_;
   std::unique_ptr<SegmentWriter> segment_;
-  std::map<std::string, Partition> written_;
+  Partitions written_;
   uint64_t rowGroupCount_ = 0;
   uint64_t rowCount_ = 0;
 };

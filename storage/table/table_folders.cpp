@@ -76,7 +76,7 @@ const TableFolders::Subfolders& TableFolders::subfoldersOf(const Place& place) {
   return subfolders;
 }
 
-void TableFolders::collectPartitions(const Place& place, Partitions& found) {
+void TableFolders::collectPartitions(const Place& place, const PartitionFilter& filter, Partitions& found) {
   if (place.values.size() == columns_.size()) {
     found.try_emplace(partitionName(columns_, place.values), Partition{.values = place.values});
     return;
@@ -87,35 +87,58 @@ void TableFolders::collectPartitions(const Place& place, Partitions& found) {
     throw SqlError("the folder `{}` does not name a value of type {}", subfolders.misnamed.front(),
                    columns_[place.values.size()].type.toString());
   }
+  std::vector<const Place*> allowed;
+  std::vector<std::string> toList;
   for (const auto& [name, places] : subfolders.byValue) {
-    for (const Place& deeper : places) collectPartitions(deeper, found);
+    if (!filter.allows(place.values.size(), places.front().values.back())) continue;
+    for (const Place& deeper : places) {
+      allowed.push_back(&deeper);
+      if (deeper.values.size() < columns_.size()) toList.push_back(deeper.entry.path);
+    }
   }
+  folders_.listTogether(toList, context_);
+  for (const Place* deeper : allowed) collectPartitions(*deeper, filter, found);
 }
 
-Partitions TableFolders::findPartitions() {
+Partitions TableFolders::findPartitions(const PartitionFilter& filter) {
   Partitions found;
-  for (const Place& top : tops()) collectPartitions(top, found);
+  for (const Place& top : tops()) collectPartitions(top, filter, found);
+  filter.apply(found);
   // A folder that a partition of another name has taken along, as in a rename, is not a partition of its own too.
-  std::set<std::string_view> taken;
-  for (const auto& [name, partition] : table_.partitions) {
-    if (!partition.location.empty()) taken.insert(partition.location);
-  }
+  std::set<std::string> taken;
+  for (const auto& [name, partition] : table_.partitions.withOwnLocations()) taken.insert(partition.location);
   if (taken.empty()) return found;
-  std::erase_if(found, [&](const auto& partition) {
-    return !table_.partitions.contains(partition.first) &&
-           std::ranges::all_of(foldersOf(partition.second),
-                               [&](const FileInfo& each) { return taken.contains(each.path); });
+  std::erase_if(found, [&](const NamedPartition& partition) {
+    const auto isTaken = [&](const FileInfo& folder) { return taken.contains(folder.path); };
+    return std::ranges::all_of(foldersOf(partition.second), isTaken) && !table_.partitions.find(partition.first);
   });
   return found;
 }
 
-Partitions TableFolders::partitions() {
+Partitions TableFolders::partitions(const PartitionFilter& filter) {
   if (columns_.empty()) return {{"", {}}};
-  Partitions all = table_.partitions;
-  if (!table_.findsPartitions) return all;
-  all.merge(findPartitions());
-  for (const std::string& name : table_.droppedPartitions) all.erase(name);
+  Partitions all = table_.partitions.select(filter);
+  if (table_.findsPartitions) all.merge(findPartitions(filter));
+  std::erase_if(all, [](const NamedPartition& each) { return each.second.isDropped; });
   return all;
+}
+
+FolderSnapshot::Covers TableFolders::foldersPassing(const PartitionFilter& filter) const {
+  if (filter.tests.empty() || isGlob(table_.location)) return nullptr;
+  return [filter, columns = columns_, top = table_.location, zone = context_.timeZone()](const std::string& folder) {
+    const std::vector<std::string_view> names = splitText(pathBelow(top, folder), '/');
+    Partitions one{{"", {}}};
+    for (size_t level = 0; level < columns.size(); ++level) {
+      const std::optional<PartitionStep> step = level < names.size() ? parsePartitionStep(names[level]) : std::nullopt;
+      const bool isOfColumn = step && equalsIgnoreCase(step->key, columns[level].name);
+      const std::optional<Value> value =
+          isOfColumn ? parsePartitionValue(*step, columns[level].type, zone) : std::nullopt;
+      if (!value) return true;
+      one.begin()->second.values.push_back(*value);
+    }
+    filter.apply(one);
+    return !one.empty();
+  };
 }
 
 /// The places whose paths agree with `values`, and fix at least the first `depth` of them.

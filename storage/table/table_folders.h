@@ -1,11 +1,9 @@
 #pragma once
 
-#include "storage/catalog/catalog.h"
+#include "storage/catalog/table.h"
 #include "storage/folder/folder_snapshot.h"
 
 namespace osmia::engine {
-
-using Partitions = std::map<std::string, Partition>;
 
 /// Where the partitions and files of a table with a location lie. A partition is its values, not its folder's spelling:
 /// `m=1` and `m=01`, or `New York` and `New%20York`, are folders of one partition.
@@ -14,10 +12,12 @@ class TableFolders {
   /// The table outlives it.
   TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context);
 
-  /// All that a query sees. A table without partition columns has one, named "".
-  Partitions partitions();
+  /// Those that a query with this filter sees. A table without partition columns has one, named "".
+  Partitions partitions(const PartitionFilter& filter = {});
   /// Those that have a folder under the table's location, whether or not the table knows them.
-  Partitions findPartitions();
+  Partitions findPartitions(const PartitionFilter& filter = {});
+  /// Tells whether a folder under the table's location may hold rows of partitions that pass, whether or not it exists.
+  FolderSnapshot::Covers foldersPassing(const PartitionFilter& filter) const;
 
   /// The folders, or files, that hold a partition's rows.
   std::vector<FileInfo> foldersOf(const Partition& partition);
@@ -45,7 +45,7 @@ class TableFolders {
   std::vector<Value> valuesAbove(const FileInfo& top) const;
   const Subfolders& subfoldersOf(const Place& place);
   std::string stepName(size_t level, const Value& value) const;
-  void collectPartitions(const Place& place, Partitions& found);
+  void collectPartitions(const Place& place, const PartitionFilter& filter, Partitions& found);
   std::vector<Place> placesMatching(const std::vector<Value>& values, size_t depth);
 
   const Table& table_;

@@ -1,19 +1,28 @@
 #pragma once
 
-#include "storage/catalog/warehouse.h"
-#include "storage/folder/folder_snapshot.h"
+#include "storage/catalog/table.h"
 
 namespace osmia::engine {
 
-/// One table as a statement sees it, wherever its rows lie. It lives no longer than the statement.
+class FolderSnapshot;
+class RowIds;
+class TableReader;
+class Transaction;
+
+using TableReaderPtr = std::shared_ptr<const TableReader>;
+
+/// One table as a statement sees it, wherever its rows lie. It lives no longer than the statement, and but for the
+/// sources that it makes, it is for the statement's own thread.
 class TableReader {
  public:
   virtual ~TableReader() = default;
 
   virtual const Schema& schema() const = 0;
 
-  /// A row for each partition, with its values for the schema's last columns.
-  virtual Batch partitions() const { return {.rowCount = 1}; }
+  /// They are the schema's last columns.
+  virtual size_t partitionColumnCount() const { return 0; }
+  /// For a table with partition columns: the same table with only some of its partitions. No other is ever listed.
+  virtual TableReaderPtr keeping(const PartitionFilter& /*filter*/) const { return nullptr; }
 
   // Estimates, for the planner.
   virtual double estimateRows() const = 0;
@@ -22,19 +31,18 @@ class TableReader {
   /// Whether a second scan gives the same rows, and sooner than a copy of the first would.
   virtual bool isCheapToRescan() const { return false; }
 
-  /// Reads the given rows of partitions(). The request's columns are in ascending order, and its filter is not about
-  /// partition columns. The reader outlives the source.
-  virtual std::unique_ptr<MorselSource> scan(const ScanRequest& request, Rows partitions) const = 0;
+  /// The request's columns are in ascending order, and its filter is not about partition columns; `partitions` may rule
+  /// out more of those, by what only the running query knows. The reader outlives the source.
+  virtual std::unique_ptr<MorselSource> scan(const ScanRequest& request, const PartitionFilter& partitions) const = 0;
 };
-
-using TableReaderPtr = std::shared_ptr<const TableReader>;
 
 /// Converts a column that was stored before ALTER TABLE changed its type.
 using ConvertColumn = std::function<VectorPtr(const VectorPtr&, const Type&)>;
 
-/// The caller holds a snapshot that has the table for as long as it uses the reader.
-TableReaderPtr readStoredTable(std::shared_ptr<const Table> table, Warehouse& warehouse, ConvertColumn convert,
-                               const StatementContext& context);
+/// The transaction, which has found the table, learns which partitions are read. With `rowIds`, a BIGINT column of each
+/// row's id follows the data columns.
+TableReaderPtr readStoredTable(std::shared_ptr<const Table> table, Transaction& transaction, ConvertColumn convert,
+                               const StatementContext& context, RowIds* rowIds = nullptr);
 
 /// For a table with a location.
 TableReaderPtr readFileTable(std::shared_ptr<const Table> table, FolderSnapshot& folders,

@@ -11,6 +11,8 @@ struct WriteOptions {
   bool overwrite = false;
   /// The one partition that all rows go to, if that is known. It is written even if there are no rows.
   std::optional<std::vector<Value>> onlyPartition;
+  /// For a stored table: may amend the new pieces of each partition, once all rows are written.
+  std::function<void(Partitions&)> beforeAdding = nullptr;
 };
 
 /// Writes rows with all of a table's columns, those of one partition best together. finish() updates the Table that
@@ -29,9 +31,5 @@ std::unique_ptr<TableWriter> writeStoredTable(Table& table, const WriteOptions& 
 /// For a table with a location. The rows appear when the statement's FolderWrites commit.
 std::unique_ptr<TableWriter> writeFileTable(FolderTableChange& change, const WriteOptions& options,
                                             const StatementContext& context);
-
-/// Merges a stored table's small pieces, and moves its rows out of segments that are mostly dropped rows.
-/// Values keep the types that they were stored in, so it never changes an answer.
-void compactTable(Table& table, Transaction& transaction, const StatementContext& context);
 
 }  // namespace osmia::engine

@@ -43,7 +43,8 @@ class UnreadTable final : public TableReader {
 
   const Schema& schema() const override { return schema_; }
   double estimateRows() const override { return rows_; }
-  std::unique_ptr<MorselSource> scan(const ScanRequest& /*request*/, Rows /*partitions*/) const override {
+  std::unique_ptr<MorselSource> scan(const ScanRequest& /*request*/,
+                                     const PartitionFilter& /*partitions*/) const override {
     std::abort();
   }
 

@@ -56,6 +56,13 @@ std::vector<Case> cases() {
       {"Overwrite", kStored, "INSERT OVERWRITE t SELECT id * 2 FROM t"},
       {"OverwritePartitions", kPartitioned, "INSERT OVERWRITE t VALUES (1, 8), (2, 20)"},
       {"LoadData", stored + input, "LOAD DATA INPATH '${root}/in' OVERWRITE INTO TABLE t"},
+      {"Update", kPartitioned, "UPDATE t SET id = -id, p = 1 WHERE id IN (1, 9)"},
+      {"Delete", stored + "; DELETE FROM t WHERE id = 0", "DELETE FROM t WHERE id = 1"},
+      {"Merge", kPartitioned,
+       "MERGE INTO t USING range(7, 12) s ON t.id = s.id WHEN MATCHED AND s.id = 7 THEN DELETE "
+       "WHEN MATCHED THEN UPDATE SET id = 0 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 0)"},
+      {"SplitPage", "CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id AS p FROM range(256)",
+       "INSERT INTO t VALUES (1, 1000)", {"SELECT count(*) FROM t WHERE p > 250"}},
       {"CompactSmallPieces", oneShortOfCompaction(), "INSERT INTO t VALUES (7)"},
       {"CompactDroppedRows", kPartitioned, "ALTER TABLE t DROP PARTITION (p = 0)"},
       {"MultiInsert",
@@ -107,7 +114,8 @@ std::vector<Case> cases() {
 /// What a new process finds.
 struct State {
   std::vector<Lines> answers;
-  size_t segmentsAfterNextWrite = 0;
+  /// What is left in the warehouse once the next writer has dropped everything.
+  Lines filesUnaccountedFor;
 };
 
 class Crash : public ScratchWarehouse, public ::testing::WithParamInterface<Case> {
@@ -140,8 +148,7 @@ class Crash : public ScratchWarehouse, public ::testing::WithParamInterface<Case
     for (const DiskImage& image : images) {
       const State found = observe(image);
       checkAnswers(found.answers, error.empty());
-      EXPECT_EQ(found.segmentsAfterNextWrite,
-                (found.answers[0] == old_.answers[0] ? old_ : new_).segmentsAfterNextWrite);
+      EXPECT_EQ(found.filesUnaccountedFor, Lines{});
     }
     return steps > first;
   }
@@ -171,8 +178,12 @@ class Crash : public ScratchWarehouse, public ::testing::WithParamInterface<Case
     State state{answersOf(process)};
     // Those queries have finished any write that was cut short, which must change no answer.
     EXPECT_EQ(answersOf(process), state.answers);
-    process.query("CREATE DATABASE later");
-    state.segmentsAfterNextWrite = segments().size();
+    process.query(
+        "CREATE DATABASE later; DROP DATABASE IF EXISTS d CASCADE; DROP VIEW IF EXISTS v;"
+        "DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS u");
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(root() + "/warehouse")) {
+      if (entry.is_regular_file() && entry.path().filename() != "manifest") state.filesUnaccountedFor.push_back(entry.path());
+    }
     return state;
   }
 
@@ -264,6 +275,18 @@ TEST_F(EveryCrash, NextWriterLeavesOnlyTheTablesFiles) {
     }
     rows = osmia::testing::sorted(rows);
     EXPECT_TRUE(rows == (Lines{"1\n", "2\n", "9\n"}) || rows == (Lines{"1\n", "3\n", "4\n", "9\n"}));
+  });
+}
+
+TEST_F(EveryCrash, UpgradeLeavesEitherFormatWhole) {
+  std::filesystem::copy("tests/warehouse/format1", root() + "/warehouse", std::filesystem::copy_options::recursive);
+  const Lines sales = runUnsynced("SELECT * FROM shop.totals");
+  forEachOutcome("DELETE FROM altered WHERE id = 1", [&] {
+    constexpr size_t kFormatOffset = 8;
+    const bool isUpgraded = image().at("warehouse/manifest")->at(kFormatOffset) == 2;
+    EXPECT_EQ(runUnsynced("SELECT count(*) FROM altered"), Lines{isUpgraded ? "1" : "2"});
+    EXPECT_EQ(runUnsynced("DROP TABLE altered; SELECT * FROM shop.totals"), sales);
+    EXPECT_EQ(segments().size(), 3);
   });
 }
 

@@ -135,6 +135,7 @@ void FaultyFileSystem::collect(ino_t folder, const std::string& prefix, const Na
 }
 
 std::unique_ptr<File> FaultyFileSystem::create(const std::string& path) {
+  onCreate(path);
   const std::lock_guard lock(mutex_);
   step(path);
   return adopt(local().create(path));
@@ -142,6 +143,7 @@ std::unique_ptr<File> FaultyFileSystem::create(const std::string& path) {
 
 std::unique_ptr<File> FaultyFileSystem::createLike(const std::string& path, const std::string& model,
                                                    const std::function<Permissions(Permissions)>& narrow) {
+  onCreate(path);
   const std::lock_guard lock(mutex_);
   step(path);
   return adopt(local().createLike(path, model, narrow));

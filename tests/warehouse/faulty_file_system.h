@@ -31,9 +31,16 @@ class FaultyFileSystem final : public FileSystem {
   /// Called before each create, write, sync, rename, link and remove. A write that fails leaves half of its bytes.
   std::function<bool()> shouldFail = [] { return false; };
 
+  /// These are told of each file before it is created or opened.
+  std::function<void(const std::string& path)> onCreate = [](const std::string&) {};
+  std::function<void(const std::string& path)> onOpen = [](const std::string&) {};
+
   DiskImage afterCrash(Survivors survivors);
 
-  std::unique_ptr<File> tryOpen(const std::string& path) override { return local().tryOpen(path); }
+  std::unique_ptr<File> tryOpen(const std::string& path) override {
+    onOpen(path);
+    return local().tryOpen(path);
+  }
   bool mayChange(const std::string& folder) override { return local().mayChange(folder); }
   std::unique_ptr<File> createScratch() override { return local().createScratch(); }
   std::optional<FileInfo> info(const std::string& path) override { return local().info(path); }

@@ -22,6 +22,7 @@ class Process {
 
   Result start(const std::string& sql) const { return ScriptRunner(session_).runForLastResult(sql); }
   Lines query(const std::string& sql) const { return osmia::testing::linesOf(start(sql)); }
+  void onNotice(NoticeHandler handler) const { session_->onNotice = std::move(handler); }
   void cancel() const { ++session_->cancellations; }
 
   /// Empty if there is no error.

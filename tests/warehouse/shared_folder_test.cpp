@@ -246,15 +246,15 @@ using Secrets = SharedFolder;
 
 TEST_F(Secrets, ManifestWithAPasswordIsPrivate) {
   const mode_t before = ::umask(022);
-  TestContext context;
-  BlockCache cache(context.memory);
-  const auto warehouse = Warehouse::durable(FileSystem::local(), cache, root() + "/warehouse");
-  EXPECT_EQ(modeOf("warehouse/manifest"), 0644);
-  Transaction transaction(*warehouse, context.statement);
-  transaction.catalog().databases.at("default").tables["t"] = std::make_shared<Table>(
-      Table{.format = {"jdbc", {{"url", "jdbc:mysql://127.0.0.1:1/d"}, {"dbtable", "t"}, {"password", "dummy"}}}});
-  transaction.commit();
-  EXPECT_EQ(modeOf("warehouse/manifest"), 0600);
+  run("CREATE TABLE plain (x INT); CREATE TABLE locked (x INT) TBLPROPERTIES ('password' = 'dummy')");
+  size_t holders = 0;
+  for (const auto& [name, bytes] : image()) {
+    if (!bytes) continue;
+    const bool holdsPassword = bytes->find("dummy") != std::string::npos;
+    EXPECT_EQ(modeOf(name), holdsPassword ? 0600 : 0644) << name;
+    holders += holdsPassword ? 1 : 0;
+  }
+  EXPECT_EQ(holders, 1);
   ::umask(before);
 }
 

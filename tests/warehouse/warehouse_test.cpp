@@ -16,11 +16,10 @@ TEST_F(Sharing, ReaderKeepsItsSnapshotAcrossDrop) {
   const Lines rows = osmia::testing::linesOf(std::move(reading));
   ASSERT_EQ(rows.size(), 100001);
   EXPECT_EQ(rows.back(), "-1");
-  run("CREATE DATABASE later");
   EXPECT_EQ(segments().size(), 1);
 }
 
-TEST_F(Sharing, WritersQueueAndLoseNoUpdate) {
+TEST_F(Sharing, WritersLoseNoUpdate) {
   run("CREATE TABLE t AS SELECT 0 AS n");
   const auto increment = [&] {
     const Process process = open();
@@ -39,7 +38,7 @@ TEST_F(Sharing, NextWriterReclaimsOnlyWhatKilledWritersLeft) {
   run("CREATE TABLE t AS SELECT 1 AS id");
   const std::string notes = write("warehouse/segments/notes.txt", "mine");
   const Lines left{write("warehouse/segments/0123456789abcdef.segment", "OSMIA"),
-                   write("warehouse/manifest.new", "OSM"),
+                   write("warehouse/manifest.new", "OSM"), write("warehouse/0123456789abcdef.work", ""),
                    write("warehouse/segments/0123456789abcdef.loaded/0/a", "1")};
   run("INSERT INTO t VALUES (2)");
   for (const std::string& path : left) EXPECT_FALSE(std::filesystem::exists(path)) << path;
@@ -143,6 +142,19 @@ TEST_F(Damage, ToTheManifestIsNamedAndDeletesNothing) {
   expectEveryDamageIsNamed("warehouse/manifest", {"SELECT * FROM t", "CREATE TABLE u AS SELECT 1"});
 }
 
+TEST_F(Damage, ToATablesManifestIsNamedAndDeletesNothing) {
+  const std::string name = std::filesystem::path(FileSystem::local().list(root() + "/warehouse/catalog").at(0).path).filename();
+  expectEveryDamageIsNamed("warehouse/catalog/" + name, {"INSERT INTO t VALUES (1)"});
+}
+
+TEST_F(Damage, ToDeletedRowsIsNamedAndDeletesNothing) {
+  run("DELETE FROM t WHERE id = 0");
+  for (const auto& [name, bytes] : image()) {
+    if (name.ends_with(".deleted")) return expectEveryDamageIsNamed(name, {"SELECT count(*) FROM t"});
+  }
+  FAIL();
+}
+
 TEST_F(Damage, ToASegmentIsNamedAndDeletesNothing) {
   expectEveryDamageIsNamed(segment(), {"INSERT OVERWRITE t SELECT * FROM t"});
 }
@@ -208,6 +220,7 @@ TEST_F(Format1, OpensWithTheRowsThatItsScriptMakes) {
   const Process kept(FileSystem::local(), root(), "kept");
   const Process fresh = open();
   fresh.query("SOURCE tests/warehouse/format1.sql");
+  const DiskImage untouched = image();
   for (const std::string table : {"types", "encodings", "shop.sales", "shop.totals", "altered"}) {
     EXPECT_EQ(kept.query("SELECT * FROM " + table), fresh.query("SELECT * FROM " + table)) << table;
     EXPECT_EQ(kept.query("DESCRIBE " + table), fresh.query("DESCRIBE " + table)) << table;
@@ -217,8 +230,27 @@ TEST_F(Format1, OpensWithTheRowsThatItsScriptMakes) {
   EXPECT_EQ(kept.query("SELECT count(*), sum(packed), count(DISTINCT repeated) FROM encodings"),
             Lines{"2100\t2203950\t3"});
   EXPECT_EQ(kept.query("SELECT * FROM shop.totals ORDER BY 1"), (Lines{"NULL\t8", "a/b\t6", "north\t6"}));
+  EXPECT_EQ(image(), untouched);
   EXPECT_EQ(kept.query("INSERT INTO altered (id) VALUES (3); SELECT * FROM altered"),
             (Lines{"1\tone\tNULL", "5000000000\ttwo\t2.5", "3\tnone\tNULL"}));
+  // The upgrade has copied no segment.
+  for (const auto& [name, bytes] : untouched) EXPECT_TRUE(!name.starts_with("kept/segments/") || image().at(name) == bytes) << name;
+  EXPECT_EQ(Process(FileSystem::local(), root(), "kept").query("SELECT * FROM shop.totals"), fresh.query("SELECT * FROM shop.totals"));
+}
+
+using Format2 = ScratchWarehouse;
+
+TEST_F(Format2, OpensWithTheRowsThatItsScriptMakes) {
+  std::filesystem::copy("tests/warehouse/format2", root() + "/kept", std::filesystem::copy_options::recursive);
+  const Process kept(FileSystem::local(), root(), "kept");
+  const Process fresh = open();
+  fresh.query("SOURCE tests/warehouse/format2.sql");
+  for (const std::string table : {"types", "encodings", "shop.sales", "shop.totals", "altered", "paged", "loaded"}) {
+    EXPECT_EQ(kept.query("SELECT * FROM " + table), fresh.query("SELECT * FROM " + table)) << table;
+    EXPECT_EQ(kept.query("DESCRIBE " + table), fresh.query("DESCRIBE " + table)) << table;
+  }
+  EXPECT_EQ(kept.query("SELECT count(*), sum(id) FROM paged"), Lines{"1199\t719393"});
+  EXPECT_EQ(kept.query("ALTER TABLE loaded ADD COLUMNS (name STRING); SELECT * FROM loaded WHERE id = 1"), Lines{"1\tapple"});
 }
 
 }  // namespace

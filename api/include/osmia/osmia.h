@@ -38,6 +38,10 @@ using Parameter = std::variant<std::nullptr_t, bool, int64_t, double, std::strin
 /// or Hive's `quit` or `exit`. `place` is as in `job.sql:12`.
 using CommandHandler = std::function<void(std::string_view command, std::string_view place)>;
 
+/// Takes what a statement has to say while it is still running: that it has waited for another for a second, or must
+/// run again. It is called on the thread that waits for the statement.
+using NoticeHandler = std::function<void(const std::string& notice)>;
+
 /// One statement, parsed once. It runs on the connection that prepared it, and counts as a use of that connection.
 class OSMIA_API PreparedStatement {
  public:
@@ -77,6 +81,9 @@ class OSMIA_API Connection {
   void set(std::string_view key, std::string_view value);
   std::optional<std::string> setting(std::string_view key) const;
   std::string currentDatabase() const;
+
+  /// Without a handler, notices are among the statement's warnings.
+  void setNoticeHandler(NoticeHandler handler);
 
   /// Makes the running statement, and any script that it is part of, end with a CancelledError. Does nothing to later
   /// calls. It may be called from any thread, and from a signal handler.

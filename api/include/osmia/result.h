@@ -135,8 +135,10 @@ class OSMIA_API Result {
   /// The next rows, or nothing after the last. Throws if the query fails on the way.
   std::optional<Batch> next();
 
-  /// How many rows INSERT, LOAD DATA or CREATE TABLE AS wrote.
+  /// How many rows INSERT, LOAD DATA or CREATE TABLE AS wrote, or UPDATE, DELETE or MERGE changed.
   uint64_t rowsWritten() const;
+  /// Whether it is one of the last three.
+  bool changesRows() const;
   /// What the user should know although the statement goes on. Complete once next() has returned nothing.
   std::vector<std::string> warnings() const;
   /// From the start of parsing until now.

@@ -7,42 +7,39 @@
 #include <utility>
 
 #include "core/io/file_operations.h"
-#include "storage/catalog/warehouse.h"
+#include "storage/warehouse/warehouse.h"
 
 namespace osmia::engine {
 namespace {
 
 class TransientWarehouse final : public Warehouse {
  public:
-  using Warehouse::Warehouse;
+  TransientWarehouse(FileSystem& files, BlockCache& cache, Root first)
+      : Warehouse(files, cache), root_(std::make_shared<const Root>(std::move(first))) {}
 
   ~TransientWarehouse() override {
     std::error_code ignored;
     if (folderLock_) std::filesystem::remove_all(folder_, ignored);
   }
 
-  Snapshot snapshot() override {
-    const std::lock_guard lock(mutex_);
-    return catalog_;
-  }
-
  private:
-  class WriteLock final : public FileLock {
+  class CommitLock final : public FileLock {
    public:
-    explicit WriteLock(std::atomic<bool>& isTaken) : isTaken_(isTaken) {}
-    ~WriteLock() override { isTaken_ = false; }
+    explicit CommitLock(std::atomic<bool>& isTaken) : isTaken_(isTaken) {}
+    ~CommitLock() override { isTaken_ = false; }
 
    private:
     std::atomic<bool>& isTaken_;
   };
 
-  std::unique_ptr<FileLock> tryLockForWriting() override {
-    return hasWriter_.exchange(true) ? nullptr : std::make_unique<WriteLock>(hasWriter_);
+  std::unique_ptr<FileLock> tryLockForCommit() override {
+    return isCommitting_.exchange(true) ? nullptr : std::make_unique<CommitLock>(isCommitting_);
   }
-  std::shared_ptr<const Catalog> latest() override { return snapshot(); }
+  Claims newClaims() override { return Claims(newLocks_()); }
   bool isDurable() const override { return false; }
 
   std::string segmentFolder() override {
+    const std::lock_guard lock(folderMutex_);
     if (folderLock_) return folder_;
     const char* temporary = std::getenv("TMPDIR");
     const std::string parent =
@@ -71,38 +68,35 @@ class TransientWarehouse final : public Warehouse {
     }
   }
 
-  void publish(std::shared_ptr<const Catalog> catalog, bool /*hasNewSegments*/) override {
-    const std::lock_guard lock(mutex_);
-    superseded_.push_back(std::exchange(catalog_, std::move(catalog)));
+  std::shared_ptr<const Root> latest() override {
+    const std::lock_guard lock(rootMutex_);
+    return root_;
   }
 
-  void collectGarbage() override {
-    std::set<std::string> unread;
-    std::erase_if(superseded_, [&](const Snapshot& old) {
-      const bool isUnused = old.use_count() == 1;
-      if (isUnused) unread.merge(old->neededNames());
-      return isUnused;
-    });
-    const auto spare = [&](const Catalog& read) {
-      for (const std::string& name : read.neededNames()) unread.erase(name);
-    };
-    spare(*latest());
-    for (const Snapshot& old : superseded_) spare(*old);
-    for (const std::string& name : unread) files().remove(folder_ + "/" + name);
+  std::shared_ptr<const Root> publish(Root root, const NameFile& /*nameFile*/, bool /*hasNewSegments*/) override {
+    const std::lock_guard lock(rootMutex_);
+    return root_ = std::make_shared<const Root>(std::move(root));
   }
 
-  std::mutex mutex_;
-  Snapshot catalog_ = std::make_shared<const Catalog>();
-  std::vector<Snapshot> superseded_;
-  std::atomic<bool> hasWriter_ = false;
+  void deleteRetired(const std::vector<std::string>& names) override {
+    for (const std::string& name : names) files().remove(pathOf(name));
+  }
+
+  /// Guards root_.
+  std::mutex rootMutex_;
+  std::shared_ptr<const Root> root_;
+  std::atomic<bool> isCommitting_ = false;
+  std::function<std::unique_ptr<RangeLocks>()> newLocks_ = RangeLocks::inMemory();
+  /// Guards the creation of the folder.
+  std::mutex folderMutex_;
   std::string folder_;
   std::unique_ptr<FileLock> folderLock_;
 };
 
 }  // namespace
 
-std::unique_ptr<Warehouse> Warehouse::transient(FileSystem& files, BlockCache& cache) {
-  return std::make_unique<TransientWarehouse>(files, cache);
+std::unique_ptr<Warehouse> Warehouse::transient(FileSystem& files, BlockCache& cache, Root first) {
+  return std::make_unique<TransientWarehouse>(files, cache, std::move(first));
 }
 
 }  // namespace osmia::engine

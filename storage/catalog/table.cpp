@@ -1,0 +1,32 @@
+#include "storage/catalog/table.h"
+
+namespace osmia::engine {
+namespace {
+
+Schema schemaOf(std::span<const TableColumn> columns) {
+  Schema schema;
+  for (const TableColumn& column : columns) schema.push_back({column.name, column.type});
+  return schema;
+}
+
+void widen(std::optional<Value>& bound, const std::optional<Value>& other, int direction) {
+  if (!other || other->type().physical() >= PhysicalType::String) return;
+  if (!bound || bound->type() != other->type() || other->compare(*bound) * direction > 0) bound = other;
+}
+
+}  // namespace
+
+Schema Table::schema() const { return schemaOf(columns); }
+
+Schema Table::dataSchema() const { return schemaOf(std::span(columns).first(dataColumnCount())); }
+
+Schema Table::partitionSchema() const { return schemaOf(std::span(columns).last(partitionColumnCount)); }
+
+void widenSummary(std::optional<ColumnSummary>& summary, const ColumnSummary& more) {
+  if (!summary) summary.emplace();
+  summary->distinct.merge(more.distinct);
+  widen(summary->bounds.least, more.bounds.least, -1);
+  widen(summary->bounds.greatest, more.bounds.greatest, 1);
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/vector/vector.h"
+
+struct roaring_bitmap_s;
+
+namespace osmia::engine {
+
+/// A set of row numbers, as a Roaring bitmap. Any number of threads may read one at once.
+class RowBitmap {
+ public:
+  RowBitmap();
+  /// Throws unless the bytes are Roaring's portable format.
+  explicit RowBitmap(std::string_view bytes);
+
+  /// False if it was there already.
+  bool add(uint32_t row);
+  void add(const RowBitmap& other);
+  uint64_t size() const;
+  std::string serialize();
+
+  /// Those from `begin` up to `begin + count`, ascending and less `begin`.
+  Selection rowsWithin(uint32_t begin, uint32_t count) const;
+
+ private:
+  struct Free {
+    void operator()(roaring_bitmap_s* bitmap) const;
+  };
+
+  std::unique_ptr<roaring_bitmap_s, Free> bitmap_;
+};
+
+}  // namespace osmia::engine
