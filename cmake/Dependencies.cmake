@@ -25,7 +25,7 @@ function(osmia_dependency name)
 endfunction()
 
 # ANTLR's own targets add a libuuid that it does not need and does not install.
-foreach(name antlr4-runtime bz2 lz4 lzma pcre2-8 snappy utf8proc z zstd)
+foreach(name antlr4-runtime bz2 lz4 lzma pcre2-8 pugixml snappy utf8proc z zstd)
   osmia_dependency(${name})
 endforeach()
 osmia_dependency(brotlidec brotlicommon)

@@ -12,6 +12,10 @@ constexpr std::string_view kSpaces = " \t\r\n";
 
 bool isKeyByte(char c) { return isLetter(c) || isDigit(c) || c == '_' || c == '.' || c == '-'; }
 
+bool isSchemeOfBuckets(std::string_view before) {
+  return before.ends_with("s3") || before.ends_with("s3a") || before.ends_with("s3n") || before.ends_with("oss");
+}
+
 class PasswordHider {
  public:
   explicit PasswordHider(std::string_view text) : text_(text), lower_(toLowerAscii(text)), hidden_(text) {}
@@ -90,6 +94,9 @@ class PasswordHider {
       size_t end = firstOf("/'\" \r\n", at);
       // No `@` belongs in a database's name, so one there ends a password that has a slash.
       if (scheme.ends_with("mysql") || scheme.ends_with("mariadb")) end = std::max(end, firstOf("?'\"\r\n", at));
+      // Nor does a `:` in a bucket's name, so one there begins a secret key, which often has slashes.
+      if (isSchemeOfBuckets(scheme) && text_.substr(at, end - at).find(':') != std::string_view::npos)
+        end = firstOf("'\" \r\n", at);
       const std::string_view authority = text_.substr(at, end - at);
       const size_t colon = authority.find(':');
       const size_t atSign = authority.rfind('@');

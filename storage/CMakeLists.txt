@@ -1,2 +1,4 @@
 osmia_floor(storage PRECOMPILE core/io/file_system.h core/runtime/statement_context.h core/vector/vector_builder.h)
-target_link_libraries(osmia_storage PUBLIC osmia_core PRIVATE dependency::z ${CMAKE_DL_LIBS} ${ROARING_LIBRARY})
+target_link_libraries(osmia_storage
+  PUBLIC osmia_core
+  PRIVATE dependency::pugixml dependency::z ${NETTLE_LIBRARY} ${CMAKE_DL_LIBS} ${ROARING_LIBRARY})

@@ -18,6 +18,7 @@ FLOORS = {"core": 1, "parser": 2, "functions": 2, "storage": 2, "planner": 3, "e
 HOME_OF_HEADER = {
     "xsimd": "core", "simdjson": "core", "cctz": "core", "pcre2": "core", "antlr4": "parser", "SqlParser": "parser",
     "boost": "functions", "mysql": "storage", "mariadb": "storage", "CLI": "repl", "histedit": "repl",
+    "curl": "storage", "pugixml": "storage",
 }
 
 

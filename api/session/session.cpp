@@ -8,14 +8,17 @@
 #include "core/settings/known_settings.h"
 #include "core/simd/dispatch.h"
 #include "planner/optimizer/optimizer.h"
+#include "storage/stores/site_files.h"
+#include "storage/stores/store_router.h"
 
 namespace osmia::engine {
 namespace {
 
 const std::vector<std::string>& ownSettingKeys() {
   static const std::vector<std::string> kKeys{
-      "osmia.dump.timeZone", "osmia.hdfs.root",       "osmia.memory.limit", "osmia.optimizer.disable",
-      "osmia.regions.path",  "osmia.script.encoding", "osmia.simd",         "osmia.threads"};
+      "osmia.dump.timeZone",     "osmia.hadoop.conf",  "osmia.hdfs.root",       "osmia.memory.limit",
+      "osmia.optimizer.disable", "osmia.regions.path", "osmia.script.encoding", "osmia.simd",
+      "osmia.threads",           "osmia.tls.ca.file"};
   return kKeys;
 }
 
@@ -38,6 +41,25 @@ void checkRuleNames(std::string_view list) {
   for (const std::string_view name : splitText(list, ',')) {
     if (std::ranges::find(known, trimSpaces(name)) == known.end())
       throw SqlError("there is no optimizer rule `{}`", trimSpaces(name)).suggestClosest(name, known);
+  }
+}
+
+/// SET wins over the files, also in the references between their properties.
+Settings overSiteSettings(const Settings& given, const Settings& site) {
+  if (site.empty()) return given;
+  Settings written = given;
+  written.insert(site.begin(), site.end());
+  Settings expanded = given;
+  for (const auto& [key, value] : site) expanded.emplace(key, expandSiteReferences(value, written));
+  return expanded;
+}
+
+bool isHonoured(std::string_view key, std::string_view value) {
+  try {
+    checkHonoured(SettingPlace::Session, key, value);
+    return true;
+  } catch (const SqlError&) {
+    return false;
   }
 }
 
@@ -74,6 +96,25 @@ Settings Session::initialSettings() const {
                                       : Settings{{"osmia.threads", std::to_string(shared->options.threads)}};
 }
 
+/// The files are written for a whole cluster, so one key that SET would refuse must not make them unusable.
+Settings Session::loadSiteFiles(std::string_view folders) {
+  Settings site = readSiteFiles(folders, shared->files);
+  std::vector<std::string> refused;
+  for (const auto& [key, value] : overSiteSettings({}, site)) {
+    // Where the cluster keeps its tables is a fact about it, and no request.
+    if (key.ends_with(".warehouse.dir") || (isHonoured(key, value) && !key.starts_with("osmia."))) continue;
+    site.erase(key);
+    refused.push_back(fmt::format("`{}`", key));
+  }
+  if (!refused.empty()) {
+    warningsForNextStatement.push_back(fmt::format(
+        "these settings in osmia.hadoop.conf are not supported there, and do not hold: {}", joinText(refused, ", ")));
+  }
+  return site;
+}
+
+Settings Session::effectiveSettings() const { return overSiteSettings(settings_, siteSettings_); }
+
 void Session::set(std::string key, std::string value) {
   key = std::string(withoutSettingsNamespace(key));
   if (key.empty() || key.starts_with("env:")) throw SqlError("`{}` cannot be set", key);
@@ -88,13 +129,15 @@ void Session::set(std::string key, std::string value) {
 
   Settings changed = settings_;
   changed[key] = value;
-  const StatementContext checked(resources(), changed, currentDatabase);
+  Settings site = key == "osmia.hadoop.conf" ? loadSiteFiles(value) : siteSettings_;
+  const StatementContext checked(resources(), overSiteSettings(changed, site), currentDatabase);
   if (key == "osmia.dump.timeZone" && !equalsIgnoreCase(value, "LOCAL") && !TimeZone::find(value))
     throw SqlError("the setting `{}` takes a time zone or LOCAL, not `{}`", key, value);
   if (key == "osmia.simd") simd::kernelsNamed(value);
   if (key == "osmia.optimizer.disable") checkRuleNames(value);
   if (key == "osmia.memory.limit") shared->memory.setLimit(MemoryBudget::parseLimit(value));
   settings_ = std::move(changed);
+  siteSettings_ = std::move(site);
 }
 
 void Session::reset(const std::string& key) {
@@ -102,6 +145,7 @@ void Session::reset(const std::string& key) {
     return key.empty() ? !setting.first.starts_with("hivevar:") : setting.first == withoutSettingsNamespace(key);
   });
   settings_.merge(initialSettings());
+  if (!settings_.contains("osmia.hadoop.conf")) siteSettings_.clear();
   if (settings_.contains("osmia.memory.limit") || !(key.empty() || key == "osmia.memory.limit")) return;
   shared->memory.setLimit(shared->options.memoryLimit.empty() ? MemoryBudget::defaultLimit()
                                                               : MemoryBudget::parseLimit(shared->options.memoryLimit));
@@ -115,11 +159,12 @@ std::optional<std::string> Session::lookUp(std::string_view name) const {
   for (const std::string& key : {fmt::format("hivevar:{}", name), std::string(withoutSettingsNamespace(name))}) {
     if (const auto found = settings_.find(key); found != settings_.end()) return found->second;
   }
-  return std::nullopt;
+  const std::string key(withoutSettingsNamespace(name));
+  return siteSettings_.contains(key) ? std::optional(effectiveSettings().at(key)) : std::nullopt;
 }
 
 std::shared_ptr<StatementContext> Session::beginStatement() {
-  auto context = std::make_shared<StatementContext>(resources(), settings_, currentDatabase);
+  std::shared_ptr<StatementContext> context = makeContextWithStores(resources(), effectiveSettings(), currentDatabase);
   for (std::string& warning : std::exchange(warningsForNextStatement, {})) context->warn(std::move(warning));
   const std::lock_guard lock(runningMutex_);
   running_ = context;
@@ -127,9 +172,9 @@ std::shared_ptr<StatementContext> Session::beginStatement() {
 }
 
 std::shared_ptr<StatementContext> Session::contextInZone(const std::string& zone) const {
-  Settings settings = settings_;
+  Settings settings = effectiveSettings();
   if (TimeZone::find(zone)) settings["spark.sql.session.timeZone"] = zone;  // The machine's own may have no name.
-  return std::make_shared<StatementContext>(resources(), std::move(settings), currentDatabase);
+  return makeContextWithStores(resources(), std::move(settings), currentDatabase);
 }
 
 double Session::progress() const {

@@ -47,7 +47,7 @@ class Session {
   void reset(const std::string& key);
   /// A variable or setting, by `name` or `namespace:name`.
   std::optional<std::string> lookUp(std::string_view name) const;
-  /// Variables are among them, as `hivevar:name`.
+  /// Those that were set. Variables are among them, as `hivevar:name`.
   const Settings& settings() const { return settings_; }
 
   /// Makes it the one whose progress is reported.
@@ -69,9 +69,13 @@ class Session {
 
  private:
   Settings initialSettings() const;
+  Settings loadSiteFiles(std::string_view folders);
+  Settings effectiveSettings() const;
   Resources resources() const { return {shared->files, shared->memory, shared->threads}; }
 
   Settings settings_;
+  /// What the files in `osmia.hadoop.conf` give, with its `${...}` as written. It lies below settings_.
+  Settings siteSettings_;
   mutable std::mutex runningMutex_;
   std::weak_ptr<const StatementContext> running_;
 };

@@ -4,6 +4,7 @@
 
 #include "api/public_access.h"
 #include "core/simd/dispatch.h"
+#include "storage/stores/store_error.h"
 #include "storage/table/compaction.h"
 
 namespace osmia::engine {
@@ -50,6 +51,8 @@ void StatementRun::runUntilNoConflict(const Work& work) {
       if (attempt >= kOptimisticAttempts) turns = scope->turns();
       notify(fmt::format("{}, so this one runs again", conflict.what()));
       continue;
+    } catch (const StoreWaitCancelled&) {
+      throw Cancelled();
     }
     const std::vector<std::pair<Warehouse*, ChangedTable>> changed = scope->changedTables();
     scope.reset();

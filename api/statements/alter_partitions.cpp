@@ -213,7 +213,7 @@ void setLocation(const std::string& path, const Alteration& alteration) {
     partition.location = fixedLocationOf(name, partition, folders);
     table.partitions.replace(name, std::move(partition));
   }
-  table.location = location;
+  placeTable(table, path, false, alteration.scope.context());
   table.isManaged = false;  // What lies there is not the table's to delete.
 }
 

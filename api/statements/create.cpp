@@ -101,7 +101,7 @@ void applyStorage(Table& table, const ast::CreateTable& create, const Address& a
   if (location && table.is(TableKind::Mysql)) throw SqlError("a jdbc table cannot have a location");
 
   if (location) {
-    table.location = resolvePath(*location, false, context);
+    placeTable(table, *location, false, context);
   } else if (!address.isTemporary && !table.is(TableKind::Mysql)) {
     table.location = usualLocationOf(address, scope);
     table.isManaged = !table.location.empty() && !create.isExternal;

@@ -12,8 +12,7 @@ Table directoryOf(const ast::Insert::Target& target, const StatementContext& con
   const auto path = table.format.options.find("path");
   if (!target.directory.location && path == table.format.options.end())
     throw SqlError("INSERT OVERWRITE DIRECTORY needs a path");
-  table.location =
-      resolvePath(target.directory.location ? *target.directory.location : path->second, target.isLocal, context);
+  placeTable(table, target.directory.location ? *target.directory.location : path->second, target.isLocal, context);
   return table;
 }
 

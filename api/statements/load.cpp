@@ -137,7 +137,10 @@ class Loader {
   }
 
   void commitAndTakeFiles(const std::string& loadName, Transaction& transaction) {
-    const auto taken = std::make_shared<TakenFiles>(context_.files(), home_, loadName, files_);
+    // They may be held beyond the statement, so they reach their store through a context that goes with them.
+    const std::shared_ptr<StatementContext> lasting = scope_.session().contextInZone("");
+    const std::shared_ptr<TakenFiles> taken(new TakenFiles(lasting->files(), home_, loadName, files_),
+                                            [lasting](TakenFiles* files) { delete files; });
     try {
       writes_.finish();
     } catch (const SqlError&) {

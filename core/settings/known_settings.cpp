@@ -18,6 +18,7 @@ constexpr KnownSetting kKnownSettings[] = {
 #include "core/settings/jdbc.inc"
 #include "core/settings/parquet.inc"
 #include "core/settings/queries.inc"
+#include "core/settings/stores.inc"
 #include "core/settings/tables.inc"
 #include "core/settings/text.inc"
 };
@@ -30,7 +31,9 @@ bool fits(std::string_view pattern, std::string_view key) {
 
 std::string_view nounFor(SettingPlace place) {
   switch (place) {
-    case Session: return "setting";
+    case Session:
+    case S3:
+    case Hdfs: return "setting";
     case Csv:
     case Json:
     case Lines:

@@ -8,10 +8,11 @@
 namespace osmia::engine {
 
 /// A key that holds one of these, in any letter case, has a secret for its value.
-inline constexpr std::string_view kSecretWords[] = {"password",     "passwd",         "pwd",           "passphrase",
-                                                    "secret",       "access.key",     "access_key",    "accesskey",
-                                                    "account.key",  "encryption.key", "session.token", "session_token",
-                                                    "access.token", "access_token"};
+inline constexpr std::string_view kSecretWords[] = {
+    "password",      "passwd",        "pwd",          "passphrase",   "secret",
+    "access.key",    "access_key",    "accesskey",    "account.key",  "encryption.key",
+    "session.token", "session_token", "access.token", "access_token", "encryption-key",
+    "securitytoken"};
 
 /// Whether the value of a setting or option of this name must never be shown.
 inline bool isSecretKey(std::string_view key) {

@@ -199,7 +199,7 @@ void FolderTableChange::removeRows(const std::vector<Value>& values) {
   if (folders.empty()) folders.push_back({.path = folders_.folderForNewFiles(partition), .isDirectory = true});
   for (const FileInfo& folder : folders) {
     if (!folder.isDirectory) throw SqlError("cannot write to `{}`, which is a file and not a folder", folder.path);
-    refuseToOverwriteVitalFolder(folder.path, access_.warehouseFolder, access_.context);
+    refuseToOverwriteVitalFolder(folder.path, table_, access_.warehouseFolder, access_.context);
     checkIsOwnFolder(folder.path, values);
     write_.replace(folder.path);
     if (table_.format.isDirectoryOutput) return clearOutputFolder();
@@ -217,7 +217,7 @@ void FolderTableChange::removePartition(const std::vector<Value>& values) {
 }
 
 void FolderTableChange::removeTable() {
-  refuseToOverwriteVitalFolder(table_.location, access_.warehouseFolder, access_.context);
+  refuseToOverwriteVitalFolder(table_.location, table_, access_.warehouseFolder, access_.context);
   write_.replace(table_.location);
   removeRowsIn(table_.location);
   write_.removeOnceEmpty(table_.location);

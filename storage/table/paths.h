@@ -5,18 +5,26 @@
 
 namespace osmia::engine {
 
-/// The absolute local path that a path in a statement means. `hdfs://host/a` lies under `osmia.hdfs.root`, and so
-/// does a bare absolute path while that is set, unless the statement says LOCAL.
+struct Table;
+
+/// The normal path that a path in a statement means. It makes no request.
+///
+/// - While `osmia.hdfs.root` is set, every path of a store lies under it, and so does a bare absolute one.
+/// - Otherwise a bare path lies on `fs.defaultFS`, and that of a store which the settings do not describe is an error.
+/// - With `isLocal`, a bare path is the machine's own, and the result is never remote.
 std::string resolvePath(std::string_view path, bool isLocal, const StatementContext& context);
+
+/// Sets a table's location to a path in a statement.
+void placeTable(Table& table, std::string_view path, bool isLocal, const StatementContext& context);
 
 /// Throws if any of the files is part of a warehouse.
 void refuseToTakeFromWarehouse(const std::vector<FileInfo>& files, const StatementContext& context);
 
 bool isWarehouse(FileSystem& files, const std::string& folder);
 
-/// Throws if `folder` is or holds the root, home or working folder, the warehouse or `osmia.hdfs.root`, or if it is
-/// part of any warehouse.
-void refuseToOverwriteVitalFolder(const std::string& folder, const std::string& warehouseFolder,
+/// Throws if a folder of `table` is or holds the root of the machine, of a bucket or of a cluster, the home or working
+/// folder, the warehouse or `osmia.hdfs.root`, or if it is part of any warehouse.
+void refuseToOverwriteVitalFolder(const std::string& folder, const Table& table, const std::string& warehouseFolder,
                                   const StatementContext& context);
 
 }  // namespace osmia::engine

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/json/json_parser.h"
+#include "storage/stores/hdfs/hdfs_cluster.h"
+
+namespace osmia::engine {
+
+struct WebHdfsRequest {
+  /// What is sent is for a DataNode, and the URL is set by the client.
+  HttpRequest http;
+  std::string_view operation;
+  UrlQuery parameters = {};
+  /// The Java exceptions, by their simple names, that are answers and not errors.
+  std::vector<std::string_view> expectedExceptions = {};
+  bool mayBeRepeated = true;
+};
+
+struct WebHdfsResponse {
+  HttpResponse http;
+  /// The simple name of the Java exception, and the first line of its message. Empty for a success.
+  std::string exception = {};
+  std::string message = {};
+};
+
+/// Sends requests to whichever NameNode is active, follows it to DataNodes, and retries. For any number of threads.
+class WebHdfsClient {
+ public:
+  WebHdfsClient(HdfsCluster cluster, const StatementContext& context);
+
+  const HdfsCluster& cluster() const { return cluster_; }
+  /// For a fault that only the caller can see.
+  Retries retries(const StoreAction& action) { return {channel_, action}; }
+
+  /// A request about the action's path that the NameNode answers itself.
+  WebHdfsResponse askNameNode(const WebHdfsRequest& request, const StoreAction& action);
+  /// One that moves a file's bytes, for which it redirects to a DataNode. A streamed body is sent only once.
+  WebHdfsResponse askDataNode(const WebHdfsRequest& request, const StoreAction& action);
+
+ private:
+  WebHdfsResponse askActiveNameNode(const WebHdfsRequest& request, const StoreAction& action, Retries& retries);
+  WebHdfsResponse send(const HttpRequest& request, const StoreAction& action);
+  std::string dataNodeUrlIn(const WebHdfsResponse& redirect, const StoreAction& action) const;
+
+  const HdfsCluster cluster_;
+  HttpChannel channel_;
+  /// The NameNode that has answered last.
+  std::atomic<size_t> active_ = 0;
+};
+
+/// The path within the cluster: `/a` of `hdfs://cluster/a`.
+std::string_view hdfsPathOf(std::string_view path);
+
+/// Null if `object` is null, or no object with that key.
+const JsonNode* jsonMember(const JsonNode* object, std::string_view key);
+/// A string's characters, or any other value as it is written. Empty for null.
+std::string jsonMemberText(const JsonNode* object, std::string_view key);
+
+}  // namespace osmia::engine
