@@ -180,8 +180,11 @@ void Journal::deleteStagedFiles(const std::string& draftPath) {
 
 std::unique_ptr<FileLock> Journal::lockForCommit(const Waiter& waiter) {
   std::unique_ptr<FileLock> lock;
-  waiter.waitFor(fmt::format("another statement that writes to `{}`", root_),
-                 [&] { return (lock = files_.tryLock(folder_, LockMode::Exclusive)) != nullptr; });
+  waiter.waitFor(fmt::format("another statement that writes to `{}`", root_), [&] {
+    lock = files_.tryLock(folder_, LockMode::Exclusive);
+    if (!lock && isRemotePath(root_)) std::this_thread::sleep_for(50ms);  // Each try is a request.
+    return lock != nullptr;
+  });
   finishUnfinished();
   return lock;
 }
@@ -211,7 +214,12 @@ void Journal::commit(const std::string& id, const Intent& intent) {
 
   // From here on the staged files may be committed, even if a step fails, so they are never abandoned.
   const auto draft = drafts_.extract(id);
-  files_.rename(next->path(), recordPath(number, "intent"));
+  try {
+    files_.rename(next->path(), recordPath(number, "intent"));
+  } catch (const SqlError& error) {
+    if (!isRemotePath(root_)) throw;
+    throw error.withHint("The store may have made that last step, and then the write is committed. Look at the rows.");
+  }
   createdFolders_.clear();
   hasCommitted_ = true;
   try {
