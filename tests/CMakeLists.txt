@@ -33,6 +33,9 @@ set_tests_properties(shell PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
 add_test(NAME mysql COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/mysql)
 set_tests_properties(mysql PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
 
+add_test(NAME stores COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/stores)
+set_tests_properties(stores PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
+
 add_executable(embed ${PROJECT_SOURCE_DIR}/examples/embed.cpp)
 target_link_libraries(embed PRIVATE Osmia::osmia)
 add_test(NAME install COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/install)
