@@ -108,6 +108,7 @@ class AstBuilder {
   ast::AlterTable alterTable(Grammar::AlterTableContext* tree);
   ast::ChangeStorage changeStorage(Grammar::AlterationContext* tree);
   ast::CreateTable createClauses(const std::vector<Grammar::CreateClauseContext*>& trees);
+  void applyStoredFormat(Grammar::StoredFormatContext* tree, ast::Storage& storage) const;
   std::string storedFormat(Grammar::StoredFormatContext* tree) const;
   ast::Properties properties(Grammar::PropertiesContext* tree) const;
   ast::PartitionSpec partitionSpec(Grammar::PartitionSpecContext* tree);

@@ -146,7 +146,7 @@ ast::CreateTable AstBuilder::createClauses(const std::vector<Grammar::CreateClau
     if (auto* clause = as<Grammar::PartitionedByContext>(tree))
       table.partitionColumns = columnDefinitions(clause->columnDefinitions()->columnDefinition());
     if (auto* clause = as<Grammar::UsingClauseContext>(tree)) storage.usingFormat = dottedName(clause->qualifiedName());
-    if (auto* clause = as<Grammar::StoredAsContext>(tree)) storage.storedAs = storedFormat(clause->storedFormat());
+    if (auto* clause = as<Grammar::StoredAsContext>(tree)) applyStoredFormat(clause->storedFormat(), storage);
     if (auto* clause = as<Grammar::SerdeClauseContext>(tree)) storage.serde = stringOf(clause->STRING());
     if (auto* clause = as<Grammar::PropertiesClauseContext>(tree)) {
       for (const auto& [key, setting] : properties(clause->properties())) storage.properties[key] = setting;
@@ -164,6 +164,13 @@ ast::CreateTable AstBuilder::createClauses(const std::vector<Grammar::CreateClau
   return table;
 }
 
+void AstBuilder::applyStoredFormat(Grammar::StoredFormatContext* tree, ast::Storage& storage) const {
+  storage.storedAs = storedFormat(tree);
+  // The input format of hadoop-lzo would not see new files of any other kind.
+  if (tree->name() == nullptr && toLowerAscii(stringOf(tree->STRING(0))).ends_with("lzotextinputformat"))
+    storage.properties.try_emplace("compression", "lzop");
+}
+
 /// For INPUTFORMAT, the short name of the format that the class reads.
 std::string AstBuilder::storedFormat(Grammar::StoredFormatContext* tree) const {
   if (tree->name() != nullptr) return name(tree->name()).text;
@@ -171,7 +178,11 @@ std::string AstBuilder::storedFormat(Grammar::StoredFormatContext* tree) const {
   for (const char* format : {"parquet", "sequencefile", "rcfile", "orc", "avro"}) {
     if (className.find(format) != std::string::npos) return format;
   }
-  return className.ends_with("textinputformat") ? "textfile" : className;
+  // Other classes that end alike, such as SymlinkTextInputFormat, do not read the lines of a table's files.
+  for (const char* ending : {".textinputformat", ".combinetextinputformat", "lzotextinputformat"}) {
+    if (className.ends_with(ending)) return "textfile";
+  }
+  return className;
 }
 
 ast::Properties AstBuilder::properties(Grammar::PropertiesContext* tree) const {
@@ -275,8 +286,7 @@ ast::ChangeStorage AstBuilder::changeStorage(Grammar::AlterationContext* tree) {
   const bool unsets = as<Grammar::UnsetPropertiesContext>(tree) != nullptr;
   (unsets ? change.unset : change.set.properties) = properties(tree->getRuleContext<Grammar::PropertiesContext>(0));
   if (auto* serde = as<Grammar::SetSerdeContext>(tree)) change.set.serde = stringOf(serde->STRING());
-  if (auto* format = as<Grammar::SetFileFormatContext>(tree))
-    change.set.storedAs = storedFormat(format->storedFormat());
+  if (auto* format = as<Grammar::SetFileFormatContext>(tree)) applyStoredFormat(format->storedFormat(), change.set);
   if (auto* location = as<Grammar::SetLocationContext>(tree)) change.set.location = stringOf(location->STRING());
   return change;
 }

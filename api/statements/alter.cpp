@@ -1,7 +1,9 @@
 #include "api/statements/alterations.h"
+#include "api/statements/avro_columns.h"
 #include "api/statements/loaded_files.h"
 #include "core/io/path_text.h"
 #include "storage/folder/data_files.h"
+#include "storage/formats/containers.h"
 
 namespace osmia::engine {
 namespace {
@@ -12,10 +14,7 @@ void apply(const ast::ChangeStorage& change, const Alteration& alteration) {
   const bool changesFormat = !change.set.serde.empty() || !change.set.storedAs.empty();
   if (!alteration.statement.partition.empty() && (changesFormat || !change.set.properties.empty()))
     throw SqlError("a format for a single partition is not supported");
-  if (changesFormat) {
-    table.format.name = formatOf(change.set).name;
-    table.format.isSparkSource = false;
-  }
+  setHiveFormat(table.format, change.set.serde, change.set.storedAs);
   for (const auto& [key, value] : change.set.properties)
     (key == "comment" ? table.comment : table.format.options[key]) = value;
   for (const auto& property : change.unset) table.format.options.erase(property.first);
@@ -108,6 +107,7 @@ void run(const ast::AlterTable& alter, StatementScope& scope) {
           apply(change, Alteration{table, alter, address, scope});
       },
       alter.change);
+  followAvroSchema({table, alter, address, scope}, changesColumns(alter));
   if (changesColumns(alter)) table.shownOrder.clear();
   if (table.is(TableKind::Stored) &&
       (changesColumns(alter) || std::holds_alternative<ast::ChangeStorage>(alter.change))) {

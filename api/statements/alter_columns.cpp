@@ -94,7 +94,7 @@ void checkFilesStillFit(const Table& before, const Alteration& alteration) {
 bool declaresColumnsByName(const Table& table, const StatementContext& context) {
   if (table.is(TableKind::Mysql)) return true;
   if (isFormatReadable(table.format)) return makeFileFormat(table.format, context)->matchesColumnsByName();
-  return table.format.name.find("orc") != std::string::npos || table.format.name.find("avro") != std::string::npos;
+  return table.format.name.find("orc") != std::string::npos;
 }
 
 void replaceColumns(const std::vector<ast::ColumnDefinition>& columns, const Alteration& alteration) {

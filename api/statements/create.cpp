@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/statements/avro_columns.h"
 #include "api/statements/definitions.h"
 #include "api/statements/table_write.h"
 #include "core/base/ascii.h"
@@ -8,6 +9,7 @@
 #include "core/settings/known_settings.h"
 #include "functions/json/schema_text.h"
 #include "storage/folder/data_files.h"
+#include "storage/formats/containers.h"
 #include "storage/formats/text/format_options.h"
 #include "storage/mysql/mysql_table.h"
 #include "storage/table/column_inference.h"
@@ -91,6 +93,7 @@ void applyStorage(Table& table, const ast::CreateTable& create, const Address& a
     format.name = table.format.name;
     format.isSparkSource = table.format.isSparkSource;
   }
+  if (statesFormat(storage)) table.format.options.erase(kContainerOption);
   format.options.merge(table.format.options);
   std::optional<std::string> location = storage.location;
   if (auto path = format.options.extract("path"); path && !location) location = path.mapped();
@@ -233,7 +236,8 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
   for (const ast::ColumnDefinition& column : create.columns) addColumn(table, column);
   const std::optional<BoundRelation> rows =
       create.query ? std::optional(scope.binder().bindQuery(*create.query)) : std::nullopt;
-  const ast::Names targets = rows ? takeColumnsFrom(*rows, create, table) : ast::Names();
+  ast::Names targets = rows ? takeColumnsFrom(*rows, create, table) : ast::Names();
+  if (takeAvroColumns(table, scope.context())) targets.clear();
   if (table.is(TableKind::Mysql)) {
     linkRemoteTable(table, create, scope.context());
     warnOfStoredPassword(table, address, scope);

@@ -8,6 +8,7 @@
 #include "core/text/utf8.h"
 #include "parser/passwords.h"
 #include "parser/script.h"
+#include "storage/formats/containers.h"
 #include "storage/table/partitions.h"
 
 namespace osmia::engine {
@@ -72,17 +73,22 @@ std::string columnsInSql(std::span<const TableColumn> columns) {
 
 std::string tableInSql(const Table& table) {
   const std::string& format = table.format.name;
-  const bool isSerde = format.find('.') != std::string::npos;
+  const bool isSerde =
+      format.ends_with("serde") || (format.find('.') != std::string::npos && !table.format.isSparkSource);
   const bool isHiveFormat = isSerde || !table.format.isSparkSource;
+  const bool hasContainer = isSerde && table.format.options.contains(kContainerOption);
   std::string sql = columnsInSql(std::span(table.columns).first(table.dataColumnCount()));
   if (!table.comment.empty()) sql += "\nCOMMENT " + quoteString(table.comment);
   if (table.partitionColumnCount > 0)
     sql += "\nPARTITIONED BY " + columnsInSql(std::span(table.columns).last(table.partitionColumnCount));
   sql += isSerde ? "\nROW FORMAT SERDE " + quoteString(format) : (isHiveFormat ? "\nSTORED AS " : "\nUSING ") + format;
+  if (hasContainer) sql += "\nSTORED AS " + containerOf(table.format);
   if (!table.location.empty()) sql += "\nLOCATION " + quoteString(table.location);
   std::vector<std::string> options;
-  for (const auto& [key, value] : table.format.options)
+  for (const auto& [key, value] : table.format.options) {
+    if (hasContainer && key == kContainerOption) continue;
     options.push_back(fmt::format("\n  {} = {}", quoteString(key), quoteString(shownOption(key, value))));
+  }
   return options.empty()
              ? sql
              : sql + fmt::format("\n{} ({})", isHiveFormat ? "TBLPROPERTIES" : "OPTIONS", joinText(options, ","));

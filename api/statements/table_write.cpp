@@ -6,6 +6,7 @@
 #include "core/io/file_operations.h"
 #include "core/io/path_text.h"
 #include "parser/parser.h"
+#include "storage/formats/containers.h"
 #include "storage/formats/text/format_options.h"
 #include "storage/mysql/mysql_table.h"
 
@@ -34,11 +35,13 @@ PartitionMap withOnlyErasures(const PartitionMap& partitions) {
 FormatSpec formatOf(const ast::Storage& storage) {
   FormatSpec format{.options = storage.properties};
   const bool usesHive = storage.usingFormat.empty() || equalsIgnoreCase(storage.usingFormat, "hive");
-  format.isSparkSource = !usesHive;
-  const auto option = format.options.find("fileformat");
-  for (const std::string& name : {option != format.options.end() ? option->second : "", storage.storedAs, storage.serde,
-                                  usesHive ? "" : storage.usingFormat}) {
-    if (!name.empty()) format.name = toLowerAscii(name);
+  if (usesHive) {
+    const auto option = storage.properties.find(kContainerOption);
+    const bool takesOption = storage.storedAs.empty() && option != storage.properties.end();
+    setHiveFormat(format, storage.serde, takesOption ? option->second : storage.storedAs);
+  } else {
+    format.name = toLowerAscii(storage.usingFormat);
+    format.isSparkSource = true;
   }
   if (format.name == "org.apache.spark.sql.jdbc") format.name = "jdbc";
   return format;

@@ -10,8 +10,8 @@ namespace osmia::engine {
 namespace {
 
 constexpr size_t kLargestFramedBlock = size_t{64} << 20;
-/// Hadoop's readers have buffers of 256 KB, in which a block must fit even if compressing it made it grow.
-constexpr size_t kWrittenBlockSize = size_t{128} << 10;
+/// Hadoop's buffer for LZO has 64 KB, in which a block must fit even if compressing it made it grow.
+constexpr size_t kWrittenBlockSize = size_t{56} << 10;
 
 constexpr std::string_view kLzopMagic{"\x89LZO\0\r\n\x1A\n", 9};
 /// The version of lzop from which a header has all of its fields.

@@ -121,13 +121,15 @@ Framing framingInFile(const File& file, const StreamCodec& codec) {
 
 StreamCodec codecOfFile(std::string_view path) {
   const std::string name = toLowerAscii(path);
-  if (name.ends_with(".tar") || name.ends_with(".tgz") || name.substr(0, name.rfind('.')).ends_with(".tar")) {
+  const auto endsWith = [&](std::string_view ending) { return !ending.empty() && name.ends_with(ending); };
+  const auto* known = std::ranges::find_if(kKnownCodecs, [&](const KnownCodec& candidate) {
+    return endsWith(candidate.codec.fileEnding) || endsWith(candidate.otherEnding);
+  });
+  const bool isCompressed = known != std::end(kKnownCodecs);
+  if (endsWith(".tgz") || (isCompressed ? name.substr(0, name.rfind('.')) : name).ends_with(".tar")) {
     throw SqlError("`{}` is a tar archive, which cannot be read as a table", path).withHint("Unpack it first.");
   }
-  const auto endsWith = [&](std::string_view ending) { return !ending.empty() && name.ends_with(ending); };
-  for (const KnownCodec& known : kKnownCodecs) {
-    if (endsWith(known.codec.fileEnding) || endsWith(known.otherEnding)) return known.codec;
-  }
+  if (isCompressed) return known->codec;
   for (const std::string_view ending : {".zip", ".7z", ".rar", ".sz", ".snz"}) {
     if (!endsWith(ending)) continue;
     throw SqlError("`{}` is compressed as {}, which is not supported", path, ending.substr(1))

@@ -15,6 +15,7 @@ constexpr std::string_view kTrueOrFalse = KnownSetting::kTrueOrFalse;
 
 // One table, with a file for each subject.
 constexpr KnownSetting kKnownSettings[] = {
+#include "core/settings/avro.inc"
 #include "core/settings/jdbc.inc"
 #include "core/settings/parquet.inc"
 #include "core/settings/queries.inc"
@@ -34,6 +35,7 @@ std::string_view nounFor(SettingPlace place) {
     case Session:
     case S3:
     case Hdfs: return "setting";
+    case Avro:
     case Csv:
     case Json:
     case Lines:

@@ -16,6 +16,7 @@ namespace osmia::engine {
 enum class SettingPlace : uint8_t {
   Session,  ///< SET and --conf.
   Table,    ///< The properties or options of any table that has files.
+  Avro,
   Csv,
   Json,
   Lines,

@@ -31,6 +31,7 @@
  "It can be LF, CRLF or CR."},
 {Table, "lineSep", "\n|\r\n|\r", {},
  "It can be LF, CRLF or CR."},
+{Table, "replaceInvalidBytes", kTrueOrFalse},
 {Table, "serialization.encoding", kAnyValue},
 {Table, "skip.footer.line.count", kAnyValue},
 {Table, "skip.header.line.count", kAnyValue},

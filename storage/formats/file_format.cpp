@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/settings/known_settings.h"
+#include "storage/formats/avro/avro_format.h"
+#include "storage/formats/containers.h"
 #include "storage/formats/json_format.h"
 #include "storage/formats/parquet/parquet_format.h"
 #include "storage/formats/text/text_formats.h"
@@ -49,9 +51,10 @@ constexpr KnownFormat kFormats[] = {
     {"orc", refuseOrc},
     {"orcfile", refuseOrc},
     {"orcserde", refuseOrc},
-    {"avro", refuse},
-    {"avroserde", refuse},
-    {"sequencefile", refuse},
+    {"avro", makeAvroFormat, SettingPlace::Avro},
+    {"avrofileformat", makeAvroFormat, SettingPlace::Avro},
+    {"avroserde", makeAvroFormat, SettingPlace::Avro},
+    {"sequencefile", makeHiveTextFormat, SettingPlace::HiveText},
     {"rcfile", refuse},
     {"columnarserde", refuse},
     {"lazybinarycolumnarserde", refuse},
@@ -68,17 +71,31 @@ const KnownFormat& findFormat(const FormatSpec& spec) {
       .suggestClosest(name, supported);
 }
 
+/// A SerDe of lines would take the bytes of any other container for text.
+bool fitsContainer(const KnownFormat& format, const FormatSpec& spec) {
+  using enum SettingPlace;
+  const bool readsLines = format.options == HiveText || format.options == RegexSerDe ||
+                          format.options == OpenCsvSerDe || format.options == JsonSerDe;
+  const std::string container = containerOf(spec);
+  return !readsLines || container == spec.name || container == "textfile" || container == "sequencefile";
+}
+
 }  // namespace
 
 bool isFormatReadable(const FormatSpec& spec) {
   const auto* format = std::ranges::find(kFormats, spec.name.substr(spec.name.rfind('.') + 1), &KnownFormat::name);
-  return format != std::end(kFormats) && format->make != refuse && format->make != refuseOrc;
+  return format != std::end(kFormats) && format->make != refuse && format->make != refuseOrc &&
+         fitsContainer(*format, spec);
 }
 
 void checkFormatExists(const FormatSpec& spec) { findFormat(spec); }
 
 std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec, const StatementContext& context) {
   const KnownFormat& format = findFormat(spec);
+  if (!fitsContainer(format, spec)) {
+    throw SqlError("the SerDe `{}` is not supported in the file format `{}`", spec.name, containerOf(spec))
+        .withHint("It reads lines, which are STORED AS TEXTFILE or SEQUENCEFILE.");
+  }
   checkHonoured(SettingPlace::Table, spec.options);
   checkHonoured(format.options, spec.options);
   return format.make(spec, context);

@@ -9,6 +9,7 @@ namespace osmia::engine {
 
 JsonRecords::JsonRecords(const TextChunk& chunk, const JsonOptions& options, bool isMultiLine, ProblemLog& problems)
     : chunk_(chunk),
+      lineFeeds_(chunk),
       at_(chunk.text.data()),
       end_(at_ + chunk.text.size()),
       parser_(options.syntax),
@@ -22,7 +23,7 @@ std::optional<JsonRecords::Record> JsonRecords::next() { return isMultiLine_ ? n
 std::optional<JsonRecords::Record> JsonRecords::nextByLine() {
   while (elements_.current == elements_.last) {
     if (at_ == end_) return std::nullopt;
-    const std::string_view line(at_, static_cast<const char*>(std::memchr(at_, '\n', end_ - at_)));
+    const std::string_view line = lineFeeds_.nextLine({at_, end_});
     at_ += line.size() + 1;
     if (std::optional<Record> record = readLine(line)) return record;
   }

@@ -34,6 +34,7 @@ class JsonRecords {
   Problem explainMalformed(std::string_view line) const;
 
   const TextChunk& chunk_;
+  LineFeeds lineFeeds_;
   const char* at_;
   const char* end_;
   JsonParser parser_;

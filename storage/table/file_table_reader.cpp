@@ -62,8 +62,11 @@ class FileTableReader final : public PartitionedReader {
     return column < estimate().columns.size() ? estimate().columns[column] : ColumnEstimate();
   }
 
-  const FormatSpec& formatOf(const Partition& partition) const {
-    return partition.format ? *partition.format : table().format;
+  /// The partitions in the table's own format share one, which can thus compare their files.
+  std::shared_ptr<const FileFormat> formatOf(const Partition& partition) const {
+    if (partition.format) return makeFileFormat(*partition.format, context_);
+    if (!format_) format_ = makeFileFormat(table().format, context_);
+    return format_;
   }
 
   const FileEstimate& estimate() const {
@@ -78,7 +81,7 @@ class FileTableReader final : public PartitionedReader {
     const auto bytes = static_cast<double>(bytesOf(files) * partitions().size());
     if (bytes == 0) return {};
     const FileInfo& largest = *std::ranges::max_element(files, {}, &FileInfo::size);
-    const auto sample = makeFileFormat(formatOf(last), context_)->estimate(largest, table().dataSchema(), context_);
+    const auto sample = formatOf(last)->estimate(largest, table().dataSchema(), context_);
     return sample ? scaledUp(*sample, bytes / static_cast<double>(largest.size)) : estimateFromSize(bytes, schema());
   }
 
@@ -105,8 +108,8 @@ class FileTableReader final : public PartitionedReader {
     std::vector<FileInfo> files = folders_->filesOf(partition.second);
     if (files.empty() && folders_->foldersOf(partition.second).empty()) reportMissingFolder(partition.second);
     context_.expectWork(bytesOf(files));
-    return [this, &partition, request, files = std::move(files)] {
-      return makeFileFormat(formatOf(partition.second), context_)->read(files, table().dataSchema(), request, context_);
+    return [this, format = formatOf(partition.second), request, files = std::move(files)] {
+      return format->read(files, table().dataSchema(), request, context_);
     };
   }
 
@@ -114,6 +117,7 @@ class FileTableReader final : public PartitionedReader {
   /// It remembers what it has listed, for all copies.
   std::shared_ptr<TableFolders> folders_;
   const StatementContext& context_;
+  mutable std::shared_ptr<const FileFormat> format_;
   mutable std::optional<FileEstimate> estimate_;
 };
 

@@ -77,6 +77,28 @@ TEST_F(TextFilesTest, SkipsAHeaderOrFooterThatIsLongerThanTheFile) {
   EXPECT_EQ(read(path, {.footerLines = 5}), "");
 }
 
+TEST_F(TextFilesTest, ReplacesAndCountsInvalidBytesOnRequest) {
+  const std::string before = numberedLines(1, 150, "\n");
+  const std::string after = "\n\uFFFD" + numberedLines(1, 99, "\n");
+  const std::string expected = before + "a\uFFFD" + after + "\uFFFD\n";
+  const std::string lone("\0\xDC", 2);
+  const std::pair<const char*, std::string> files[] = {
+      {"UTF-8", before + "a\xFF" + after + "\xE5\x8C"},
+      {"GB18030", encoded(before, "GB18030") + "a\xFF" + encoded(after, "GB18030") + "\xB1"},
+      {"UTF-16LE", encoded(before + "a", "UTF-16LE") + lone + encoded(after, "UTF-16LE") + "x"}};
+  for (const auto& [encoding, bytes] : files) {
+    const std::string path = folder_.write(encoding, bytes);
+    LineOptions options{.encoding = encoding, .chunkSize = 100, .morselSize = 400};
+    EXPECT_PRED_FORMAT2(IsSubstring, "replaceInvalidBytes", errorOf([&] { read(path, options); }));
+    options.replacesInvalidBytes = true;
+    EXPECT_EQ(read(path, options), expected);
+    EXPECT_EQ(
+        context_.statement.warnings().back(),
+        "line 151 of `" + path + "` is not valid in its encoding; the stray bytes are read as U+FFFD (2 replaced).");
+  }
+  EXPECT_EQ(context_.statement.warnings().size(), 3);
+}
+
 TEST_F(TextFilesTest, NamesTheTrueLineOfInvalidText) {
   const std::string text = numberedLines(1, 150, "\r\n") + "a\xFF\r\n" + numberedLines(1, 9, "\r\n");
   const std::string gbk = encoded(numberedLines(1, 150, "\r\n"), "GBK") + "a\xFF\r\n";

@@ -6,7 +6,9 @@
 #include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/text/encoding.h"
+#include "storage/formats/text/invalid_bytes.h"
 #include "storage/formats/text/line_ends.h"
+#include "storage/formats/text/sequence_file.h"
 
 namespace osmia::engine {
 namespace {
@@ -52,8 +54,9 @@ struct LineCounter {
 
 class TranscodingStream final : public ByteStream {
  public:
-  TranscodingStream(std::unique_ptr<ByteStream> source, std::string path, std::string encoding, std::string hint)
-      : source_(std::move(source)), path_(std::move(path)), encoding_(std::move(encoding)), hint_(std::move(hint)) {}
+  TranscodingStream(std::unique_ptr<ByteStream> source, std::string path, std::string encoding,
+                    const LineOptions& options)
+      : source_(std::move(source)), path_(std::move(path)), encoding_(std::move(encoding)), options_(options) {}
 
   size_t read(char* out, size_t capacity) override {
     while (true) {
@@ -62,8 +65,12 @@ class TranscodingStream final : public ByteStream {
       if (result.written > 0) return result.written;
       if (!result.isInvalid && readMore()) continue;
       if (input_.empty()) return 0;
+      if (options_.replacesInvalidBytes) {
+        *out = skipInvalidUnit(input_, encoding_);
+        return 1;
+      }
       throw SqlError("line {} of `{}` is not valid in the encoding {}", lines_.count + 1, path_, encoding_)
-          .withHint(hint_);
+          .withHint(options_.invalidTextHint());
     }
   }
 
@@ -81,7 +88,7 @@ class TranscodingStream final : public ByteStream {
   std::unique_ptr<ByteStream> source_;
   std::string path_;
   std::string encoding_;
-  std::string hint_;
+  const LineOptions& options_;
   Transcoder transcoder_{encoding_, kUtf8};
   Buffer buffer_{size_t{64} << 10};
   std::string_view input_;
@@ -99,20 +106,24 @@ bool hasZeroInEveryPair(std::string_view text) {
 }  // namespace
 
 TextPlace TextChunk::placeOf(const char* byte) const {
-  const auto lines = static_cast<size_t>(std::count(text.data<const char>(), byte, '\n'));
+  const auto lineFeeds = static_cast<size_t>(std::count(text.data<const char>(), byte, '\n'));
+  const size_t lines = lineFeeds - (std::ranges::lower_bound(innerLineFeeds, lineFeeds) - innerLineFeeds.begin());
   return {.file = file, .chunkOffset = offset, .linesIntoChunk = lines};
 }
 
 TextFile::TextFile(FileSystem& files, const FileInfo& file, const LineOptions& options)
-    : codec_(codecOfFile(file.path)), file_(files.openListed(file)), encodingHint_(options.encodingHint) {
+    : codec_(codecOfFile(file.path)), file_(files.openListed(file)), options_(options) {
   const std::string& path = file.path;
   std::array<char, kSmallestRead> bytes{};
   const std::string_view start(bytes.data(), openStream(*file_, codec_)->read(bytes.data(), bytes.size()));
+  if (start.starts_with(kSequenceFileSignature)) {
+    throw SqlError("`{}` is a SequenceFile, not text", path).withHint("Declare its table STORED AS SEQUENCEFILE.");
+  }
   const TextEncoding encoding = chooseEncoding(start, options.encoding, path);
   if (options.encoding.empty() && encoding.markSize == 0 && hasZeroInEveryPair(start)) {
     throw SqlError("`{}` has a zero in every other byte, as text in the encoding UTF-16{} has", path,
                    start.front() == 0 ? "BE" : "LE")
-        .withHint(encodingHint_);
+        .withHint(options.encodingHint);
   }
   encoding_ = encoding.name;
 }
@@ -122,7 +133,7 @@ bool TextFile::isPlain() const { return codec_.isNone() && encoding_ == kUtf8; }
 std::unique_ptr<ByteStream> TextFile::openText() const {
   std::unique_ptr<ByteStream> bytes = openStream(*file_, codec_);
   if (encoding_ == kUtf8) return bytes;
-  return std::make_unique<TranscodingStream>(std::move(bytes), file_->path(), encoding_, encodingHint_);
+  return std::make_unique<TranscodingStream>(std::move(bytes), file_->path(), encoding_, options_);
 }
 
 uint64_t TextFile::findLineAfter(uint64_t position) const {

@@ -8,6 +8,7 @@ namespace osmia::engine {
 /// An open text file, with the compression and encoding that stand between its bytes and UTF-8.
 class TextFile {
  public:
+  /// `options` outlives it.
   TextFile(FileSystem& files, const FileInfo& file, const LineOptions& options);
 
   const File& file() const { return *file_; }
@@ -25,7 +26,7 @@ class TextFile {
   StreamCodec codec_;
   std::unique_ptr<File> file_;
   std::string encoding_;
-  std::string encodingHint_;
+  const LineOptions& options_;
 };
 
 /// Cuts text into chunks of whole records, which are not yet validated and keep the file's own line ends. A

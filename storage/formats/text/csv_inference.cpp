@@ -120,7 +120,7 @@ std::vector<ColumnEvidence> examineChunk(const TextChunk& chunk, std::vector<Col
 void inferTypes(Schema& schema, const std::vector<FileInfo>& files, const DelimitedLayout& layout, bool prefersDates,
                 const StatementContext& context) {
   const std::shared_ptr<TextFiles> text = openFiles(files, layout, context);
-  HeaderMatcher headers(namesOf(schema), openFiles(files, layout, context));
+  HeaderMatcher headers(namesOf(schema), layout.headerNames, openFiles(files, layout, context));
   const ProblemLog problems(text, false);
   const std::vector<ColumnEvidence> blank(schema.size(), ColumnEvidence(layout.rules, prefersDates));
   std::vector<ColumnEvidence> columns = blank;

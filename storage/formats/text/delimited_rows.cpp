@@ -31,6 +31,7 @@ DelimitedRows::DelimitedRows(const TextChunk& chunk, const Dialect& dialect, siz
       columnCount_(columnCount),
       hasQuotes_(dialect.quote && text_.find(*dialect.quote) != std::string_view::npos) {
   findCellEnds();
+  if (!chunk.innerLineFeeds.empty()) dropInnerLineFeeds(chunk);
   if (hasQuotes_ || (dialect.escape && !dialect.quote) || dialect.separator.size() > 1) dropFalseEnds(chunk, problems);
   findRows();
 }
@@ -51,6 +52,15 @@ void DelimitedRows::findCellEnds() {
     for (size_t i = 0; i < count; ++i) found[i] += static_cast<uint32_t>(offset);
     ends_.resize(ends_.size() + count);
   }
+}
+
+void DelimitedRows::dropInnerLineFeeds(const TextChunk& chunk) {
+  LineFeeds lineFeeds(chunk);
+  size_t kept = 1;
+  for (size_t i = 1; i < ends_.size(); ++i) {
+    if (text_[ends_[i]] != '\n' || lineFeeds.nextEndsLine()) ends_[kept++] = ends_[i];
+  }
+  ends_.resize(kept);
 }
 
 void DelimitedRows::dropFalseEnds(const TextChunk& chunk, const ProblemLog& problems) {

@@ -52,6 +52,7 @@ class DelimitedRows final : public SplitRows {
   };
 
   void findCellEnds();
+  void dropInnerLineFeeds(const TextChunk& chunk);
   void dropFalseEnds(const TextChunk& chunk, const ProblemLog& problems);
   void findRows();
   std::string_view lineOf(Row row) const;

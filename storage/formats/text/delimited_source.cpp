@@ -4,7 +4,6 @@
 
 #include "core/base/ascii.h"
 #include "storage/formats/text/advice.h"
-#include "storage/formats/text/header_matcher.h"
 
 namespace osmia::engine {
 namespace {
@@ -167,11 +166,12 @@ std::unique_ptr<MorselSource> readDelimited(std::vector<FileInfo> files, const S
                                             const StatementContext& context) {
   const std::shared_ptr<std::atomic<bool>>& hasLostData = request.hasLostData;
   const bool skipsLines = layout.lines.headerLines > 0 || layout.lines.footerLines > 0;
-  if (hasLostData && (skipsLines || request.columns.size() < schema.size())) *hasLostData = true;
+  if (hasLostData && (skipsLines || layout.lines.isSequenceFile || request.columns.size() < schema.size()))
+    *hasLostData = true;
   std::shared_ptr<HeaderMatcher> headers;
   if (layout.dialect.hasHeader && !layout.checksHeader) {
     headers = std::make_shared<HeaderMatcher>(
-        namesOf(schema),
+        namesOf(schema), layout.headerNames,
         std::make_shared<TextFiles>(files, layout.recordLines(), context, TextFiles::Purpose::Inference));
   }
   const auto split = [schema, layout, headers, hasLostData](const TextChunk& chunk, ProblemLog& problems) {
@@ -179,7 +179,8 @@ std::unique_ptr<MorselSource> readDelimited(std::vector<FileInfo> files, const S
     if (headers) headers->arrange(*rows, chunk, problems);
     RowInspector inspector(*rows, chunk, schema, layout, problems);
     inspector.inspect();
-    if (hasLostData && (inspector.hasMisshapenRows() || rows->hasSkippedEmptyRows())) *hasLostData = true;
+    if (hasLostData && (inspector.hasMisshapenRows() || rows->hasSkippedEmptyRows() || chunk.hasReplacedBytes))
+      *hasLostData = true;
     return rows;
   };
   return readCells(std::move(files),

@@ -2,6 +2,7 @@
 
 #include "storage/formats/text/cell_source.h"
 #include "storage/formats/text/dialect.h"
+#include "storage/formats/text/header_matcher.h"
 
 namespace osmia::engine {
 
@@ -13,6 +14,8 @@ struct DelimitedLayout {
   MalformedRows malformed = MalformedRows::Keep;
   /// Whether a header must name the table's columns.
   bool checksHeader = false;
+  /// Shared by the copies of a layout, and so by the partitions of a table.
+  std::shared_ptr<HeaderNames> headerNames = std::make_shared<HeaderNames>();
   /// Takes the place of `dialect` in files that are named as Spark names its output.
   std::optional<Dialect> dialectOfSparkFiles;
 

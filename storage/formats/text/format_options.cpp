@@ -4,6 +4,7 @@
 
 #include "core/base/ascii.h"
 #include "core/text/encoding.h"
+#include "storage/formats/containers.h"
 #include "storage/formats/text/problem_log.h"
 
 namespace osmia::engine {
@@ -63,6 +64,7 @@ std::string FormatOptions::separator(std::string_view name, std::string_view oth
 LineOptions FormatOptions::sourceLines() const {
   const std::optional<std::string> encoding = text("encoding") ? text("encoding") : text("charset");
   return {.encoding = encoding ? resolveEncodingName(*encoding) : "",
+          .replacesInvalidBytes = flag("replaceInvalidBytes", false),
           .headerLines = count("skipRows"),
           .lineEnd = text("lineSep").value_or("\n"),
           .lineEndOption = text("lineSep") ? "lineSep" : ""};
@@ -71,10 +73,17 @@ LineOptions FormatOptions::sourceLines() const {
 LineOptions FormatOptions::serDeLines() const {
   constexpr std::string_view kRecordDelimiter = "textinputformat.record.delimiter";
   const std::optional<std::string> encoding = text("serialization.encoding");
+  const bool isSequenceFile = containerOf(spec_) == "sequencefile";
+  for (const char* option : {"skip.header.line.count", "skip.footer.line.count"}) {
+    if (isSequenceFile && count(option) > 0) reject(option, "0 for a SequenceFile");
+  }
   // Hive heeds `line.delim` only when it writes.
   const std::string lineEnd = text("line.delim").value_or("\n");
   return {.encoding = encoding ? resolveEncodingName(*encoding) : "",
           .encodingHint = "Declare the file's encoding, such as TBLPROPERTIES ('serialization.encoding' = 'GBK').",
+          .replacesInvalidBytes = flag("replaceInvalidBytes", false),
+          .replacementHint = "To read stray bytes as U+FFFD, add the table property 'replaceInvalidBytes' = 'true'.",
+          .isSequenceFile = isSequenceFile,
           .headerLines = count("skip.header.line.count"),
           .footerLines = count("skip.footer.line.count"),
           .headerHasText = true,

@@ -7,6 +7,9 @@
 namespace osmia::engine {
 namespace {
 
+constexpr const char* kHeaderHint =
+    "Give the columns the header's names. To read by position, replace the option header with skipRows '1'.";
+
 std::vector<std::string> readHeaderOf(const TextChunk& chunk, const ProblemLog& problems) {
   if (chunk.header.size() == 0) return {};
   const TextChunk header{.text = chunk.header, .file = chunk.file};
@@ -51,14 +54,28 @@ std::vector<std::string> nameColumns(const std::vector<std::string>& header) {
   return names;
 }
 
+void HeaderNames::note(const std::string& name, const std::string& column, const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  const Use& first = uses_.try_emplace(toLowerAscii(name), Use{column, path}).first->second;
+  if (first.column == column) return;
+  throw SqlError("the headers of `{}` and `{}` differ in order, so `{}` would be read into both `{}` and `{}`",
+                 first.path, path, name, first.column, column)
+      .withHint(kHeaderHint);
+}
+
 void HeaderMatcher::arrange(DelimitedRows& rows, const TextChunk& chunk, const ProblemLog& problems) {
   const std::vector<std::string> header = readHeaderOf(chunk, problems);
   if (header.empty()) return;
   NamePositions positions(columnNames_, header);
-  if (positions.foundCount < columnNames_.size()) positions = NamePositions(namesInFirstFile(problems), header);
-  if (!positions.firstMoved) return;
-  if (positions.foundCount == std::min(columnNames_.size(), header.size())) {
-    return rows.arrangeColumns(std::move(positions.cells), header.size());
+  const bool hasEveryName = positions.foundCount == columnNames_.size();
+  if (!hasEveryName) positions = NamePositions(namesInFirstFile(problems), header);
+  if (!positions.firstMoved || positions.foundCount == std::min(columnNames_.size(), header.size())) {
+    for (size_t column = 0; column < columnNames_.size() && chunk.startsFile && !hasEveryName; ++column) {
+      const size_t cell = positions.firstMoved ? positions.cells[column] : column;
+      if (cell < header.size()) seen_->note(header[cell], columnNames_[column], firstFiles_->pathOf(chunk.file));
+    }
+    if (positions.firstMoved) rows.arrangeColumns(std::move(positions.cells), header.size());
+    return;
   }
   const size_t column = *positions.firstMoved;
   const size_t cell = positions.cells[column];
@@ -66,8 +83,7 @@ void HeaderMatcher::arrange(DelimitedRows& rows, const TextChunk& chunk, const P
       "the header of `{}` has `{}` as column {}, not {}, and other names that the table lacks, so its "
       "columns can be matched neither by name nor by position",
       firstFiles_->pathOf(chunk.file), header[cell], cell + 1, column + 1)
-      .withHint(
-          "Give the columns the header's names. To read by position, replace the option header with skipRows '1'.");
+      .withHint(kHeaderHint);
 }
 
 const std::vector<std::string>& HeaderMatcher::namesInFirstFile(const ProblemLog& problems) {

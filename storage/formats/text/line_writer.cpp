@@ -73,6 +73,10 @@ class LineWriter final : public RowWriter {
 
 TextOutput outputFor(const LineOptions& lines, const StreamCodec& codec, const Schema& schema,
                      std::string_view separator, bool isVerbatim) {
+  if (lines.isSequenceFile) {
+    throw SqlError("writing a SequenceFile is not supported")
+        .withHint("Write to a table that is STORED AS PARQUET or TEXTFILE.");
+  }
   constexpr size_t kMostSkippedLines = 10000;
   if (std::max(lines.headerLines, lines.footerLines) > kMostSkippedLines) {
     throw SqlError("cannot write to a table that skips more than {} lines of each file", kMostSkippedLines);

@@ -12,9 +12,10 @@ class MatchedRows final : public SplitRows {
  public:
   MatchedRows(const TextChunk& chunk, const Regex& regex, ProblemLog& problems) : groupCount_(regex.groupCount()) {
     RegexMatcher matcher(regex);
+    LineFeeds lineFeeds(chunk);
     std::vector<std::string_view> unmatched;
     for (std::string_view text = chunk.text.view(); !text.empty();) {
-      const std::string_view line = text.substr(0, text.find('\n'));
+      const std::string_view line = lineFeeds.nextLine(text);
       text.remove_prefix(line.size() + 1);
       if (groupCount_ > 1 && trimSpaces(line).empty()) continue;
       const bool isMatch = matcher.find(line);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/base/buffer.h"
 #include "storage/formats/text/dialect.h"
@@ -16,6 +17,12 @@ struct LineOptions {
   std::string encoding;
   /// How a user of this format declares an encoding, for errors.
   std::string encodingHint = "Declare the file's encoding with the option `encoding`, such as encoding 'GBK'.";
+  /// Whether bytes that are invalid in the encoding become U+FFFD, and not an error.
+  bool replacesInvalidBytes = false;
+  /// How a user of this format asks for that.
+  std::string_view replacementHint = "To read stray bytes as U+FFFD, add the option replaceInvalidBytes 'true'.";
+  /// Whether the files are SequenceFiles, whose values are the lines.
+  bool isSequenceFile = false;
   /// Lines to leave out of each file. Blank lines after the footer do not count.
   size_t headerLines = 0;
   size_t footerLines = 0;
@@ -37,6 +44,8 @@ struct LineOptions {
   /// A chunk stays in the processor's cache from its read to its last column.
   size_t chunkSize = size_t{256} << 10;
   size_t morselSize = size_t{4} << 20;
+
+  std::string invalidTextHint() const { return encodingHint + " " + std::string(replacementHint); }
 };
 
 /// A line of a scan's input. Its number in the file is only worked out for a message, by TextFiles::describe.
@@ -54,7 +63,7 @@ struct TextChunk {
   Buffer text;
   /// The file's position in the scan.
   size_t file = 0;
-  /// The bytes of UTF-8 that come before it in the file.
+  /// The bytes of UTF-8 that come before it in the file. In a SequenceFile, the bytes as they are stored.
   uint64_t offset = 0;
   /// Whether only skipped header lines come before it.
   bool startsFile = false;
@@ -62,9 +71,38 @@ struct TextChunk {
   std::shared_ptr<const Dialect> dialect;
   /// If that dialect has a header: the file's row of names, with its line end. Empty if the file has no rows.
   Buffer header;
+  /// The LFs that end no line, since they lie within the values of a SequenceFile: their numbers among all of the
+  /// text's.
+  std::vector<uint32_t> innerLineFeeds;
+  bool hasReplacedBytes = false;
 
   /// The line that holds a byte of the text. It counts lines, so it is for messages only.
   TextPlace placeOf(const char* byte) const;
+};
+
+/// Tells which LFs of a chunk end a line, as they are met in order. The chunk outlives it.
+class LineFeeds {
+ public:
+  explicit LineFeeds(const TextChunk& chunk) : inner_(chunk.innerLineFeeds) {}
+
+  /// Call it once for each.
+  bool nextEndsLine() {
+    const bool isInner = !inner_.empty() && inner_.front() == count_;
+    if (isInner) inner_ = inner_.subspan(1);
+    ++count_;
+    return !isInner;
+  }
+
+  /// The first line of `rest`, which is the chunk's text from the start of the next line on.
+  std::string_view nextLine(std::string_view rest) {
+    size_t end = rest.find('\n');
+    while (!nextEndsLine()) end = rest.find('\n', end + 1);
+    return rest.substr(0, end);
+  }
+
+ private:
+  std::span<const uint32_t> inner_;
+  uint32_t count_ = 0;
 };
 
 }  // namespace osmia::engine

@@ -6,7 +6,9 @@
 #include "core/text/encoding.h"
 #include "storage/formats/text/byte_separators.h"
 #include "storage/formats/text/chunk_reader.h"
+#include "storage/formats/text/invalid_bytes.h"
 #include "storage/formats/text/line_ends.h"
+#include "storage/formats/text/sequence_file.h"
 
 namespace osmia::engine {
 namespace {
@@ -56,12 +58,31 @@ class TextSource final : public MorselSource {
 
 /// A file, or a range of one, that is being read.
 struct TextFiles::Cursor {
+  /// One of these two is open.
   std::shared_ptr<const TextFile> file;
+  std::shared_ptr<const SequenceFile> sequenceFile;
   /// Where reading starts, and for a range where it ends.
   TextChunk start;
   std::optional<uint64_t> end;
   std::optional<ChunkReader> reader;
+  std::optional<SequenceReader> sequenceReader;
   uint64_t reportedPosition = 0;
+
+  std::optional<TextChunk> next(const LineOptions& options, size_t longestRecord) {
+    if (sequenceFile) {
+      if (!sequenceReader)
+        sequenceReader.emplace(*sequenceFile, start, end.value_or(sequenceFile->file().size()), options);
+      return sequenceReader->next();
+    }
+    if (!reader) {
+      reader.emplace(end ? openRange(file->file(), start.offset, *end) : file->openText(), start, options,
+                     longestRecord);
+    }
+    return reader->next();
+  }
+
+  /// After next().
+  uint64_t filePosition() const { return reader ? reader->filePosition() : sequenceReader->filePosition(); }
 };
 
 TextFiles::TextFiles(std::vector<FileInfo> files, LineOptions options, const StatementContext& context, Purpose purpose)
@@ -69,13 +90,35 @@ TextFiles::TextFiles(std::vector<FileInfo> files, LineOptions options, const Sta
       options_(std::move(options)),
       context_(context),
       purpose_(purpose),
-      longestRecord_(std::min(kLongestRecord, context.memory().limit())) {}
+      longestRecord_(std::min(kLongestRecord, context.memory().limit())) {
+  // hadoop-lzo keeps an index beside each file, only so that it can split it.
+  std::erase_if(files_, [&](const FileInfo& file) {
+    const bool isIndex = file.path.ends_with(".lzo.index") || file.path.ends_with(".lzo.index.tmp");
+    if (isIndex && purpose == Purpose::Scan) context.finishWork(file.size);
+    return isIndex;
+  });
+}
 
-TextFiles::~TextFiles() = default;
+TextFiles::~TextFiles() {
+  if (purpose_ != Purpose::Scan || replacementCount_ == 0) return;
+  std::string place = fmt::format("`{}`", pathOf(firstReplacement_.file));
+  try {
+    context_.checkCancelled();
+    place = describe(firstReplacement_);
+  } catch (const std::exception&) {
+    // The line's number would take another read of the file, and the warning does without it.
+  }
+  context_.warn(fmt::format("{} is not valid in its encoding; the stray bytes are read as U+FFFD ({} replaced).", place,
+                            replacementCount_));
+}
 
 std::shared_ptr<TextFiles::Cursor> TextFiles::open(size_t index) const {
   auto cursor = std::make_shared<Cursor>();
-  cursor->file = std::make_shared<TextFile>(context_.files(), files_[index], options_);
+  if (options_.isSequenceFile) {
+    cursor->sequenceFile = std::make_shared<SequenceFile>(context_.files(), files_[index]);
+  } else {
+    cursor->file = std::make_shared<TextFile>(context_.files(), files_[index], options_);
+  }
   cursor->start = {.file = index, .startsFile = true};
   if (options_.dialectOf) cursor->start.dialect = options_.dialectOf(files_[index].path);
   return cursor;
@@ -84,13 +127,8 @@ std::shared_ptr<TextFiles::Cursor> TextFiles::open(size_t index) const {
 std::optional<TextChunk> TextFiles::readRaw(Cursor& cursor) const {
   context_.checkCancelled();
   try {
-    if (!cursor.reader) {
-      const TextFile& file = *cursor.file;
-      cursor.reader.emplace(cursor.end ? openRange(file.file(), cursor.start.offset, *cursor.end) : file.openText(),
-                            cursor.start, options_, longestRecord_);
-    }
-    std::optional<TextChunk> chunk = cursor.reader->next();
-    const uint64_t position = cursor.reader->filePosition();
+    std::optional<TextChunk> chunk = cursor.next(options_, longestRecord_);
+    const uint64_t position = cursor.filePosition();
     if (purpose_ == Purpose::Scan) context_.finishWork(position - std::exchange(cursor.reportedPosition, position));
     return chunk;
   } catch (const ChunkReader::RecordTooLong& record) {
@@ -101,16 +139,8 @@ std::optional<TextChunk> TextFiles::readRaw(Cursor& cursor) const {
 
 std::optional<TextChunk> TextFiles::clean(std::optional<TextChunk> chunk) const {
   if (!chunk) return chunk;
-  const std::string_view lines = chunk->text.view();
-  const std::vector<size_t> kept = chunk->dialect ? findQuotedReturns(lines, *chunk->dialect) : std::vector<size_t>();
-  if (!options_.lineEndOption.empty()) {
-    if (const std::optional<size_t> at = findUndeclaredLineEnd(lines, options_.lineEnd, kept)) {
-      throw SqlError("{} holds another kind of line end than `{}` declares, which is not supported",
-                     describe(chunk->placeOf(&lines[*at])), options_.lineEndOption)
-          .withHint("Without that option, LF, CRLF and CR all end a line.");
-    }
-  }
-  normalizeLineEnds(chunk->text, kept);
+  // The values of a SequenceFile keep whatever line ends they hold.
+  if (!options_.isSequenceFile) settleLineEnds(*chunk);
   if (!options_.byteSeparators.empty() && findInvalidUtf8(chunk->text.view())) {
     const std::optional<std::string> widened = widenSeparators(chunk->text.view(), options_.byteSeparators);
     if (!widened) {
@@ -119,11 +149,39 @@ std::optional<TextChunk> TextFiles::clean(std::optional<TextChunk> chunk) const 
     }
     chunk->text = Buffer::copyOf(*widened);
   }
-  if (const std::optional<size_t> invalid = findInvalidUtf8(chunk->text.view())) {
-    throw SqlError("{} is not valid in the encoding UTF-8", describe(chunk->placeOf(chunk->text.data() + *invalid)))
-        .withHint(options_.encodingHint);
-  }
+  validate(*chunk);
   return chunk;
+}
+
+void TextFiles::settleLineEnds(TextChunk& chunk) const {
+  const std::string_view lines = chunk.text.view();
+  const std::vector<size_t> kept = chunk.dialect ? findQuotedReturns(lines, *chunk.dialect) : std::vector<size_t>();
+  if (!options_.lineEndOption.empty()) {
+    if (const std::optional<size_t> at = findUndeclaredLineEnd(lines, options_.lineEnd, kept)) {
+      throw SqlError("{} holds another kind of line end than `{}` declares, which is not supported",
+                     describe(chunk.placeOf(&lines[*at])), options_.lineEndOption)
+          .withHint("Without that option, LF, CRLF and CR all end a line.");
+    }
+  }
+  normalizeLineEnds(chunk.text, kept);
+}
+
+void TextFiles::validate(TextChunk& chunk) const {
+  if (options_.replacesInvalidBytes && chunk.header) replaceInvalidUtf8(chunk.header);
+  const std::optional<size_t> invalid = findInvalidUtf8(chunk.text.view());
+  if (!invalid) return;
+  const TextPlace place = chunk.placeOf(chunk.text.data() + *invalid);
+  if (!options_.replacesInvalidBytes) {
+    // A text file that is transcoded has failed before it comes here.
+    const bool isTranscoded = options_.isSequenceFile && !options_.encoding.empty();
+    throw SqlError("{} is not valid in the encoding {}", describe(place), isTranscoded ? options_.encoding : kUtf8)
+        .withHint(options_.invalidTextHint());
+  }
+  const size_t count = replaceInvalidUtf8(chunk.text);
+  chunk.hasReplacedBytes = true;
+  const std::lock_guard lock(replacementMutex_);
+  firstReplacement_ = replacementCount_ == 0 ? place : std::min(firstReplacement_, place);
+  replacementCount_ += count;
 }
 
 bool TextFiles::isSmall(size_t index) const { return files_[index].size <= options_.morselSize / 4; }
@@ -136,8 +194,8 @@ TextFiles::Part TextFiles::nextPart() {
       large_ = open(nextFile_++);
       nextRange_ = 0;
     }
-    const bool hasRanges =
-        large_->file->isPlain() && options_.footerLines == 0 && !options_.dialectOf && !options_.keepsFilesWhole;
+    const bool hasRanges = options_.isSequenceFile || (large_->file->isPlain() && options_.footerLines == 0 &&
+                                                       !options_.dialectOf && !options_.keepsFilesWhole);
     if (Part part = hasRanges ? takeRange() : takeChunks()) return part;
     large_.reset();
   }
@@ -166,12 +224,19 @@ TextFiles::Part TextFiles::takeRange() {
     nextRange_ = large_->reader->offset();
     return [this, first = std::move(first)]() mutable { return clean(std::exchange(first, std::nullopt)); };
   }
-  if (nextRange_ >= large_->file->file().size()) return {};
+  const uint64_t size = (large_->file ? large_->file->file() : large_->sequenceFile->file()).size();
+  if (nextRange_ >= size) return {};
   auto range = std::make_shared<Cursor>();
   range->file = large_->file;
-  range->start = {.file = large_->start.file, .offset = nextRange_, .startsFile = nextRange_ == 0};
+  range->sequenceFile = large_->sequenceFile;
+  range->start = {.file = large_->start.file,
+                  .offset = nextRange_,
+                  .startsFile = nextRange_ == 0,
+                  .dialect = large_->start.dialect};
   range->reportedPosition = nextRange_;
-  range->end = nextRange_ = large_->file->findLineAfter(nextRange_ + options_.morselSize);
+  nextRange_ += options_.morselSize;
+  nextRange_ = large_->file ? large_->file->findLineAfter(nextRange_) : std::min(nextRange_, size);
+  range->end = nextRange_;
   return [this, range] { return clean(readRaw(*range)); };
 }
 
@@ -212,6 +277,9 @@ void TextFiles::forEachChunk(const std::function<void(const TextChunk&)>& visit)
 
 std::string TextFiles::describe(const TextPlace& place) const {
   const std::string& path = files_[place.file].path;
+  if (options_.isSequenceFile) {
+    return fmt::format("record {} after byte {} of `{}`", place.linesIntoChunk + 1, place.chunkOffset, path);
+  }
   const uint64_t before = place.chunkOffset == 0
                               ? 0
                               : TextFile(context_.files(), files_[place.file], options_).countLines(place.chunkOffset);

@@ -14,6 +14,7 @@ namespace osmia::engine {
 /// - A large plain file is cut into ranges, which threads read at once.
 /// - A large file that is compressed or transcoded, or has a footer or records that span lines, is read and cut by
 ///   whoever takes the part. Its chunks are still validated and parsed in parallel.
+/// - A large SequenceFile is cut into ranges too, which each find their first sync marker.
 class TextFiles {
  public:
   /// Gives its chunks in order, then nothing.
@@ -23,6 +24,7 @@ class TextFiles {
   enum class Purpose : uint8_t { Scan, Inference };
 
   TextFiles(std::vector<FileInfo> files, LineOptions options, const StatementContext& context, Purpose purpose);
+  /// A scan that has replaced invalid bytes gives its warning here.
   ~TextFiles();
 
   /// The next part in the order of the text, or an empty function after the last. For one thread at a time.
@@ -43,6 +45,8 @@ class TextFiles {
   std::shared_ptr<Cursor> open(size_t index) const;
   std::optional<TextChunk> readRaw(Cursor& cursor) const;
   std::optional<TextChunk> clean(std::optional<TextChunk> chunk) const;
+  void settleLineEnds(TextChunk& chunk) const;
+  void validate(TextChunk& chunk) const;
   bool isSmall(size_t index) const;
   Part takeSmallFiles();
   Part takeRange();
@@ -57,6 +61,11 @@ class TextFiles {
   /// The large file that is being shared out, and where its next range starts.
   std::shared_ptr<Cursor> large_;
   uint64_t nextRange_ = 0;
+
+  /// Guards the two below.
+  mutable std::mutex replacementMutex_;
+  mutable uint64_t replacementCount_ = 0;
+  mutable TextPlace firstReplacement_;
 };
 
 /// Turns one chunk into rows, on the thread that reads it.
