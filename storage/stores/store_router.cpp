@@ -51,15 +51,18 @@ class StoreRouter final : public FileSystem {
  private:
   FileSystem& storeOf(std::string_view path) {
     if (!isRemotePath(path)) return local_;
-    const StoreKind* kind = findStoreKind(path.substr(0, path.find(':')));
-    if (kind == nullptr) throw StoreAction{"reach", path}.error("there is no store for its scheme");
+    const std::string_view scheme = path.substr(0, path.find(':'));
+    const std::string_view authority = authorityOf(path);
+    const StoreKind* kind = findStoreKind(scheme);
+    // Only resolvePath gives the normal form. A path that has not been through it may hold keys, so it is not shown.
+    if (kind == nullptr || kind->scheme != scheme || !HostAndPort::of(authority).isValid())
+      throw SqlError("this path that starts with `{}:` cannot be used here", scheme);
     // A table may have been declared while the setting was not there.
     if (context_.setting("osmia.hdfs.root")) {
       throw StoreAction{"reach", path}
           .error("no path uses the network while osmia.hdfs.root is set")
           .withHint("RESET osmia.hdfs.root, or declare the table again.");
     }
-    const std::string_view authority = authorityOf(path);
     const std::lock_guard lock(mutex_);
     std::unique_ptr<RemoteStore>& store = stores_[{kind, std::string(authority)}];
     if (!store) store = kind->open(authority, context_);

@@ -95,7 +95,10 @@ class HdfsFolder:
         return send(node.port, method, f"{node.path}?{node.query}", body)[1]
 
     def put(self, path: str, content: bytes) -> None:
-        self.request("PUT", path, "CREATE", content, overwrite="true")
+        """By way of a plain name, since the DataNodes of Hadoop 2.7 misread a `%`."""
+        self.request("PUT", "new", "CREATE", content)
+        self.request("PUT", path.rpartition("/")[0], "MKDIRS")
+        self.request("PUT", "new", "RENAME", destination=f"/{self.name}/{path}", renameoptions="OVERWRITE")
 
     def get(self, path: str) -> bytes:
         return self.request("GET", path, "OPEN")

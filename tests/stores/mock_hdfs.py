@@ -3,10 +3,12 @@
 import itertools
 import json
 import posixpath
+import re
 import threading
 import time
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
 from mock_server import Request, Response
 
@@ -40,6 +42,12 @@ class MockHdfs:
         return {"pathSuffix": name, "type": "DIRECTORY" if inode.content is None else "FILE", "fileId": inode.number,
                 "length": len(inode.content or b""), "modificationTime": inode.modified}
 
+    def resolve(self, target: str) -> str:
+        path = posixpath.normpath(target.removeprefix("/webhdfs/v1"))
+        if match := re.fullmatch(r"/\.reserved/\.inodes/(\d+)(.*)", path):
+            return next((name + match[2] for name, inode in self.inodes.items() if inode.number == int(match[1])), path)
+        return path
+
     def make_folders(self, path: str) -> None:
         while path not in self.inodes:
             self.inodes[path] = Inode()
@@ -58,9 +66,10 @@ class MockHdfs:
                                         "remainingEntries": len(rest[BATCH_SIZE:])})
 
     def name_node(self, request: Request) -> Response:
-        path, query = posixpath.normpath(request.path.removeprefix("/webhdfs/v1")), request.query
+        query = request.query
         operation = query["op"]
         with self.lock:
+            path = self.resolve(request.path)
             if operation == "MKDIRS":
                 self.make_folders(path)
                 return answer(boolean=True)
@@ -87,14 +96,15 @@ class MockHdfs:
             return Response()
 
     def data_node(self, request: Request) -> Response:
-        path, query = request.path.removeprefix("/webhdfs/v1"), request.query
+        query = request.query
         with self.lock:
+            path = self.resolve(unquote(request.path))  # For the second time, as Hadoop 2.7 does.
             if query["op"] == "OPEN":
                 if path not in self.inodes:
                     return remote_exception(404, "FileNotFoundException")
                 rest = (self.inodes[path].content or b"")[int(query.get("offset", 0)):]
                 return Response(body=rest[:int(query.get("length", len(rest)))])
-            if path in self.inodes and query["overwrite"] != "true":
+            if path in self.inodes and query.get("overwrite") != "true":
                 return remote_exception(403, "FileAlreadyExistsException")
             self.make_folders(posixpath.dirname(path))
             self.inodes[path] = Inode(request.body)

@@ -122,6 +122,13 @@ class Every:
             self.assertEqual([path.split("/")[1] for path in self.files()],
                              ["p=100%25", "p=12%3A30%2F中", "p=__HIVE_DEFAULT_PARTITION__", "p=a b+c"])
 
+        def test_a_location_with_signs_that_urls_escape(self) -> None:
+            self.store.put("aA b/other", b"9\x01of another folder\n")
+            self.store.put("a%41+b/other", b"1\x01a\n")
+            self.assertEqual(self.rows(f"""CREATE TABLE t (id INT, s STRING) LOCATION '{self.store.url}/a%41+b';
+                INSERT INTO t VALUES (2, 'b'); SELECT s FROM t ORDER BY id"""), ["a", "b"])
+            self.assertEqual([path.split("/")[0] for path in self.files()], ["a%41+b", "a%41+b", "aA b"])
+
         def test_overwrite_directory_keeps_what_no_job_wrote(self) -> None:
             self.store.put("out/notes.docx", b"mine")
             self.store.put("out/sub/more.docx", b"mine too")

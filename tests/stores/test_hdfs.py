@@ -155,6 +155,15 @@ class Cluster(OnMockHdfs):
         self.data_node.fault = replace
         self.assertRegex(self.error(f"{self.table()} {DIGEST} t"), "/t/old`: it has changed")
 
+    def test_a_name_node_that_decodes_paths_twice_hides_no_rows(self):
+        self.store.put("t/a+b/rows", b"2\n")
+
+        def decode_again(request):
+            request.target = request.target.replace("%2B", "%20")
+
+        self.name_node.fault = decode_again
+        self.assertRegex(self.error(self.table() + COUNT), r"/t/a\+b`: .* misreads")
+
     def test_a_server_that_is_no_name_node(self):
         for response in (Response(body=b"<html>"), Response(404, b"<html>"), Response(body=b'{"FileStatus": []}')):
             self.name_node.fault = lambda request: response

@@ -255,6 +255,19 @@ class Locks(OnMockS3):
         self.assertEqual(self.finish(waiter)[0], "first\nsecond\n")
         self.assertEqual(self.locks(), [])
 
+    def test_a_writer_that_has_lost_its_lock_changes_no_more(self):
+        def take_lock_away(request):
+            if "osmia-new" in request.headers.get("x-amz-copy-source", ""):
+                (lock,) = self.locks()
+                self.objects[lock] = Object(b"somebody else's!")
+                seen = len(self.reads(lock))
+                wait_until(lambda: len(self.reads(lock)) > seen)
+                time.sleep(1)  # For the writer to take in what it has read.
+
+        self.server.fault = take_lock_away
+        self.assertRegex(self.error(self.table() + "INSERT INTO t VALUES (1, 'a')"), "(?s)is lost.*is committed")
+        self.assertEqual([self.objects[lock].content for lock in self.locks()], [b"somebody else's!"])
+
 
 class Settings(OnMockS3):
     def setUp(self):

@@ -87,15 +87,23 @@ class HdfsStore final : public RemoteStore {
   std::optional<FileVersion> readRange(const std::string& path, uint64_t offset, std::span<char> out) override {
     const StoreAction action{"read", path};
     // An offset beyond the end gives a plain IOException, as do faults that a retry may mend.
-    const WebHdfsRequest request{
-        .http = {.method = "GET", .destination = out},
-        .operation = "OPEN",
-        .parameters = {{"offset", std::to_string(offset)}, {"length", std::to_string(out.size())}},
-        .expectedExceptions = {kFileNotFound, kParentIsFile, "IOException", "EOFException"}};
+    WebHdfsRequest request{.http = {.method = "GET", .destination = out},
+                           .operation = "OPEN",
+                           .parameters = {{"offset", std::to_string(offset)}, {"length", std::to_string(out.size())}},
+                           .expectedExceptions = {kFileNotFound, kParentIsFile, "IOException", "EOFException"}};
+    if (mayConfuseDataNode(path)) {
+      const std::optional<std::string> inode = client_.inodePathOf(action);
+      if (!inode) return std::nullopt;
+      request.alias = *inode;
+    }
     Retries retries = client_.retries(action);
     while (true) {
       const WebHdfsResponse response = client_.askDataNode(request, action);
-      if (response.exception == kFileNotFound || response.exception == kParentIsFile) return std::nullopt;
+      if (response.exception == kFileNotFound || response.exception == kParentIsFile) {
+        // The routers of a federation know no inodes, but their DataNodes are recent.
+        if (std::exchange(request.alias, "").empty()) return std::nullopt;
+        continue;
+      }
       const std::optional<StoreEntry> entry = entryIn(askForStatus(action), action);
       if (!entry) return std::nullopt;
       // A DataNode that fails midway may end its answer as if it were whole.
@@ -142,12 +150,7 @@ class HdfsStore final : public RemoteStore {
         {"remove", folder}));
   }
 
-  void createDirectories(const std::string& path) override {
-    const StoreAction action{"create", path};
-    const WebHdfsRequest request{
-        .http = {.method = "PUT"}, .operation = "MKDIRS", .parameters = client_.cluster().parametersOfNewFolder};
-    if (isRefusal(client_.askNameNode(request, action))) throw action.error("the NameNode refuses");
-  }
+  void createDirectories(const std::string& path) override { client_.createFolders(path); }
 
   bool mayChange(const std::string& folder) override {
     constexpr std::string_view kDenied = "AccessControlException";
@@ -170,10 +173,9 @@ class HdfsStore final : public RemoteStore {
   }
 
   void createIfAbsent(const std::string& path, std::string_view bytes) override {
-    WebHdfsRequest request = requestToCreate(client_.cluster(), false);
-    request.http.body = bytes;
-    request.expectedExceptions = {"FileAlreadyExistsException", "AlreadyBeingCreatedException"};
-    client_.askDataNode(request, {"lock", path});
+    client_.create({.http = {.method = "PUT", .body = bytes},
+                    .expectedExceptions = {"FileAlreadyExistsException", "AlreadyBeingCreatedException"}},
+                   false, {"lock", path});
   }
 
   void touch(const std::string& path, std::string_view /*bytes*/, const FileStamp& stamp) override {

@@ -59,7 +59,8 @@ class PartPipe {
 
 /// A hidden name keeps its start, so that whoever clears such files away after a crash finds this one too.
 std::string partialPathOf(const std::string& path) {
-  const std::string_view name = lastNameOf(path);
+  std::string name(lastNameOf(path));
+  std::erase(name, '%');
   return pathUnder(parentOf(path),
                    fmt::format("{}{}.partial-{}", name.starts_with('.') ? "" : ".", name, randomFileName()));
 }
@@ -97,9 +98,7 @@ class HdfsUpload final : public Upload {
     } else {
       mayHavePartialFile_ = true;
       size_ = lastPart.size();
-      WebHdfsRequest request = requestToCreate(client_.cluster(), true);
-      request.http.body = lastPart.view();
-      client_.askDataNode(request, action());
+      client_.create({.http = {.method = "PUT", .body = lastPart.view()}}, true, action());
     }
     const std::optional<StoreEntry> written = store_.findEntry(partialPath_);
     if (!written || written->info.size != size_) throw action().error("the DataNode has not stored all of it");
@@ -112,9 +111,8 @@ class HdfsUpload final : public Upload {
 
   void sendStream() {
     const std::unique_ptr<PartPipe, void (*)(PartPipe*)> reading(&pipe_, [](PartPipe* pipe) { pipe->breakOff(); });
-    WebHdfsRequest request = requestToCreate(client_.cluster(), true);
-    request.http.streamedBody = [&](std::span<char> out) { return pipe_.read(out); };
-    client_.askDataNode(request, action());
+    const auto readPipe = [&](std::span<char> out) { return pipe_.read(out); };
+    client_.create({.http = {.method = "PUT", .streamedBody = readPipe}}, true, action());
   }
 
   RemoteStore& store_;
@@ -128,14 +126,6 @@ class HdfsUpload final : public Upload {
 };
 
 }  // namespace
-
-WebHdfsRequest requestToCreate(const HdfsCluster& cluster, bool overwrites) {
-  WebHdfsRequest request{.http = {.method = "PUT", .headers = {{"content-type", "application/octet-stream"}}},
-                         .operation = "CREATE",
-                         .parameters = cluster.parametersOfNewFile};
-  request.parameters["overwrite"] = overwrites ? "true" : "false";
-  return request;
-}
 
 std::unique_ptr<Upload> beginHdfsUpload(RemoteStore& store, WebHdfsClient& client, std::string path) {
   return std::make_unique<HdfsUpload>(store, client, std::move(path));

@@ -9,7 +9,4 @@ namespace osmia::engine {
 /// than a part is one request, which can be retried. A larger one is a stream.
 std::unique_ptr<Upload> beginHdfsUpload(RemoteStore& store, WebHdfsClient& client, std::string path);
 
-/// With the cluster's permissions, replication and block size.
-WebHdfsRequest requestToCreate(const HdfsCluster& cluster, bool overwrites);
-
 }  // namespace osmia::engine

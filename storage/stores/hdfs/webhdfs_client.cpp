@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
+#include "core/io/path_text.h"
 #include "core/json/json_text.h"
 
 namespace osmia::engine {
@@ -25,6 +26,16 @@ bool isTransient(const WebHdfsResponse& response) {
   return response.http.failure == HttpResponse::Failure::Transient || isStandby(response) ||
          response.exception == "RetriableException" || response.exception == "SafeModeException" ||
          isTransientStatus(response.http.status);
+}
+
+/// Some releases decode a path twice, and then miss a folder that is there. They say which path they have looked for.
+bool hasMisreadPath(const WebHdfsResponse& response, std::string_view path) {
+  const auto countOfEscapes = [](std::string_view text) {
+    return std::ranges::count(text, '%') + std::ranges::count(text, '+');
+  };
+  return response.exception == "FileNotFoundException" &&
+         response.message.find("does not exist") != std::string::npos &&
+         countOfEscapes(response.http.body) < countOfEscapes(path);
 }
 
 std::string describeFailure(const WebHdfsResponse& response, std::string_view url) {
@@ -78,8 +89,8 @@ WebHdfsResponse WebHdfsClient::askActiveNameNode(const WebHdfsRequest& request, 
                                                  Retries& retries) {
   UrlQuery parameters = request.parameters;
   parameters.insert({{"op", std::string(request.operation)}, {"user.name", cluster_.user}});
-  const std::string target =
-      fmt::format("/webhdfs/v1{}?{}", encodeUrlPath(hdfsPathOf(action.path)), encodeUrlQuery(parameters));
+  const std::string_view path = request.alias.empty() ? hdfsPathOf(action.path) : request.alias;
+  const std::string target = fmt::format("/webhdfs/v1{}?{}", encodeUrlPath(path), encodeUrlQuery(parameters));
   const std::vector<std::string>& urls = cluster_.nameNodeUrls;
   while (true) {
     std::vector<std::string> causes;
@@ -91,6 +102,8 @@ WebHdfsResponse WebHdfsClient::askActiveNameNode(const WebHdfsRequest& request, 
       WebHdfsResponse response = send(http, action);
       if (!isTransient(response)) {
         active_ = node;
+        if (hasMisreadPath(response, path))
+          throw action.error("this release of the NameNode misreads `%` and `+` in paths (HDFS-14423)");
         return response;
       }
       causes.push_back(describeFailure(response, urls[node]));
@@ -124,10 +137,10 @@ WebHdfsResponse WebHdfsClient::askDataNode(const WebHdfsRequest& request, const 
     WebHdfsResponse redirect = askActiveNameNode(toNameNode, action, retries);
     const bool hasExcluded = toNameNode.parameters.erase("excludedatanodes") > 0;
     if (!isRedirect(redirect)) {
+      if (hasExcluded) continue;  // There may be no other DataNode.
       // HttpFS serves reads itself. A write has not been sent yet, so it cannot have succeeded.
       if (isExpected(redirect, request) && !(redirect.http.isSuccess() && request.http.method != "GET"))
         return redirect;
-      if (hasExcluded) continue;  // There may be no other DataNode.
       throw action.error(describeFailure(redirect, cluster_.nameNodeUrls[active_]));
     }
     HttpRequest toDataNode = request.http;
@@ -140,6 +153,35 @@ WebHdfsResponse WebHdfsClient::askDataNode(const WebHdfsRequest& request, const 
     // The NameNode takes minutes to notice that a DataNode has died.
     toNameNode.parameters["excludedatanodes"] = HostAndPort::of(authorityOf(toDataNode.url)).host;
   }
+}
+
+std::optional<std::string> WebHdfsClient::inodePathOf(const StoreAction& action) {
+  const WebHdfsResponse status = askNameNode(
+      {.http = {.method = "GET"}, .operation = "GETFILESTATUS", .expectedExceptions = {"FileNotFoundException"}},
+      action);
+  if (!status.exception.empty()) return std::nullopt;
+  JsonParser parser;
+  return "/.reserved/.inodes/" +
+         jsonMemberText(jsonMember(parser.parsePlainly(status.http.body), "FileStatus"), "fileId");
+}
+
+void WebHdfsClient::create(WebHdfsRequest request, bool overwrites, const StoreAction& action) {
+  request.http.headers["content-type"] = "application/octet-stream";
+  request.operation = "CREATE";
+  request.parameters = cluster_.parametersOfNewFile;
+  request.parameters["overwrite"] = overwrites ? "true" : "false";
+  if (const std::string folder = parentOf(action.path); mayConfuseDataNode(folder)) {
+    createFolders(folder);
+    const std::optional<std::string> inode = inodePathOf({action.verb, folder});
+    if (!inode) throw action.error("its folder has gone meanwhile");
+    request.alias = pathUnder(*inode, lastNameOf(action.path));
+  }
+  askDataNode(request, action);
+}
+
+void WebHdfsClient::createFolders(const std::string& path) {
+  askNameNode({.http = {.method = "PUT"}, .operation = "MKDIRS", .parameters = cluster_.parametersOfNewFolder},
+              {"create", path});
 }
 
 }  // namespace osmia::engine

@@ -8,11 +8,13 @@ namespace osmia::engine {
 struct WebHdfsRequest {
   /// What is sent is for a DataNode, and the URL is set by the client.
   HttpRequest http;
-  std::string_view operation;
+  std::string_view operation = {};
   UrlQuery parameters = {};
   /// The Java exceptions, by their simple names, that are answers and not errors.
   std::vector<std::string_view> expectedExceptions = {};
   bool mayBeRepeated = true;
+  /// Another name for the action's path within the cluster.
+  std::string alias = {};
 };
 
 struct WebHdfsResponse {
@@ -27,7 +29,6 @@ class WebHdfsClient {
  public:
   WebHdfsClient(HdfsCluster cluster, const StatementContext& context);
 
-  const HdfsCluster& cluster() const { return cluster_; }
   /// For a fault that only the caller can see.
   Retries retries(const StoreAction& action) { return {channel_, action}; }
 
@@ -35,6 +36,12 @@ class WebHdfsClient {
   WebHdfsResponse askNameNode(const WebHdfsRequest& request, const StoreAction& action);
   /// One that moves a file's bytes, for which it redirects to a DataNode. A streamed body is sent only once.
   WebHdfsResponse askDataNode(const WebHdfsRequest& request, const StoreAction& action);
+
+  /// `/.reserved/.inodes/ID`, which names a file or folder by its id. Nothing if it is missing.
+  std::optional<std::string> inodePathOf(const StoreAction& action);
+  /// Has a DataNode create the action's path, whose last name holds no `%`. `request` gives the body.
+  void create(WebHdfsRequest request, bool overwrites, const StoreAction& action);
+  void createFolders(const std::string& path);
 
  private:
   WebHdfsResponse askActiveNameNode(const WebHdfsRequest& request, const StoreAction& action, Retries& retries);
@@ -46,6 +53,10 @@ class WebHdfsClient {
   /// The NameNode that has answered last.
   std::atomic<size_t> active_ = 0;
 };
+
+/// The DataNodes of Hadoop 2.7 decode a path twice, and later ones once, so no spelling of a `%` suits them all. Such a
+/// path is given to them by its inode.
+inline bool mayConfuseDataNode(std::string_view path) { return path.find('%') != std::string_view::npos; }
 
 /// The path within the cluster: `/a` of `hdfs://cluster/a`.
 std::string_view hdfsPathOf(std::string_view path);
