@@ -214,6 +214,7 @@ class AppendedRows {
   void insert(StatementScope& scope) const {
     TableWrites writes(scope);
     TableWrite& write = writes.into(address_);
+    scope.finishLookups();
     TableWrite::Options options;
     for (const Field& field : schema_) options.columns.push_back({field.name});
     const Plan rows =

@@ -100,6 +100,7 @@ void run(const ast::AlterTable& alter, StatementScope& scope) {
         .withHint("Leave PARTITION out: a change to the table's columns holds for all its partitions.");
   }
   const std::shared_ptr<const Table> before = scope.table(address);
+  scope.finishLookups();
   Table table = *before;
   std::visit(
       [&]<typename Change>(const Change& change) {

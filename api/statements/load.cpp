@@ -30,6 +30,7 @@ class Loader {
       if (load_.overwrite) throw SqlError(load_.path.span, "`{}` has no files to load", path_);
       return context_.warn(fmt::format("`{}` has no files to load", path_));
     }
+    scope_.finishLookups();
     if (table_.is(TableKind::Stored)) return convertAndKeep();
     const std::optional<std::vector<Value>> values = wholePartition(partition_);
     if (values) {
@@ -115,7 +116,6 @@ class Loader {
 
   void convertAndKeep() {
     Transaction& transaction = scope_.transaction(write_.address().isTemporary);
-    scope_.finishLookups();
     const auto hasLostData = keepsFilesAnyway() ? nullptr : std::make_shared<std::atomic<bool>>(false);
     std::optional<LoadedFiles> kept;
     const auto keepFiles = [&](Partitions& written) {

@@ -42,7 +42,7 @@ class Result:
 
     @property
     def rows_written(self) -> int:
-        """By INSERT, LOAD DATA or CREATE TABLE AS."""
+        """By INSERT, LOAD DATA or CREATE TABLE AS, or changed by UPDATE, DELETE or MERGE."""
         return int(library().osmia_result_rows_written(self._handle))
 
     @property

@@ -21,6 +21,10 @@ bool RowBitmap::add(uint32_t row) { return roaring_bitmap_add_checked(bitmap_.ge
 
 void RowBitmap::add(const RowBitmap& other) { roaring_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get()); }
 
+bool RowBitmap::intersects(const RowBitmap& other) const {
+  return roaring_bitmap_intersect(bitmap_.get(), other.bitmap_.get());
+}
+
 uint64_t RowBitmap::size() const { return roaring_bitmap_get_cardinality(bitmap_.get()); }
 
 std::string RowBitmap::serialize() {

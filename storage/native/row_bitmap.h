@@ -19,6 +19,7 @@ class RowBitmap {
   /// False if it was there already.
   bool add(uint32_t row);
   void add(const RowBitmap& other);
+  bool intersects(const RowBitmap& other) const;
   uint64_t size() const;
   std::string serialize();
 

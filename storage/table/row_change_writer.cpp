@@ -12,39 +12,48 @@ RowChangeWriter::RowChangeWriter(Table& table, std::string tableName, const RowI
       newRows_(writeStoredTable(table, {}, transaction)) {}
 
 RowWriter::Append RowChangeWriter::encode(const Batch& rows) {
-  const VectorPtr actions = rows.columns[0];
-  const VectorPtr ids = rows.columns[1];
+  const auto* actions = rows.columns[0]->values<int8_t>();
+  const auto* ids = rows.columns[1]->values<int64_t>();
+  const auto changes = std::make_shared<Changes>();
   Selection written;
   for (uint32_t row = 0; row < rows.rowCount; ++row) {
-    const auto action = static_cast<RowAction>(actions->values<int8_t>()[row]);
+    const auto action = static_cast<RowAction>(actions[row]);
     if (action == RowAction::Update || action == RowAction::Insert) written.push_back(row);
+    if (action != RowAction::None) ++changes->count;
+    if (action == RowAction::Insert) continue;
+    const uint32_t piece = RowIds::pieceOf(ids[row]);
+    if (!changes->matched[piece].add(RowIds::rowOf(ids[row]))) refuseSecondMatch();
+    if (action != RowAction::None) changes->deleted[piece].add(RowIds::rowOf(ids[row]));
   }
   Append appendNewRows;
   if (!written.empty()) {
     const Batch values{{rows.columns.begin() + kLeadingColumns, rows.columns.end()}, rows.rowCount};
     appendNewRows = newRows_->encode(written.size() == rows.rowCount ? values : take(values, written));
   }
-  return [this, actions, ids, appendNewRows = std::move(appendNewRows)] {
-    for (size_t row = 0; row < actions->size(); ++row) {
-      const auto action = static_cast<RowAction>(actions->values<int8_t>()[row]);
-      if (action != RowAction::Insert) note(ids->values<int64_t>()[row], action);
-      changedCount_ += action != RowAction::None ? 1 : 0;
-    }
+  return [this, changes, appendNewRows = std::move(appendNewRows)] {
+    add(*changes);
     if (appendNewRows) appendNewRows();
   };
 }
 
-void RowChangeWriter::note(int64_t id, RowAction action) {
-  if (!matched_[RowIds::pieceOf(id)].add(RowIds::rowOf(id))) {
-    throw SqlError("a row of `{}` matches more than one row of the source", tableName_)
-        .withHint("Keep one source row for each key, as with row_number() or GROUP BY.");
+void RowChangeWriter::add(const Changes& more) {
+  for (const auto& [piece, rows] : more.matched) {
+    RowBitmap& matched = changes_.matched[piece];
+    if (matched.intersects(rows)) refuseSecondMatch();
+    matched.add(rows);
   }
-  if (action != RowAction::None) deleted_[RowIds::pieceOf(id)].add(RowIds::rowOf(id));
+  for (const auto& [piece, rows] : more.deleted) changes_.deleted[piece].add(rows);
+  changes_.count += more.count;
+}
+
+void RowChangeWriter::refuseSecondMatch() const {
+  throw SqlError("a row of `{}` matches more than one row of the source", tableName_)
+      .withHint("Keep one source row for each key, as with row_number() or GROUP BY.");
 }
 
 /// Rows are deleted first, while each piece still has the place that it was scanned at.
 void RowChangeWriter::finish() {
-  deleteRows(std::move(deleted_), ids_, table_, transaction_);
+  deleteRows(std::move(changes_.deleted), ids_, table_, transaction_);
   newRows_->finish();
 }
 

@@ -14,24 +14,30 @@ class RowChangeWriter final : public RowWriter {
 
   RowChangeWriter(Table& table, std::string tableName, const RowIds& ids, Transaction& transaction);
 
-  /// Its Append throws if a row of the target comes twice.
+  /// It, or its Append, throws if a row of the target comes twice.
   Append encode(const Batch& rows) override;
   void finish() override;
 
   /// The rows that were deleted, updated or inserted.
-  uint64_t changedCount() const { return changedCount_; }
+  uint64_t changedCount() const { return changes_.count; }
 
  private:
-  void note(int64_t id, RowAction action);
+  /// Of one batch, or of all that were appended.
+  struct Changes {
+    RowsByPiece matched;
+    RowsByPiece deleted;
+    uint64_t count = 0;
+  };
+
+  void add(const Changes& more);
+  [[noreturn]] void refuseSecondMatch() const;
 
   Table& table_;
   std::string tableName_;
   const RowIds& ids_;
   Transaction& transaction_;
   std::unique_ptr<TableWriter> newRows_;
-  RowsByPiece matched_;
-  RowsByPiece deleted_;
-  uint64_t changedCount_ = 0;
+  Changes changes_;
 };
 
 }  // namespace osmia::engine
