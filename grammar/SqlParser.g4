@@ -41,7 +41,7 @@ statement
   | CREATE database ifNotExists? name createClause*                                                    # createDatabase
   | ALTER database name SET LOCATION STRING                                                            # setDatabaseLocation
   | DROP database ifExists? name (RESTRICT | CASCADE)?                                                 # dropDatabase
-  | CREATE (OR REPLACE)? temporary? EXTERNAL? TABLE ifNotExists? qualifiedName
+  | (CREATE (OR REPLACE)? | REPLACE) temporary? EXTERNAL? TABLE ifNotExists? qualifiedName
       (LIKE source=qualifiedName | tableElements)? createClause* (AS? query)?                          # createTable
   | CREATE (OR REPLACE)? temporary? VIEW ifNotExists? qualifiedName
       tableElements? createClause* (AS query)?                                                         # createView
@@ -163,7 +163,7 @@ alteration
   | SET LOCATION STRING                                                                                # setLocation
   | UNSET TBLPROPERTIES ifExists? properties                                                           # unsetProperties
   | AS? query                                                                                          # redefineView
-  | (CONCATENATE | COMPACT STRING (AND identifier)?)                                                   # compactTable
+  | (CONCATENATE | COMPACT STRING (AND identifier)? (WITH OVERWRITE TBLPROPERTIES properties)?)        # compactTable
   | ((DISABLE | ENABLE) KEYS | TOUCH)                                                                  # tuneTable
   | (CLUSTERED BY nameList (SORTED BY LP sortKeys RP)? INTO NUMBER BUCKETS | CLUSTER BY nameList)      # tuneTable
   | (NOT (CLUSTERED | SORTED | SKEWED) | ADD namedConstraint | DROP CONSTRAINT name)                   # tuneTable

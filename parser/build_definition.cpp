@@ -8,6 +8,7 @@ namespace osmia::engine {
 namespace {
 
 ast::OnConflict onConflictOf(antlr4::ParserRuleContext* tree) {
+  if (tree->start->getType() == Grammar::REPLACE) return ast::OnConflict::ReplaceOnly;
   if (tree->getToken(Grammar::REPLACE, 0) != nullptr) return ast::OnConflict::Replace;
   return tree->getRuleContext<Grammar::IfNotExistsContext>(0) != nullptr ? ast::OnConflict::Ignore
                                                                          : ast::OnConflict::Fail;
@@ -282,7 +283,7 @@ ast::AlterTable AstBuilder::alterTable(Grammar::AlterTableContext* tree) {
 }
 
 ast::ChangeStorage AstBuilder::changeStorage(Grammar::AlterationContext* tree) {
-  ast::ChangeStorage change;
+  ast::ChangeStorage change{.isOfTableProperties = tree->getToken(Grammar::TBLPROPERTIES, 0) != nullptr};
   const bool unsets = as<Grammar::UnsetPropertiesContext>(tree) != nullptr;
   (unsets ? change.unset : change.set.properties) = properties(tree->getRuleContext<Grammar::PropertiesContext>(0));
   if (auto* serde = as<Grammar::SetSerdeContext>(tree)) change.set.serde = stringOf(serde->STRING());

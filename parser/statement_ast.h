@@ -113,8 +113,8 @@ struct DropDatabase {
   bool cascade;
 };
 
-/// What to do if the name is taken.
-enum class OnConflict : uint8_t { Fail, Ignore, Replace };
+/// What to do if the name is taken. With ReplaceOnly it must be.
+enum class OnConflict : uint8_t { Fail, Ignore, Replace, ReplaceOnly };
 
 struct CreateTable {
   QualifiedName name;
@@ -174,6 +174,7 @@ struct ChangeColumn {
 struct ChangeStorage {
   Storage set;
   Properties unset;
+  bool isOfTableProperties = false;  ///< And not of SERDEPROPERTIES.
 };
 struct RedefineView {
   QueryPtr query;

@@ -56,17 +56,17 @@ void StatementScope::finishLookups() {
 
 /// Nobody else can change a temporary table, so its id does no harm among those of the warehouse.
 void StatementScope::noteRead(const Table& table, const PartitionFilter& partitions) {
-  if (table.is(TableKind::Stored) && permanent_.transaction) permanent_.transaction->noteRead(table, partitions);
-}
-
-void StatementScope::commitAhead(bool isTemporary, CatalogChange change) {
-  if (!permanent_.changes.empty()) catalog(false).prepare(permanent_.changes);
-  catalog(isTemporary).commit({std::move(change)});
+  if (permanent_.transaction) permanent_.transaction->noteRead(table, partitions);
 }
 
 void StatementScope::commit(const std::function<void()>& onServers) {
   const bool commitsElsewhere = !folderWrites_.isEmpty() || onServers;
   if (commitsElsewhere && !permanent_.changes.empty()) catalog(false).prepare(permanent_.changes);
+  folderWrites_.prepare();
+  for (const bool isTemporary : {false, true}) {
+    const CatalogChanges announcements = std::exchange(access(isTemporary).announcements, {});
+    if (!announcements.empty()) catalog(isTemporary).commit(announcements);
+  }
   folderWrites_.commit();
   if (onServers) onServers();
   try {

@@ -71,9 +71,11 @@ class StatementScope final : public Environment {
 
   /// Adds to what the statement will commit.
   void change(bool isTemporary, CatalogChange change) { access(isTemporary).changes.push_back(std::move(change)); }
-  /// Commits one change at once, if the others that are waiting can be committed too. It must do no harm if they never
-  /// are.
-  void commitAhead(bool isTemporary, CatalogChange change);
+  /// Adds to what it will commit just before its folders, once nothing but a fault can stop it. It must do no harm if
+  /// the rest is never committed.
+  void announce(bool isTemporary, CatalogChange change) {
+    access(isTemporary).announcements.push_back(std::move(change));
+  }
   /// Folders first, then whatever `onServers` commits, then the catalog. The statement may go on, and commit again.
   void commit(const std::function<void()>& onServers = nullptr);
   /// What its commits have left for compaction.
@@ -112,6 +114,7 @@ class StatementScope final : public Environment {
  private:
   struct Access {
     std::unique_ptr<Transaction> transaction;
+    CatalogChanges announcements;
     CatalogChanges changes;
   };
 

@@ -1,25 +1,10 @@
 #include "api/statements/alterations.h"
 #include "api/statements/avro_columns.h"
-#include "api/statements/loaded_files.h"
 #include "core/io/path_text.h"
 #include "storage/folder/data_files.h"
-#include "storage/formats/containers.h"
 
 namespace osmia::engine {
 namespace {
-
-void apply(const ast::ChangeStorage& change, const Alteration& alteration) {
-  Table& table = alteration.table;
-  if (change.set.location) setLocation(*change.set.location, alteration);
-  const bool changesFormat = !change.set.serde.empty() || !change.set.storedAs.empty();
-  if (!alteration.statement.partition.empty() && (changesFormat || !change.set.properties.empty()))
-    throw SqlError("a format for a single partition is not supported");
-  setHiveFormat(table.format, change.set.serde, change.set.storedAs);
-  for (const auto& [key, value] : change.set.properties)
-    (key == "comment" ? table.comment : table.format.options[key]) = value;
-  for (const auto& property : change.unset) table.format.options.erase(property.first);
-  applyProperties(table, change.set.properties, alteration.scope.context());
-}
 
 void apply(const ast::RedefineView& /*redefine*/, const Alteration& alteration) {
   throw SqlError(alteration.address.span, "`{}` is a table, not a view", alteration.statement.table.name);
@@ -33,6 +18,9 @@ void moveOwnFiles(const std::shared_ptr<const Table>& renamed, const Address& to
   moved.location = usualLocationOf(to, scope);
   if (const std::optional<std::string> other = scope.folderAccess().findTableIn(table.location, table.location))
     throw SqlError(to.span, "cannot move `{}`, which holds the table `{}`", table.location, *other);
+  // It changes nothing there yet, but must run again if rows arrive that it has not taken along.
+  scope.folderWrites().at(table.location);
+  scope.folders().noteRead(table.location, nullptr);
   FolderWrite& write = scope.folderWrites().at(moved.location);
   if (!listDataFiles(scope.folders(), moved.location).empty())
     throw SqlError(to.span, "the location `{}` already holds files", moved.location);
@@ -85,6 +73,17 @@ bool changesColumns(const ast::AlterTable& alter) {
          std::holds_alternative<ast::ChangeColumn>(alter.change);
 }
 
+/// Nothing if no loaded file can read differently now.
+std::optional<Rereading> rereadingAfter(const Alteration& alteration, const Table& before) {
+  const ast::AlterTable& alter = alteration.statement;
+  if (!before.is(TableKind::Stored)) return std::nullopt;
+  if (const auto* change = std::get_if<ast::ChangeStorage>(&alter.change))
+    return rereadingInNewFormat(*change, alteration, before);
+  if (!changesColumns(alter)) return std::nullopt;
+  const auto* added = std::get_if<ast::AddColumns>(&alter.change);
+  return Rereading{.redeclaresColumns = added != nullptr && added->replace};
+}
+
 }  // namespace
 
 void run(const ast::AlterTable& alter, StatementScope& scope) {
@@ -102,19 +101,16 @@ void run(const ast::AlterTable& alter, StatementScope& scope) {
   const std::shared_ptr<const Table> before = scope.table(address);
   scope.finishLookups();
   Table table = *before;
+  const Alteration alteration{table, alter, address, scope};
   std::visit(
       [&]<typename Change>(const Change& change) {
-        if constexpr (!std::is_same_v<Change, ast::RenameTable>)
-          apply(change, Alteration{table, alter, address, scope});
+        if constexpr (!std::is_same_v<Change, ast::RenameTable>) apply(change, alteration);
       },
       alter.change);
-  followAvroSchema({table, alter, address, scope}, changesColumns(alter));
+  followAvroSchema(alteration, changesColumns(alter));
   if (changesColumns(alter)) table.shownOrder.clear();
-  if (table.is(TableKind::Stored) &&
-      (changesColumns(alter) || std::holds_alternative<ast::ChangeStorage>(alter.change))) {
-    const auto* added = std::get_if<ast::AddColumns>(&alter.change);
-    readLoadedFilesAgain(*before, table, added != nullptr && added->replace, address, scope);
-  }
+  if (const std::optional<Rereading> how = rereadingAfter(alteration, *before))
+    readLoadedFilesAgain(*before, table, *how, address, scope);
   scope.change(address.isTemporary, change::AlterTable{address.objectName(), before, std::move(table)});
 }
 

@@ -30,14 +30,6 @@ std::optional<Partition> findPartition(const PartitionKey& named, const Alterati
   return found ? std::optional(std::move(found.mapped())) : std::nullopt;
 }
 
-/// The one that the statement names before its alteration.
-std::pair<std::string, Partition> existingPartition(const Alteration& alteration) {
-  const PartitionKey named = namePartition(alteration.statement.partition, alteration);
-  const std::optional<Partition> partition = findPartition(named, alteration);
-  if (!partition) throw SqlError("partition `{}` does not exist", named.name);
-  return {named.name, *partition};
-}
-
 TableFolders foldersOf(const Alteration& alteration) {
   return {alteration.table, alteration.scope.folders(), alteration.scope.context()};
 }
@@ -90,6 +82,13 @@ void moveRows(const Partition& from, const PartitionKey& to, const Alteration& a
 }
 
 }  // namespace
+
+std::pair<std::string, Partition> existingPartition(const Alteration& alteration) {
+  const PartitionKey named = namePartition(alteration.statement.partition, alteration);
+  const std::optional<Partition> partition = findPartition(named, alteration);
+  if (!partition) throw SqlError("partition `{}` does not exist", named.name);
+  return {named.name, *partition};
+}
 
 void apply(const ast::AddPartitions& add, const Alteration& alteration) {
   Table& table = alteration.table;

@@ -64,11 +64,11 @@ BoundRelation bindRows(const ast::ChangeRows& change, StatementScope& scope) {
   return RowChange(change, verbOf(change), scope).rows();
 }
 
-void deleteRowsWhere(const ast::QualifiedName& name, const ast::ExprPtr& condition, TableWrite& write,
-                     StatementScope& scope) {
-  const ast::ChangeRows change{
-      .table = name,
-      .clauses = {{ast::ChangeRows::When::NotMatchedBySource, ast::ChangeRows::Verb::Delete, condition}}};
+void deleteReplacedRows(const ast::Insert::Target& target, TableWrite& write, StatementScope& scope) {
+  ast::ChangeRows change{
+      .table = *target.table,
+      .clauses = {{ast::ChangeRows::When::NotMatchedBySource, ast::ChangeRows::Verb::Delete, target.replacedRows}}};
+  change.with = target.query->with;
   RowChange deletion(change, "REPLACE WHERE", scope);
   deletion.apply(optimized(deletion.rows(), scope), write.table());
 }

@@ -21,7 +21,10 @@ namespace {
 /// Whether to go on and create it. What is replaced is removed.
 bool claimName(const Address& address, ast::OnConflict onConflict, bool isView, StatementScope& scope) {
   const bool isTakenByView = scope.findView(address) != nullptr;
-  if (!isTakenByView && !scope.findTable(address)) return true;
+  if (!isTakenByView && !scope.findTable(address)) {
+    if (onConflict == ast::OnConflict::ReplaceOnly) scope.failForMissingRelation(address);
+    return true;
+  }
   if (onConflict == ast::OnConflict::Ignore) return false;
   if (onConflict == ast::OnConflict::Fail || (isView != isTakenByView && !address.isTemporary)) {
     throw SqlError(address.span, "{} `{}` already exists", isTakenByView ? "view" : "table", address.toString());
@@ -115,9 +118,9 @@ void applyStorage(Table& table, const ast::CreateTable& create, const Address& a
 }
 
 /// Rows that are there already would become the new table's, and go with it.
-void checkLocationIsEmpty(const Table& table, const Table* replaced, StatementScope& scope) {
-  if (replaced != nullptr && ownsItsFiles(*replaced) && replaced->location == table.location) return;
+void checkLocationIsEmpty(const Table& table, StatementScope& scope) {
   scope.folders().enter(table.location);
+  scope.folders().noteRead(table.location, nullptr);
   if (dataFilesAt(scope.folders(), matchPath(scope.folders(), table.location), true).empty()) return;
   throw SqlError("the location `{}` already holds files", table.location)
       .withHint(table.isManaged ? "To read them, write CREATE EXTERNAL TABLE without AS."
@@ -253,8 +256,14 @@ void run(const ast::CreateTable& create, StatementScope& scope) {
   if (table.dataColumnCount() == 0) throw SqlError(address.span, "table `{}` needs at least one column", address.name);
 
   const std::shared_ptr<const Table> replaced = scope.findTable(address);
-  if (table.isManaged || (rows && !table.location.empty())) checkLocationIsEmpty(table, replaced.get(), scope);
-  if (replaced != nullptr) removeOwnFiles(*replaced, scope);
+  const bool needsEmptyFolder = table.isManaged || (rows && !table.location.empty());
+  if (needsEmptyFolder && replaced && replaced->location == table.location && (rows || ownsItsFiles(*replaced))) {
+    Table emptied = *replaced;
+    FolderTableChange(emptied, scope.folderAccess()).removeTable();
+  } else {
+    if (needsEmptyFolder) checkLocationIsEmpty(table, scope);
+    if (replaced) removeOwnFiles(*replaced, scope);
+  }
   if (!rows) {
     if (table.isManaged) createLastingFolders(scope.context().files(), table.location);
     return scope.change(address.isTemporary, change::CreateTable{address.objectName(), std::move(table)});

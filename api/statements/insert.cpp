@@ -45,8 +45,8 @@ void run(const ast::Insert& insert, StatementScope& scope) {
     const ast::Insert::Target& target = insert.targets[i];
     const BoundRelation& rows = bound.queries[i];
     TableWrite& write = *writeOfTarget[i];
-    TableWrite::Options options{target.overwrite, bindPartition(target.partition, write.table(), scope),
-                                target.columns};
+    TableWrite::Options options{target.overwrite, bindPartition(target.partition, write.table(), scope), target.columns,
+                                target.byName};
     for (const NamedValue& column : rows.columns) {
       if (!target.table) write.table().columns.push_back({.name = column.name, .type = column.value->type()});
       if (target.byName) options.columns.push_back({column.name, target.query->span});
@@ -63,7 +63,7 @@ void run(const ast::Insert& insert, StatementScope& scope) {
     if (insert.targets.size() > 1 || target.overwrite || !target.partition.empty())
       throw SqlError(target.replacedRows->span,
                      "REPLACE WHERE goes only with a single INSERT INTO that has no PARTITION");
-    deleteRowsWhere(*target.table, target.replacedRows, *writeOfTarget[i], scope);
+    deleteReplacedRows(target, *writeOfTarget[i], scope);
   }
   scope.finishLookups();
   PlanRunner runner(scope.plans(), false);

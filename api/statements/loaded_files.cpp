@@ -5,6 +5,8 @@
 #include "core/base/ascii.h"
 #include "core/io/file_operations.h"
 #include "core/io/path_text.h"
+#include "storage/table/deleted_rows.h"
+#include "storage/warehouse/paged_partitions.h"
 
 namespace osmia::engine {
 namespace {
@@ -28,45 +30,70 @@ std::vector<FileInfo> filesOf(const LoadedFiles& load, Transaction& transaction)
 /// Carries one ALTER TABLE over to the loads of a table.
 class Rereader {
  public:
-  Rereader(const Table& before, const Table& after, bool redeclares, const Address& address, StatementScope& scope)
+  Rereader(const Table& before, Table& after, const Rereading& how, const Address& address, StatementScope& scope)
       : before_(before),
         after_(after),
-        redeclares_(redeclares),
+        how_(how),
         address_(address),
         scope_(scope),
         transaction_(scope.transaction(address.isTemporary)) {}
 
-  /// The pieces that take its place.
-  std::vector<Piece> update(const Piece& piece) {
-    const auto canBeRead = [](const LoadedFiles& load) { return !load.columns.empty() && load.pieceCount == 1; };
-    if (piece.loads.empty() || !std::ranges::all_of(piece.loads, canBeRead)) return {piece};
-    std::vector<LoadedFiles> loads;
-    for (const LoadedFiles& load : piece.loads) loads.push_back(adapted(load));
-    const auto readsAlike = [](const LoadedFiles& left, const LoadedFiles& right) {
-      return left.columns == right.columns && isSameFormat(left.format, right.format);
-    };
-    if (std::ranges::equal(loads, piece.loads, readsAlike)) return {piece};
-    std::vector<Piece> pieces;
-    for (const LoadedFiles& load : loads) pieces.push_back(read(load));
-    return pieces;
+  void run() {
+    for (auto& [name, partition] : PagedPartitions::of(before_).withLoadedFiles()) {
+      if (how_.partition.value_or(name) != name) continue;
+      std::vector<Piece> pieces;
+      for (const Piece& piece : partition.pieces) update(name, piece, pieces);
+      if (std::ranges::equal(pieces, partition.pieces, {}, &Piece::file, &Piece::file)) continue;
+      partition.pieces = std::move(pieces);
+      after_.partitions.replace(name, std::move(partition));
+    }
+    deleteRows(std::move(deletedRows_), rowIds_, after_, transaction_);
   }
 
  private:
-  static bool isSameFormat(const FormatSpec& left, const FormatSpec& right) {
-    return left.name == right.name && left.options == right.options;
+  /// Adds the pieces that take its place.
+  void update(const std::string& partition, const Piece& piece, std::vector<Piece>& pieces) {
+    const auto canBeRead = [](const LoadedFiles& load) { return !load.columns.empty() && load.pieceCount == 1; };
+    if (!std::ranges::all_of(piece.loads, canBeRead)) return pieces.push_back(piece);
+    std::vector<LoadedFiles> loads;
+    for (const LoadedFiles& load : piece.loads) loads.push_back(adapted(load));
+    const auto readsAlike = [](const LoadedFiles& left, const LoadedFiles& right) {
+      return left.columns == right.columns && left.format.name == right.format.name &&
+             left.format.options == right.format.options;
+    };
+    if (std::ranges::equal(loads, piece.loads, readsAlike)) return pieces.push_back(piece);
+    const size_t first = pieces.size();
+    for (const LoadedFiles& load : loads) pieces.push_back(read(load));
+    if (piece.deletions) carryDeletionsOver(piece, {partition, first}, std::span(pieces).subspan(first));
+  }
+
+  /// The rows of the files keep their numbers, unless the new format finds more or fewer of them.
+  void carryDeletionsOver(const Piece& old, RowIds::PieceAddress address, std::span<const Piece> pieces) {
+    const RowBitmap deleted = readDeletedRows(*old.deletions, transaction_.warehouse());
+    uint64_t firstRow = 0;
+    for (const Piece& piece : pieces) {
+      const uint32_t number = RowIds::pieceOf(rowIds_.firstIdOf(address));
+      for (const uint32_t row : deleted.rowsWithin(firstRow, piece.rowCount)) deletedRows_[number].add(row);
+      firstRow += piece.rowCount;
+      ++address.index;
+    }
+    if (firstRow == old.rowCount) return;
+    throw SqlError("the files that were loaded into `{}` would give other rows, and some of those have been changed",
+                   address_.name)
+        .withHint("To keep the rows as they are, run ALTER TABLE ... COMPACT 'major' first.");
   }
 
   /// Text can be read as any other text. Otherwise a new format is meant for the files that are yet to be loaded.
-  bool canBeReadInNewFormat(const LoadedFiles& load) const {
-    if (load.format.name == after_.format.name) return true;
-    return isFormatReadable(after_.format) && !makeFileFormat(load.format, scope_.context())->hasOwnTypes() &&
-           !makeFileFormat(after_.format, scope_.context())->hasOwnTypes();
+  bool canBeReadAs(const FormatSpec& format, const LoadedFiles& load) const {
+    if (load.format.name == format.name) return true;
+    return isFormatReadable(format) && !makeFileFormat(load.format, scope_.context())->hasOwnTypes() &&
+           !makeFileFormat(format, scope_.context())->hasOwnTypes();
   }
 
   LoadedFiles adapted(LoadedFiles load) const {
-    if (!isSameFormat(before_.format, after_.format) && canBeReadInNewFormat(load)) load.format = after_.format;
+    if (how_.formatOf && canBeReadAs(how_.formatOf(load.format), load)) load.format = how_.formatOf(load.format);
     const std::unique_ptr<FileFormat> format = makeFileFormat(load.format, scope_.context());
-    if (redeclares_ && !format->matchesColumnsByName()) load.columns = fileColumnsOf(after_);
+    if (how_.redeclaresColumns && !format->matchesColumnsByName()) load.columns = fileColumnsOf(after_);
     for (const FileColumn& column : fileColumnsOf(after_)) {
       const auto known = std::ranges::find(load.columns, column.id, &FileColumn::id);
       const auto namesake = std::ranges::find_if(
@@ -116,11 +143,14 @@ class Rereader {
   }
 
   const Table& before_;
-  const Table& after_;
-  bool redeclares_;
+  Table& after_;
+  const Rereading& how_;
   const Address& address_;
   StatementScope& scope_;
   Transaction& transaction_;
+  /// Of the new pieces.
+  RowIds rowIds_;
+  RowsByPiece deletedRows_;
 };
 
 }  // namespace
@@ -145,16 +175,9 @@ std::vector<FileColumn> fileColumnsOf(const Table& table) {
   return columns;
 }
 
-void readLoadedFilesAgain(const Table& before, Table& after, bool redeclares, const Address& address,
+void readLoadedFilesAgain(const Table& before, Table& after, const Rereading& how, const Address& address,
                           StatementScope& scope) {
-  Rereader rereader(before, after, redeclares, address, scope);
-  for (auto& [name, partition] : before.partitions.all()) {
-    std::vector<Piece> pieces;
-    for (const Piece& piece : partition.pieces) std::ranges::move(rereader.update(piece), std::back_inserter(pieces));
-    if (std::ranges::equal(pieces, partition.pieces, {}, &Piece::file, &Piece::file)) continue;
-    partition.pieces = std::move(pieces);
-    after.partitions.replace(name, std::move(partition));
-  }
+  Rereader(before, after, how, address, scope).run();
 }
 
 bool anyFileHasColumn(const std::vector<FileInfo>& files, const FileFormat& format, const std::string& name,

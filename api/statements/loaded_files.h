@@ -13,8 +13,18 @@ LoadedFiles keepLoadedFiles(const std::vector<FileInfo>& files, bool mayShareByt
 
 std::vector<FileColumn> fileColumnsOf(const Table& table);
 
-/// After an ALTER TABLE, replaces the rows whose files now read differently. `redeclares` is for REPLACE COLUMNS.
-void readLoadedFilesAgain(const Table& before, Table& after, bool redeclares, const Address& address,
+/// What an ALTER TABLE means for loaded files, beyond the table's new columns.
+struct Rereading {
+  /// As REPLACE COLUMNS does.
+  bool redeclaresColumns = false;
+  /// If it concerns only one.
+  std::optional<std::string> partition = {};
+  /// Of a load's format, the new one.
+  std::function<FormatSpec(const FormatSpec&)> formatOf = nullptr;
+};
+
+/// Replaces the rows of a stored table whose files now read differently.
+void readLoadedFilesAgain(const Table& before, Table& after, const Rereading& how, const Address& address,
                           StatementScope& scope);
 
 /// Whether any of the files has a column of this name, in a format that matches columns by name.

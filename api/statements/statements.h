@@ -28,9 +28,8 @@ class TableWrite;
 void run(const ast::ChangeRows& change, StatementScope& scope);
 /// For EXPLAIN.
 BoundRelation bindRows(const ast::ChangeRows& change, StatementScope& scope);
-/// For INSERT ... REPLACE WHERE.
-void deleteRowsWhere(const ast::QualifiedName& table, const ast::ExprPtr& condition, TableWrite& write,
-                     StatementScope& scope);
+/// The first half of INSERT ... REPLACE WHERE.
+void deleteReplacedRows(const ast::Insert::Target& target, TableWrite& write, StatementScope& scope);
 
 // load.cpp
 void run(const ast::LoadData& load, StatementScope& scope);

@@ -5,6 +5,7 @@
 #include "core/base/ascii.h"
 #include "core/io/file_operations.h"
 #include "core/io/path_text.h"
+#include "functions/cast/reorder_fields.h"
 #include "parser/parser.h"
 #include "storage/formats/containers.h"
 #include "storage/formats/text/format_options.h"
@@ -19,15 +20,6 @@ bool overwritesStatically(const Table& table, const StatementContext& context) {
   if (table.isHiveTable) return false;
   return mode ? equalsIgnoreCase(*mode, "static")
               : context.isSetTo("spark.sql.sources.partitionOverwriteMode", "static");
-}
-
-/// What is left to commit for a table in a folder, once its new partitions have been announced.
-PartitionMap withOnlyErasures(const PartitionMap& partitions) {
-  PartitionMap erasures(partitions.source());
-  for (const auto& [name, change] : partitions.changes()) {
-    if (change.operation == PartitionMap::Operation::Erase) erasures.erase(name);
-  }
-  return erasures;
 }
 
 }  // namespace
@@ -89,7 +81,10 @@ NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Option
     throw SqlError(address_.span, "`{}` takes {} column(s) here, but the query gives {}", address_.name, targets.size(),
                    rows.columns.size());
   }
-  for (size_t i = 0; i < targets.size(); ++i) values[targets[i]] = rows.columns[i].value;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const ExprPtr& value = rows.columns[i].value;
+    values[targets[i]] = options.matchesFieldsByName ? withFieldsInOrderOf(value, schema[targets[i]].type) : value;
+  }
 
   NamedValues converted;
   for (TableColumn column : table_.columns) {
@@ -193,7 +188,7 @@ void TableWrites::announceNewPartitions() {
       if (change.operation != PartitionMap::Operation::Erase) announced.partitions.append(name, change.partition);
     }
     if (announced.partitions.changes().empty()) continue;
-    scope_.commitAhead(address.isTemporary, change::AlterTable{address.objectName(), before, std::move(announced)});
+    scope_.announce(address.isTemporary, change::AlterTable{address.objectName(), before, std::move(announced)});
   }
 }
 
@@ -201,7 +196,7 @@ void TableWrites::finish() {
   scope_.context().checkCancelled();
   uint64_t rowCount = 0;
   bool writesToServer = false;
-  for (const Target& target : targets_) {
+  for (Target& target : targets_) {
     Table table = target.write.table();
     const Address& address = target.write.address();
     rowCount += target.write.rowCount();
@@ -209,7 +204,10 @@ void TableWrites::finish() {
     if (target.kind == Kind::New) {
       scope_.change(address.isTemporary, change::CreateTable{address.objectName(), std::move(table)});
     } else if (target.kind == Kind::Existing) {
-      if (table.is(TableKind::Folder)) table.partitions = withOnlyErasures(table.partitions);
+      if (table.is(TableKind::Folder)) {
+        table.partitions.forgetAdditions();  // They are announced.
+        scope_.noteRead(table, target.write.folderChange().joinedPartitions());
+      }
       scope_.change(address.isTemporary,
                     change::AlterTable{address.objectName(), scope_.table(address), std::move(table)});
     }

@@ -24,6 +24,7 @@ class TableWrite {
     FixedPartition partition;
     /// The table's columns that the rows are for. If it is empty: all that the partition does not fix.
     ast::Names columns;
+    bool matchesFieldsByName = false;
     bool createsTable = false;
     /// LOAD DATA takes text of any length, as a table of those very files would.
     bool checksLengths = true;

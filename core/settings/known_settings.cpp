@@ -60,6 +60,12 @@ const KnownSetting* findKnownSetting(SettingPlace place, std::string_view key) {
   return found == std::end(kKnownSettings) ? nullptr : found;
 }
 
+bool isKnownOption(std::string_view key) {
+  return std::ranges::any_of(knownSettings(), [&](const KnownSetting& each) {
+    return each.place != SettingPlace::Session && findKnownSetting(each.place, key) == &each;
+  });
+}
+
 void checkHonoured(SettingPlace place, std::string_view key, std::string_view value) {
   const KnownSetting* known = findKnownSetting(place, key);
   if (known == nullptr || known->honoured == kAnyValue) return;

@@ -56,6 +56,9 @@ std::span<const KnownSetting> knownSettings();
 /// Null if the key changes no answer.
 const KnownSetting* findKnownSetting(SettingPlace place, std::string_view key);
 
+/// Whether it is a property or option of tables in any format.
+bool isKnownOption(std::string_view key);
+
 /// Throws an error that names the key if the value asks for behaviour that Osmia does not have.
 void checkHonoured(SettingPlace place, std::string_view key, std::string_view value);
 void checkHonoured(SettingPlace place, const std::map<std::string, std::string>& options);

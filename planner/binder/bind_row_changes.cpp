@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
+#include "functions/cast/reorder_fields.h"
 #include "planner/binder/expression_binder.h"
 #include "storage/table/row_action.h"
 
@@ -184,7 +185,9 @@ class RowChangeBinder {
 
   /// The struct with one of its fields, at any depth, replaced.
   ExprPtr withField(const ExprPtr& whole, std::span<const ast::Name> path, const ExprPtr& value) const {
-    if (path.empty()) return context_.cast(value ? value : nullLiteral({}), whole->type());
+    if (path.empty())
+      return value ? context_.cast(withFieldsInOrderOf(value, whole->type()), whole->type())
+                   : nullLiteral(whole->type());
     const Type& type = whole->type();
     const std::optional<size_t> changed =
         type.is(TypeKind::Struct) ? findField(type.fields(), path[0].text) : std::nullopt;
@@ -229,7 +232,9 @@ class RowChangeBinder {
     }
     for (size_t position = 0; position < values.size(); ++position) {
       // What is not set stays as it is, even if it could not be written anew.
-      if (values[position] != columns_[position].value) values[position] = target_.store(position, values[position]);
+      ExprPtr& value = values[position];
+      if (value == columns_[position].value) continue;
+      value = target_.store(position, value ? withFieldsInOrderOf(value, columns_[position].value->type()) : nullptr);
     }
     return values;
   }

@@ -6,7 +6,6 @@
 #include "core/vector/vector_builder.h"
 
 namespace osmia::engine {
-namespace {
 
 Batch valuesOf(std::span<const NamedPartition* const> partitions) {
   Batch values{.rowCount = partitions.size()};
@@ -18,8 +17,6 @@ Batch valuesOf(std::span<const NamedPartition* const> partitions) {
   }
   return values;
 }
-
-}  // namespace
 
 uint64_t Partition::liveRowCount() const {
   uint64_t rows = 0;
@@ -46,6 +43,10 @@ std::optional<Value> PartitionFilter::onlyValueOf(size_t column) const {
     if (subject == column && !range.allowsNulls && range.low && range.low == range.high) return range.low;
   }
   return std::nullopt;
+}
+
+bool PartitionFilter::mayPassAny(const Batch& values) const {
+  return std::ranges::none_of(tests, [&](const Test& test) { return test(values).empty(); });
 }
 
 std::vector<const NamedPartition*> PartitionFilter::choose(std::vector<const NamedPartition*> partitions) const {
@@ -119,6 +120,10 @@ void PartitionMap::append(const std::string& name, Partition partition) {
 
 void PartitionMap::replace(const std::string& name, Partition partition) {
   changes_[name] = {Operation::Replace, std::move(partition)};
+}
+
+void PartitionMap::forgetAdditions() {
+  std::erase_if(changes_, [](const auto& each) { return each.second.operation == Operation::Append; });
 }
 
 void PartitionMap::reorganize(const std::string& name, Partition partition) {

@@ -13,7 +13,7 @@ struct Partition {
   std::string location;  ///< If it is not the usual `key=value` folder.
   /// Says that the partition does not exist, although its folder may, in a table that finds its partitions.
   bool isDropped = false;
-  /// If its files are not in the table's format, which only a Metastore can say.
+  /// If its files are not in the table's format. See Table::formatOf().
   std::shared_ptr<const FormatSpec> format = nullptr;
 
   // Of a stored table.
@@ -45,9 +45,14 @@ struct PartitionFilter {
   /// The one value that a column may have, if the ranges say so.
   std::optional<Value> onlyValueOf(size_t column) const;
 
+  /// False if no row of these values passes.
+  bool mayPassAny(const Batch& values) const;
   std::vector<const NamedPartition*> choose(std::vector<const NamedPartition*> partitions) const;
   void apply(Partitions& partitions) const;
 };
+
+/// A row for each of some partitions, of which there is at least one.
+Batch valuesOf(std::span<const NamedPartition* const> partitions);
 
 /// What is known of all of a table's partitions without reading them.
 struct PartitionTotals {
@@ -98,6 +103,8 @@ class PartitionMap {
   void replace(const std::string& name, Partition partition);
   void reorganize(const std::string& name, Partition partition);
   void erase(const std::string& name) { changes_[name] = {Operation::Erase, {}}; }
+  /// Keeps only the changes that erase or replace a partition.
+  void forgetAdditions();
 
   /// Null for a new table.
   const std::shared_ptr<const PartitionSource>& source() const { return source_; }

@@ -22,6 +22,13 @@ Schema Table::dataSchema() const { return schemaOf(std::span(columns).first(data
 
 Schema Table::partitionSchema() const { return schemaOf(std::span(columns).last(partitionColumnCount)); }
 
+FormatSpec Table::formatOf(const Partition& partition) const {
+  if (!partition.format) return format;
+  FormatSpec own = *partition.format;
+  own.options.insert(format.options.begin(), format.options.end());
+  return own;
+}
+
 void widenSummary(std::optional<ColumnSummary>& summary, const ColumnSummary& more) {
   if (!summary) summary.emplace();
   summary->distinct.merge(more.distinct);

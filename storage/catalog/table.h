@@ -57,6 +57,8 @@ struct Table {
   Schema schema() const;
   Schema dataSchema() const;
   Schema partitionSchema() const;
+  /// As in Hive, the options of a partition with a format of its own lie over the table's.
+  FormatSpec formatOf(const Partition& partition) const;
 };
 
 struct View {

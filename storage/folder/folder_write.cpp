@@ -211,7 +211,7 @@ void FolderWrites::takeTurns(const std::set<std::string>& locations) {
   folders_.moveToPresent();
 }
 
-void FolderWrites::commit() {
+void FolderWrites::prepare() {
   if (writes_.empty()) return;
   for (auto& [root, write] : writes_) write.prepare();
   for (FolderWrite* write : inLockingOrder()) {
@@ -219,6 +219,9 @@ void FolderWrites::commit() {
     write->validate();
   }
   waiter_.context().checkCancelled();  // For the last time.
+}
+
+void FolderWrites::commit() {
   for (auto& [root, write] : writes_) write.commit();
   writeAtLocation_.clear();
   writes_.clear();

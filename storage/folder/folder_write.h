@@ -78,7 +78,9 @@ class FolderWrites {
   void takeTurns(const std::set<std::string>& locations);
 
   bool isEmpty() const { return writes_.empty(); }
-  /// Each journal's changes are atomic. After a WriteConflict none has been made.
+  /// Takes the turns, and throws a WriteConflict if there is one. From here on the statement is not cancelled.
+  void prepare();
+  /// After prepare(). Each journal's changes are atomic.
   void commit();
 
  private:

@@ -12,6 +12,10 @@ namespace {
 
 constexpr size_t kFewestPieces = 8;
 
+/// Its loaded files would have to go with its deleted rows, and with them the cells that no column has. Only the user
+/// can ask for that.
+bool isHeldByItsFiles(const Piece& piece) { return !piece.loads.empty() && piece.deletions; }
+
 /// Where the small pieces at the end of a partition begin, if they are enough to be worth merging. A piece joins them
 /// only when they have grown to a good part of its size, so each row is rewritten a logarithmic number of times.
 size_t startOfSmallTail(const std::vector<Piece>& pieces, size_t fewestPieces) {
@@ -25,7 +29,7 @@ size_t startOfSmallTail(const std::vector<Piece>& pieces, size_t fewestPieces) {
     bytes += static_cast<double>(piece.file->bytes()) * static_cast<double>(piece.rowCount) /
              static_cast<double>(piece.file->rowCount());
     const bool isAlike = start == pieces.size() || piece.rowCount <= std::max(2 * rows, kAlwaysSmall);
-    if (!isAlike || rows + piece.rowCount > kRowGroupRows || bytes > kMostBytes) break;
+    if (!isAlike || isHeldByItsFiles(piece) || rows + piece.rowCount > kRowGroupRows || bytes > kMostBytes) break;
     rows += piece.rowCount;
   }
   return pieces.size() - start >= fewestPieces ? start : pieces.size();
@@ -86,7 +90,7 @@ class Compactor {
 
  private:
   PieceKind kindOf(const Piece& piece) const {
-    PieceKind kind{.canBeReadAgain = !piece.loads.empty() && !piece.loads.front().columns.empty()};
+    PieceKind kind{.canBeReadAgain = !piece.loads.empty() && !piece.loads.front().columns.empty() && !piece.deletions};
     Warehouse& warehouse = transaction_.warehouse();
     const std::shared_ptr<const Segment> segment = piece.file->open(warehouse.files(), warehouse.cache());
     for (const TableColumn& column : std::span(table_.columns).first(table_.dataColumnCount()))
@@ -96,6 +100,7 @@ class Compactor {
 
   /// A rewrite costs about as much as the rows that are left, so it waits until those that are gone are a good part.
   bool wastesSpace(const Piece& piece, bool isThorough) const {
+    if (isHeldByItsFiles(piece)) return isThorough;
     const uint64_t deleted = piece.rowCount - piece.liveRowCount();
     return (isThorough ? deleted > 0 : 3 * deleted > piece.rowCount) ||
            PagedPartitions::of(table_).isMostlyDropped(*piece.file);
@@ -137,8 +142,9 @@ class Compactor {
       const auto begin = partition.pieces.begin() + static_cast<ptrdiff_t>(run.begin);
       const auto end = partition.pieces.begin() + static_cast<ptrdiff_t>(run.end);
       std::vector<Piece> merged = fresh.partitions.find(run.partition).value().pieces;
-      for (auto piece = begin; piece != end; ++piece)
-        std::ranges::copy(piece->loads, std::back_inserter(merged.front().loads));
+      for (auto piece = begin; piece != end; ++piece) {
+        if (!piece->deletions) std::ranges::copy(piece->loads, std::back_inserter(merged.front().loads));
+      }
       partition.pieces.insert(partition.pieces.erase(begin, end), merged.begin(), merged.end());
       table_.partitions.reorganize(run.partition, std::move(partition));
     }

@@ -32,7 +32,6 @@ void deleteRows(RowsByPiece rows, const RowIds& ids, Table& table, Transaction& 
     Piece& piece = changed.at(address.partition).pieces.at(address.index);
     if (piece.deletions) bitmap.add(readDeletedRows(*piece.deletions, warehouse));
     OSMIA_CHECK(bitmap.size() <= piece.rowCount);
-    for (LoadedFiles& load : piece.loads) load.columns.clear();  // Reading them again would bring the rows back.
     piece.deletions = Deletions{.rowCount = bitmap.size()};
     if (piece.liveRowCount() == 0) continue;
 

@@ -36,7 +36,7 @@ class RowIds {
 /// For each piece, by its number among the RowIds.
 using RowsByPiece = std::map<uint32_t, RowBitmap>;
 
-/// Deletes rows from the table, whose partitions are as they were scanned.
+/// Deletes rows from the table, whose partitions are as they were when the ids were given.
 void deleteRows(RowsByPiece rows, const RowIds& ids, Table& table, Transaction& transaction);
 
 }  // namespace osmia::engine

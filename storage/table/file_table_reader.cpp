@@ -64,7 +64,7 @@ class FileTableReader final : public PartitionedReader {
 
   /// The partitions in the table's own format share one, which can thus compare their files.
   std::shared_ptr<const FileFormat> formatOf(const Partition& partition) const {
-    if (partition.format) return makeFileFormat(*partition.format, context_);
+    if (partition.format) return makeFileFormat(table().formatOf(partition), context_);
     if (!format_) format_ = makeFileFormat(table().format, context_);
     return format_;
   }

@@ -122,15 +122,33 @@ std::string FolderTableChange::openPartition(const std::vector<Value>& values) {
   const std::string name = partitionName(columns, values);
   const std::optional<Partition> known = values.empty() ? std::nullopt : table_.partitions.find(name);
   if (known && known->format) {
-    throw SqlError("cannot write to the partition `{}`, whose format is not the table's", name)
-        .withHint("Drop it first.");
+    if (!emptiedPartitions_.contains(name)) {
+      throw SqlError("cannot add to the partition `{}`, whose format is not the table's", name)
+          .withHint("Replace its rows with INSERT OVERWRITE, which gives it the table's format.");
+    }
+    table_.partitions.replace(name, {.values = values, .location = known->location});
   }
   const bool isRecorded = table_.findsPartitions ? !known || !known->isDropped : known && !known->isDropped;
   if (!values.empty() && !isRecorded) {
     table_.partitions.append(
         name, {.values = values, .location = table_.findsPartitions ? "" : folders_.locationToRecord(values)});
+  } else if (!values.empty() && !table_.partitions.changes().contains(name)) {
+    joinedPartitions_.insert(name);
   }
   return folder;
+}
+
+PartitionFilter FolderTableChange::joinedPartitions() const {
+  const auto test = [names = joinedPartitions_, columns = table_.partitionSchema()](const Batch& partitions) {
+    Selection joined;
+    for (uint32_t row = 0; row < partitions.rowCount; ++row) {
+      std::vector<Value> values;
+      for (const VectorPtr& column : partitions.columns) values.emplace_back(*column, row);
+      if (names.contains(partitionName(columns, values))) joined.push_back(row);
+    }
+    return joined;
+  };
+  return {.tests = {test}};
 }
 
 void FolderTableChange::checkReadsFile(const std::string& path) const {
@@ -194,6 +212,7 @@ void FolderTableChange::clearOutputFolder() {
 
 void FolderTableChange::removeRows(const std::vector<Value>& values) {
   const Partition partition = partitionOf(values);
+  emptiedPartitions_.insert(partitionName(table_.partitionSchema(), values));
   std::vector<FileInfo> folders = folders_.foldersOf(partition);
   // Also where there is nothing yet, another statement may be about to put something.
   if (folders.empty()) folders.push_back({.path = folders_.folderForNewFiles(partition), .isDirectory = true});
@@ -210,6 +229,7 @@ void FolderTableChange::removeRows(const std::vector<Value>& values) {
 
 void FolderTableChange::removePartition(const std::vector<Value>& values) {
   removeRows(values);
+  access_.snapshot.noteRead(folders_.folderForNewFiles(partitionOf(values)), nullptr);
   for (const FileInfo& folder : folders_.foldersOf(partitionOf(values))) {
     for (std::string emptied = folder.path; isUnder(emptied, table_.location); emptied = parentOf(emptied))
       write_.removeOnceEmpty(emptied);
@@ -219,6 +239,7 @@ void FolderTableChange::removePartition(const std::vector<Value>& values) {
 void FolderTableChange::removeTable() {
   refuseToOverwriteVitalFolder(table_.location, table_, access_.warehouseFolder, access_.context);
   write_.replace(table_.location);
+  access_.snapshot.noteRead(table_.location, nullptr);
   removeRowsIn(table_.location);
   write_.removeOnceEmpty(table_.location);
 }

@@ -28,12 +28,14 @@ class FolderTableChange {
 
   /// Returns the folder for a partition's new files. Throws if that holds rows of another partition too.
   std::string openPartition(const std::vector<Value>& values);
+  /// Those that it has opened and not added. Its rows would be lost if another statement dropped or moved them.
+  PartitionFilter joinedPartitions() const;
   /// Throws if the table would not read a file of this name.
   void checkReadsFile(const std::string& path) const;
 
   /// Removes the files that the statement finds in a partition. Those that arrive later stay.
   void removeRows(const std::vector<Value>& values);
-  /// The same, and then its folders if they are empty.
+  /// The same, and then its folders if they are empty. If other statements add rows there meanwhile, it runs again.
   void removePartition(const std::vector<Value>& values);
   /// The same for all that is under the table's location.
   void removeTable();
@@ -54,6 +56,8 @@ class FolderTableChange {
   /// The partitions with locations of their own and, once they are needed, the usual folders of the others.
   std::multimap<std::string, std::string> partitionsByFolder_;
   bool knowsUsualFolders_ = false;
+  std::set<std::string> joinedPartitions_;
+  std::set<std::string> emptiedPartitions_;
 };
 
 }  // namespace osmia::engine

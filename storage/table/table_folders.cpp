@@ -110,7 +110,8 @@ Partitions TableFolders::findPartitions(const PartitionFilter& filter) {
   if (taken.empty()) return found;
   std::erase_if(found, [&](const NamedPartition& partition) {
     const auto isTaken = [&](const FileInfo& folder) { return taken.contains(folder.path); };
-    return std::ranges::all_of(foldersOf(partition.second), isTaken) && !table_.partitions.find(partition.first);
+    const std::optional<Partition> recorded = table_.partitions.find(partition.first);
+    return std::ranges::all_of(foldersOf(partition.second), isTaken) && (!recorded || recorded->isDropped);
   });
   return found;
 }

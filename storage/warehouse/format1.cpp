@@ -68,7 +68,8 @@ View readOldView(RecordDecoder& in) {
 }  // namespace
 
 Root decodeFormat1(std::string_view body, const std::string& segmentFolder) {
-  RecordDecoder in(body, 1, segmentFolder);
+  SegmentFiles segments(segmentFolder);
+  RecordDecoder in(body, 1, segments);
   const uint64_t contents = hashBytes(body);
   Root root;
   for (auto databaseCount = in.next<size_t>(); databaseCount > 0; --databaseCount) {

@@ -9,7 +9,6 @@
 namespace osmia::engine {
 
 void layout(auto& io, std::same_as<WarehouseFile> auto& file) { io(file.name, file.born); }
-void layout(auto& io, std::same_as<FormatSpec> auto& format) { io(format.name, format.options, format.isSparkSource); }
 void layout(auto& io, std::same_as<FileColumn> auto& column) { io(column.id, column.name, column.type); }
 void layout(auto& io, std::same_as<LoadedFiles> auto& load) {
   io(load.folder, load.pieceCount, load.format, load.columns, load.timeZone);
@@ -21,14 +20,15 @@ void layout(auto& io, std::same_as<Piece> auto& piece) {
   io(piece.file, piece.firstRowGroup, piece.rowGroupCount, piece.rowCount, piece.loads, piece.deletions);
 }
 void layout(auto& io, std::same_as<Partition> auto& partition) {
-  io(partition.values, partition.location, partition.isDropped, partition.pieces, partition.version);
+  io(partition.values, partition.location, partition.isDropped, partition.format, partition.pieces, partition.version);
 }
+void layout(auto& io, std::same_as<Batch> auto& batch) { io(batch.rowCount, batch.columns); }
 void layout(auto& io, std::same_as<ColumnBounds> auto& bounds) {
   io(bounds.least, bounds.greatest, bounds.mayHaveNulls, bounds.mayHaveValues);
 }
 /// Without its contents.
 void layout(auto& io, std::same_as<PagedPartitions::Page> auto& page) {
-  io(page.firstName, page.totals.count, page.totals.liveRows, page.ownLocationCount, page.bounds);
+  io(page.firstName, page.totals.count, page.totals.liveRows, page.hasOwnLocations, page.hasLoadedFiles, page.bounds);
 }
 /// Without its partitions.
 void layout(auto& io, std::same_as<Table> auto& table) {
@@ -78,21 +78,44 @@ auto decodeChecked(std::string_view bytes, const std::string& path, const Decode
 }
 
 template <typename T>
-LazyPtr<T> readLater(const WarehouseFile& file, const ManifestPlace& place,
-                     T (*decode)(RecordDecoder&, const ManifestPlace&)) {
-  return std::make_shared<Lazy<T>>(file, [name = file.name, place, decode] {
-    const std::string path = place.catalogFolder + "/" + name;
-    return decodeChecked(place.files.open(path)->readAll().view(), path, [&](std::string_view body, uint32_t format) {
-      if (format != kFormat) throw SqlError("its format is not the root's");
-      RecordDecoder in(body, format, place.segmentFolder);
-      return std::make_shared<const T>(decode(in, place));
-    });
+using Decode = T (*)(RecordDecoder&, const ManifestPlace&);
+
+template <typename T>
+T readRecord(const std::string& name, const ManifestPlace& place, Decode<T> decode) {
+  const std::string path = place.catalogFolder + "/" + name;
+  return decodeChecked(place.files.open(path)->readAll().view(), path, [&](std::string_view body, uint32_t format) {
+    if (format != kFormat) throw SqlError("its format is not the root's");
+    RecordDecoder in(body, format, *place.segments);
+    return decode(in, place);
   });
+}
+
+template <typename T>
+LazyPtr<T> readLater(const WarehouseFile& file, const ManifestPlace& place, Decode<T> decode) {
+  return std::make_shared<Lazy<T>>(
+      file, [name = file.name, place, decode] { return std::make_shared<const T>(readRecord(name, place, decode)); });
 }
 
 template <typename T>
 T decodePlain(RecordDecoder& in, const ManifestPlace& /*place*/) {
   return in.next<T>();
+}
+
+/// Its file begins with the values of its partitions, column by column.
+std::string encodePage(const Partitions& partitions) {
+  std::vector<const NamedPartition*> all;
+  for (const NamedPartition& partition : partitions) all.push_back(&partition);
+  return withHeader([&](RecordEncoder& out) { out(valuesOf(all), partitions); });
+}
+
+Partitions decodePage(RecordDecoder& in, const ManifestPlace& /*place*/) {
+  in.next<Batch>();
+  return in.next<Partitions>();
+}
+
+void readPageLater(PagedPartitions::Page& page, const WarehouseFile& file, const ManifestPlace& place) {
+  page.contents = readLater(file, place, decodePage);
+  page.readValues = [name = file.name, place] { return readRecord(name, place, decodePlain<Batch>); };
 }
 
 Table decodeTable(RecordDecoder& in, const ManifestPlace& place) {
@@ -102,8 +125,11 @@ Table decodeTable(RecordDecoder& in, const ManifestPlace& place) {
   for (PagedPartitions::Page& page : pages) {
     WarehouseFile file;
     in(page, file);
-    page.contents = file.name.empty() ? std::make_shared<Lazy<Partitions>>(in.next<Partitions>())
-                                      : readLater(file, place, decodePlain<Partitions>);
+    if (file.name.empty()) {
+      page.contents = std::make_shared<Lazy<Partitions>>(in.next<Partitions>());
+    } else {
+      readPageLater(page, file, place);
+    }
   }
   table.partitions =
       PartitionMap(std::make_shared<PagedPartitions>(table.partitionSchema(), std::move(pages), std::move(partlyUsed)));
@@ -117,8 +143,7 @@ LazyPtr<Table> writeTable(Table table, const ManifestPlace& place, const WriteMa
   std::vector<PagedPartitions::Page> pages = old.pages();
   for (PagedPartitions::Page& page : pages) {
     if (page.contents->hasFile() || pages.size() == 1) continue;
-    const std::string bytes = withHeader([&](RecordEncoder& out) { out(*page.contents->get()); });
-    page.contents = readLater(write(".partitions", bytes, false), place, decodePlain<Partitions>);
+    readPageLater(page, write(".partitions", encodePage(*page.contents->get()), false), place);
   }
   const std::string bytes = withHeader([&](RecordEncoder& out) {
     out(table, old.partlyUsed(), pages.size());
@@ -152,7 +177,7 @@ RelationEntry decodeRelation(RecordDecoder& in, const ManifestPlace& place, cons
 Root decodeRoot(std::string_view bytes, const std::string& path, const ManifestPlace& place, const Root* previous) {
   return decodeChecked(bytes, path, [&](std::string_view body, uint32_t format) {
     if (format == 1) return decodeFormat1(body, place.segmentFolder);
-    RecordDecoder in(body, format, place.segmentFolder);
+    RecordDecoder in(body, format, *place.segments);
     Root root{.version = in.next<uint64_t>()};
     for (auto databaseCount = in.next<size_t>(); databaseCount > 0; --databaseCount) {
       ObjectName name{in.next<std::string>()};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "storage/warehouse/root.h"
+#include "storage/warehouse/segment_files.h"
 
 // The files that hold a warehouse's tree; docs/warehouse-format.md has the bytes.
 
@@ -14,6 +15,7 @@ struct ManifestPlace {
   FileSystem& files;
   std::string catalogFolder;
   std::string segmentFolder;
+  std::shared_ptr<SegmentFiles> segments = std::make_shared<SegmentFiles>(segmentFolder);
 };
 
 /// Throws an error that names `path` if the bytes are damaged or of a newer format, and so does any later read of a

@@ -199,7 +199,9 @@ class RootBuilder {
         outcome = withLaterPieces(change.partition, changes.source()->find(partitionName).value(), present);
         if (!outcome) conflict(name.toString());
       } else if (outcome) {
-        outcome->version = next_.root.version;
+        const bool addsNothing =
+            change.operation == Operation::Append && present && !present->isDropped && change.partition.pieces.empty();
+        if (!addsNothing) outcome->version = next_.root.version;
         if (outcome->pieces.size() > 1 || outcome->liveRowCount() < rowsStoredIn(*outcome))
           changed.partitions.push_back(partitionName);
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/base/check.h"
 #include "storage/table/partitions.h"
@@ -84,7 +85,8 @@ PagedPartitions::Page makePage(Partitions partitions, size_t columnCount) {
   page.bounds.assign(columnCount, {.mayHaveNulls = false, .mayHaveValues = false});
   for (const auto& [name, partition] : partitions) {
     page.totals.liveRows += partition.liveRowCount();
-    page.ownLocationCount += partition.location.empty() ? 0 : 1;
+    page.hasOwnLocations |= !partition.location.empty();
+    for (const Piece& piece : partition.pieces) page.hasLoadedFiles |= !piece.loads.empty();
     for (size_t column = 0; column < columnCount; ++column) widenBounds(page.bounds[column], partition.values[column]);
   }
   page.contents = std::make_shared<Lazy<Partitions>>(std::move(partitions));
@@ -164,6 +166,9 @@ Partitions PagedPartitions::candidates(const PartitionFilter& filter) const {
       return each.range.overlaps(page.bounds[each.column]);
     };
     if (!std::ranges::all_of(filter.ranges, overlaps)) continue;
+    // Conditions such as `to_date(d) = current_date()` have no range, so every page is asked.
+    const bool isWorthAsking = prefix.empty() && !filter.tests.empty() && page.readValues && !page.contents->isLoaded();
+    if (isWorthAsking && !filter.mayPassAny(page.readValues())) continue;
     const Partitions& contents = *page.contents->get();
     for (auto each = contents.lower_bound(prefix); each != contents.end() && each->first.starts_with(prefix); ++each)
       found.insert(found.end(), *each);
@@ -171,13 +176,17 @@ Partitions PagedPartitions::candidates(const PartitionFilter& filter) const {
   return found;
 }
 
-Partitions PagedPartitions::withOwnLocations() const {
+Partitions PagedPartitions::onPagesThat(bool Page::* qualify) const {
   Partitions found;
   for (const Page& page : pages_) {
-    if (page.ownLocationCount > 0) found.insert(page.contents->get()->begin(), page.contents->get()->end());
+    if (page.*qualify) found.insert(page.contents->get()->begin(), page.contents->get()->end());
   }
   return found;
 }
+
+Partitions PagedPartitions::withOwnLocations() const { return onPagesThat(&Page::hasOwnLocations); }
+
+Partitions PagedPartitions::withLoadedFiles() const { return onPagesThat(&Page::hasLoadedFiles); }
 
 PartitionTotals PagedPartitions::totals() const {
   PartitionTotals sum;
@@ -192,24 +201,28 @@ std::shared_ptr<const PagedPartitions> PagedPartitions::updated(
     const std::map<std::string, std::optional<Partition>>& partitions, FileChanges& files) const {
   UseBalance balance;
   std::vector<Page> pages;
+  // Of the changed pages since the last that was added. Neighbours that have shrunk become one.
+  Partitions contents;
+  const auto finishPages = [&] { addPages(std::exchange(contents, {}), columns_.size(), pages); };
   auto next = partitions.begin();
   for (size_t index = 0; index < std::max<size_t>(pages_.size(), 1); ++index) {
     const auto end = index + 1 < pages_.size() ? partitions.lower_bound(pages_[index + 1].firstName) : partitions.end();
     if (next == end) {
+      finishPages();
       if (!pages_.empty()) pages.push_back(pages_[index]);
       continue;
     }
-    Partitions contents;
     if (!pages_.empty()) {
-      contents = *pages_[index].contents->get();
+      contents.insert(pages_[index].contents->get()->begin(), pages_[index].contents->get()->end());
       if (pages_[index].contents->hasFile()) files.retired.push_back(pages_[index].contents->file());
     }
     for (; next != end; ++next) {
       if (const auto old = contents.extract(next->first)) balance.remove(old.mapped());
       if (next->second) balance.add(contents.emplace(next->first, *next->second).first->second);
     }
-    addPages(std::move(contents), columns_.size(), pages);
+    if (2 * contents.size() >= kMostPartitionsPerPage) finishPages();
   }
+  finishPages();
   PartlyUsed partlyUsed = partlyUsed_;
   balance.settle(partlyUsed, files);
   return std::make_shared<PagedPartitions>(columns_, std::move(pages), std::move(partlyUsed));

@@ -12,10 +12,13 @@ class PagedPartitions final : public PartitionSource {
     /// A partition belongs to the last page whose first name is not after its own, or else to the first.
     std::string firstName;
     PartitionTotals totals;
-    uint64_t ownLocationCount = 0;
+    bool hasOwnLocations = false;
+    bool hasLoadedFiles = false;
     /// For each partition column.
     std::vector<ColumnBounds> bounds;
     LazyPtr<Partitions> contents;
+    /// If it has a file: reads just its partitions' values, which is many times faster, and keeps nothing.
+    std::function<Batch()> readValues;
   };
 
   /// Pieces of several partitions may share a file. Each uses a part of it, measured in rows, bytes or pieces, and the
@@ -44,6 +47,8 @@ class PagedPartitions final : public PartitionSource {
   Partitions candidates(const PartitionFilter& filter) const override;
   Partitions withOwnLocations() const override;
   PartitionTotals totals() const override;
+  /// At least those.
+  Partitions withLoadedFiles() const;
 
   /// The next version, with each of these partitions put in or, if it is nothing, taken out.
   std::shared_ptr<const PagedPartitions> updated(const std::map<std::string, std::optional<Partition>>& partitions,
@@ -58,6 +63,7 @@ class PagedPartitions final : public PartitionSource {
   bool isMostlyDropped(const SegmentFile& segment) const;
 
  private:
+  Partitions onPagesThat(bool Page::* qualify) const;
   size_t pageOf(const std::string& name) const;
   std::string namePrefixOf(const PartitionFilter& filter) const;
 

@@ -4,6 +4,7 @@
 #include "core/types/type_bytes.h"
 #include "core/vector/row_bytes.h"
 #include "storage/catalog/table.h"
+#include "storage/warehouse/segment_files.h"
 
 // Records to bytes and back; docs/warehouse-format.md has the notation. Each record's layout is written once, as a
 // function `layout(io, record)` with a list of fields, which both the encoder and the decoder run through.
@@ -32,6 +33,11 @@ class RecordEncoder {
     write(value.type());
     writeRow(out_, *value.vector(), 0);
   }
+  void write(const VectorPtr& column) {
+    (*this)(column->type(), column->size());
+    for (size_t row = 0; row < column->size(); ++row) writeRow(out_, *column, row);
+  }
+  void write(const std::shared_ptr<const FormatSpec>& maybe) { write(maybe ? std::optional(*maybe) : std::nullopt); }
   void write(const std::shared_ptr<const SegmentFile>& segment) {
     const auto [entry, isNew] = numberOfSegment_.emplace(segment->name(), numberOfSegment_.size());
     write(entry->second);
@@ -59,8 +65,8 @@ class RecordEncoder {
 
 class RecordDecoder {
  public:
-  RecordDecoder(std::string_view bytes, uint32_t format, std::string segmentFolder)
-      : in_(bytes), format_(format), segmentFolder_(std::move(segmentFolder)) {}
+  RecordDecoder(std::string_view bytes, uint32_t format, SegmentFiles& segmentFiles)
+      : in_(bytes), format_(format), segmentFiles_(segmentFiles) {}
 
   void operator()(auto&... fields) { (read(fields), ...); }
 
@@ -88,6 +94,14 @@ class RecordDecoder {
     readRow(in_, builder);
     value = Value(*builder.finish(), 0);
   }
+  void read(VectorPtr& column) {
+    VectorBuilder builder(next<Type>());
+    for (auto count = next<size_t>(); count > 0; --count) readRow(in_, builder);
+    column = builder.finish();
+  }
+  void read(std::shared_ptr<const FormatSpec>& maybe) {
+    if (next<bool>()) maybe = std::make_shared<const FormatSpec>(next<FormatSpec>());
+  }
   void read(std::shared_ptr<const SegmentFile>& segment) {
     const auto number = next<size_t>();
     if (number == segments_.size()) {
@@ -95,7 +109,7 @@ class RecordDecoder {
       const auto rowCount = next<uint64_t>();
       const auto bytes = next<uint64_t>();
       if (format_ > 1) read(file.born);
-      segments_.push_back(std::make_shared<SegmentFile>(segmentFolder_, std::move(file), rowCount, bytes));
+      segments_.push_back(segmentFiles_.get(file, rowCount, bytes));
     }
     if (number >= segments_.size()) throw SqlError("it refers to an unknown segment");
     segment = segments_[number];
@@ -115,12 +129,13 @@ class RecordDecoder {
 
   ByteReader in_;
   uint32_t format_;
-  std::string segmentFolder_;
+  SegmentFiles& segmentFiles_;
   std::vector<std::shared_ptr<const SegmentFile>> segments_;
 };
 
-// The records that all formats share.
+// The records that others lead to, in any format.
 
+void layout(auto& io, std::same_as<FormatSpec> auto& format) { io(format.name, format.options, format.isSparkSource); }
 void layout(auto& io, std::same_as<Field> auto& field) { io(field.name, field.type); }
 void layout(auto& io, std::same_as<ColumnSummary> auto& summary) {
   io(summary.bounds.least, summary.bounds.greatest, summary.distinct);

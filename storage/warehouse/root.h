@@ -24,6 +24,11 @@ class Lazy {
   const WarehouseFile& file() const { return file_; }
   bool hasFile() const { return !file_.name.empty(); }
 
+  bool isLoaded() const {
+    const std::lock_guard lock(mutex_);
+    return value_ != nullptr;
+  }
+
   const std::shared_ptr<const T>& get() const {
     const std::lock_guard lock(mutex_);
     if (!value_) value_ = load_();
