@@ -77,6 +77,12 @@ class Requests(OnMockS3):
         self.assertEqual(self.rows(self.table() + COUNT), ["150000"])
         self.assertLessEqual(len(self.reads("t/rows.gz")), 6)
 
+    def test_a_range_of_text_comes_in_one_request(self):
+        self.store.put("t/rows.txt", b"".join(b"%d\x01%090d\n" % (row, row) for row in range(150000)))
+        self.assertEqual(self.rows(self.table() + "SELECT count(*), sum(id) FROM t"), ["150000\t11249925000"])
+        # Four ranges, a look for the line end between each two, and one at the start of the file.
+        self.assertLessEqual(len(self.reads("t/rows.txt")), 8)
+
     def test_statements_share_a_connection(self):
         self.server.requests.clear()
         self.rows(self.table() + f"{COUNT}; {COUNT}; {COUNT}")

@@ -1,8 +1,11 @@
 #include "storage/formats/text/text_files.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
+#include "core/io/fetched_file.h"
+#include "core/io/path_text.h"
 #include "core/text/encoding.h"
 #include "storage/formats/text/byte_separators.h"
 #include "storage/formats/text/chunk_reader.h"
@@ -19,13 +22,25 @@ constexpr size_t kCostOfOpening = size_t{16} << 10;
 
 class TextMorsel final : public Morsel {
  public:
-  TextMorsel(TextFiles::Part part, const ChunkParser& parse) : part_(std::move(part)), parse_(parse) {}
+  TextMorsel(TextFiles::Part part, const ChunkParser& parse, MemoryBudget& memory)
+      : part_(std::move(part)), parse_(parse), memory_(memory) {}
+
+  /// It stops early in files that inflate to many times their size.
+  void fetch() override {
+    constexpr size_t kMostFetchedBytes = size_t{8} << 20;
+    while (memory_.bytes() < kMostFetchedBytes) {
+      std::optional<TextChunk> chunk = part_();
+      if (!chunk) return;
+      memory_.resize(memory_.bytes() + chunk->text.size());
+      fetched_.push_back(std::move(*chunk));
+    }
+  }
 
   size_t nextBatch() override {
     while (true) {
       if (const size_t rows = rows_ ? rows_->nextBatch() : 0; rows > 0) return rows;
       rows_.reset();
-      std::optional<TextChunk> chunk = part_();
+      std::optional<TextChunk> chunk = nextChunk();
       if (!chunk) return 0;
       rows_ = parse_(std::move(*chunk));
     }
@@ -34,8 +49,18 @@ class TextMorsel final : public Morsel {
   VectorPtr column(size_t index) override { return rows_->column(index); }
 
  private:
+  std::optional<TextChunk> nextChunk() {
+    if (fetched_.empty()) return part_();
+    TextChunk chunk = std::move(fetched_.front());
+    fetched_.pop_front();
+    memory_.resize(memory_.bytes() - chunk.text.size());
+    return chunk;
+  }
+
   TextFiles::Part part_;
   const ChunkParser& parse_;
+  std::deque<TextChunk> fetched_;
+  MemoryReservation memory_;
   std::unique_ptr<Morsel> rows_;
 };
 
@@ -46,7 +71,7 @@ class TextSource final : public MorselSource {
 
   std::unique_ptr<Morsel> next() override {
     TextFiles::Part part = files_->nextPart();
-    return part ? std::make_unique<TextMorsel>(std::move(part), parse_) : nullptr;
+    return part ? std::make_unique<TextMorsel>(std::move(part), parse_, files_->context().memory()) : nullptr;
   }
 
  private:
@@ -64,6 +89,8 @@ struct TextFiles::Cursor {
   /// Where reading starts, and for a range where it ends.
   TextChunk start;
   std::optional<uint64_t> end;
+  /// The range of a remote file, which has come in one request.
+  std::unique_ptr<File> fetched;
   std::optional<ChunkReader> reader;
   std::optional<SequenceReader> sequenceReader;
   uint64_t reportedPosition = 0;
@@ -75,8 +102,8 @@ struct TextFiles::Cursor {
       return sequenceReader->next();
     }
     if (!reader) {
-      reader.emplace(end ? openRange(file->file(), start.offset, *end) : file->openText(), start, options,
-                     longestRecord);
+      reader.emplace(end ? openRange(fetched ? *fetched : file->file(), start.offset, *end) : file->openText(), start,
+                     options, longestRecord);
     }
     return reader->next();
   }
@@ -237,7 +264,16 @@ TextFiles::Part TextFiles::takeRange() {
   nextRange_ += options_.morselSize;
   nextRange_ = large_->file ? large_->file->findLineAfter(nextRange_) : std::min(nextRange_, size);
   range->end = nextRange_;
-  return [this, range] { return clean(readRaw(*range)); };
+  return [this, range]() mutable {
+    if (!range) return std::optional<TextChunk>();
+    if (range->file && !range->reader && isRemotePath(range->file->file().path())) {
+      range->fetched =
+          fetchRanges(range->file->file(), {{range->start.offset, *range->end - range->start.offset}}, context_);
+    }
+    std::optional<TextChunk> chunk = clean(readRaw(*range));
+    if (!chunk) range = nullptr;
+    return chunk;
+  };
 }
 
 TextFiles::Part TextFiles::takeChunks() {
