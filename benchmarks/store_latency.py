@@ -19,7 +19,7 @@ from cluster import Minio  # noqa: E402
 from clients import LOOPBACK  # noqa: E402
 
 # Random numbers and digests hardly compress, so a row takes about this much.
-BYTES_PER_ROW = 59
+BYTES_PER_ROW = 53
 ROWS = """SELECT id, xxhash64(id) AS n, xxhash64(id, 1) / 1e9 AS x, md5(cast(id AS STRING)) AS s,
                  concat('city ', pmod(hash(id), 300)) AS city FROM range({}, {})"""
 SCAN = "SELECT count(*), sum(id), max(n), max(x), max(s), max(city) FROM parquet.`{}`"
