@@ -77,8 +77,7 @@ int reportException() {
   } catch (const ClosedPipe&) {
     return kSuccess;
   } catch (const ScriptCutShort&) {
-    printError("standard output was closed, so the remaining statements were not run");
-    return kCutShort;
+    return kCutShort;  // In silence, as any program that SIGPIPE ends.
   } catch (const UsageError& error) {
     printError(std::string(error.what()) + "\n  `osmia --help` lists the options.");
     return kBadUsage;

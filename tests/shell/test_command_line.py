@@ -154,7 +154,7 @@ class EndingTest(ProgramTest):
             assert process.stdout and process.stderr
             process.stdout.close()
             self.assertEqual(process.wait(PATIENCE_SECONDS), status, scripts)
-            self.assertEqual(b"were not run" in process.stderr.read(), status != 0)
+            self.assertEqual(process.stderr.read(), b"")
         self.assertEqual(self.output("-w", "wh", "-e", "SELECT count(*) FROM t"), "0\n")
 
     def test_a_closed_pipe_fails_if_more_statements_arrive(self) -> None:
