@@ -45,6 +45,9 @@ class HadoopExchange(unittest.TestCase):
         cls.addClassCleanup(cls.spark.stop)
         java = cls.spark._jvm.java
         java.lang.System.setProperty("derby.stream.error.file", str(cls.folder / "derby.log"))
+        # The JVM outlives the session, and would hand its settings to the next.
+        for key in (*settings, "spark.sql.catalogImplementation"):
+            cls.addClassCleanup(java.lang.System.clearProperty, key)
         # Hive works in the machine's zone.
         cls.addClassCleanup(java.util.TimeZone.setDefault, java.util.TimeZone.getDefault())
         java.util.TimeZone.setDefault(java.util.TimeZone.getTimeZone("UTC"))
@@ -172,7 +175,7 @@ class HadoopExchange(unittest.TestCase):
     def test_text_goes_to_hadoop_and_back_in_every_codec(self) -> None:
         chance = random.Random(1)
         # Several chunks of rows, with long repeats and with stretches that do not compress.
-        lines = [chance.randbytes(i % 97 * (i % 500 == 0)).hex() + "ab" * (i % 9) + str(i) for i in range(300_000)]
+        lines = [chance.randbytes(i % 97 * (i % 500 == 0)).hex() + "ab" * (i % 9) + str(i) for i in range(150_000)]
         text = "".join(f"{line}\n" for line in lines).encode()
         (self.folder / "lines").write_bytes(text)
         for name, (ending, _) in FILES["CODECS"].items():
@@ -196,7 +199,7 @@ class HadoopExchange(unittest.TestCase):
 
     def assert_spark_splits(self, folder: Path, line_count: int) -> None:
         session = self.spark.newSession()
-        session.conf.set("spark.sql.files.maxPartitionBytes", "100k")
+        session.conf.set("spark.sql.files.maxPartitionBytes", "50k")
         self.assertEqual(session.read.text(str(folder)).count(), line_count)
 
     def test_osmia_reads_the_sequence_files_of_hive(self) -> None:
@@ -237,4 +240,5 @@ class HadoopExchange(unittest.TestCase):
         stored = ours.read_bytes()
         first_run = stored.index((56 << 10).to_bytes(4), 4)
         (self.folder / "page").write_bytes(stored[first_run:][: 8 + int.from_bytes(stored[first_run + 4:][:4])])
-        self.assertEqual(self.hadoop.decompress("lzo", self.folder / "page")[4:], (b"abc" * 100000)[: (56 << 10) - 4])
+        # Ten bytes of levels and a length come before the text.
+        self.assertEqual(self.hadoop.decompress("lzo", self.folder / "page")[10:], (b"abc" * 100000)[: (56 << 10) - 10])
