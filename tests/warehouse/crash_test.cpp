@@ -61,8 +61,10 @@ std::vector<Case> cases() {
       {"Merge", kPartitioned,
        "MERGE INTO t USING range(7, 12) s ON t.id = s.id WHEN MATCHED AND s.id = 7 THEN DELETE "
        "WHEN MATCHED THEN UPDATE SET id = 0 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 0)"},
-      {"SplitPage", "CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id AS p FROM range(256)",
-       "INSERT INTO t VALUES (1, 1000)", {"SELECT count(*) FROM t WHERE p > 250"}},
+      {"SplitPage",
+       "CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id AS p FROM range(256)",
+       "INSERT INTO t VALUES (1, 1000)",
+       {"SELECT count(*) FROM t WHERE p > 250"}},
       {"CompactSmallPieces", oneShortOfCompaction(), "INSERT INTO t VALUES (7)"},
       {"CompactDroppedRows", kPartitioned, "ALTER TABLE t DROP PARTITION (p = 0)"},
       {"MultiInsert",
@@ -182,7 +184,8 @@ class Crash : public ScratchWarehouse, public ::testing::WithParamInterface<Case
         "CREATE DATABASE later; DROP DATABASE IF EXISTS d CASCADE; DROP VIEW IF EXISTS v;"
         "DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS u");
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root() + "/warehouse")) {
-      if (entry.is_regular_file() && entry.path().filename() != "manifest") state.filesUnaccountedFor.push_back(entry.path());
+      if (entry.is_regular_file() && entry.path().filename() != "manifest")
+        state.filesUnaccountedFor.push_back(entry.path());
     }
     return state;
   }

@@ -143,7 +143,8 @@ TEST_F(Damage, ToTheManifestIsNamedAndDeletesNothing) {
 }
 
 TEST_F(Damage, ToATablesManifestIsNamedAndDeletesNothing) {
-  const std::string name = std::filesystem::path(FileSystem::local().list(root() + "/warehouse/catalog").at(0).path).filename();
+  const std::string name =
+      std::filesystem::path(FileSystem::local().list(root() + "/warehouse/catalog").at(0).path).filename();
   expectEveryDamageIsNamed("warehouse/catalog/" + name, {"INSERT INTO t VALUES (1)"});
 }
 
@@ -234,8 +235,10 @@ TEST_F(Format1, OpensWithTheRowsThatItsScriptMakes) {
   EXPECT_EQ(kept.query("INSERT INTO altered (id) VALUES (3); SELECT * FROM altered"),
             (Lines{"1\tone\tNULL", "5000000000\ttwo\t2.5", "3\tnone\tNULL"}));
   // The upgrade has copied no segment.
-  for (const auto& [name, bytes] : untouched) EXPECT_TRUE(!name.starts_with("kept/segments/") || image().at(name) == bytes) << name;
-  EXPECT_EQ(Process(FileSystem::local(), root(), "kept").query("SELECT * FROM shop.totals"), fresh.query("SELECT * FROM shop.totals"));
+  for (const auto& [name, bytes] : untouched)
+    EXPECT_TRUE(!name.starts_with("kept/segments/") || image().at(name) == bytes) << name;
+  EXPECT_EQ(Process(FileSystem::local(), root(), "kept").query("SELECT * FROM shop.totals"),
+            fresh.query("SELECT * FROM shop.totals"));
 }
 
 using Format2 = ScratchWarehouse;
@@ -250,7 +253,8 @@ TEST_F(Format2, OpensWithTheRowsThatItsScriptMakes) {
     EXPECT_EQ(kept.query("DESCRIBE " + table), fresh.query("DESCRIBE " + table)) << table;
   }
   EXPECT_EQ(kept.query("SELECT count(*), sum(id) FROM paged"), Lines{"1199\t719393"});
-  EXPECT_EQ(kept.query("ALTER TABLE loaded ADD COLUMNS (name STRING); SELECT * FROM loaded WHERE id = 1"), Lines{"1\tapple"});
+  EXPECT_EQ(kept.query("ALTER TABLE loaded ADD COLUMNS (name STRING); SELECT * FROM loaded WHERE id = 1"),
+            Lines{"1\tapple"});
 }
 
 }  // namespace
