@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 
 import duckdb
+import pyarrow.orc
+import pyarrow.parquet
 
 from tables import TABLES
 
@@ -38,6 +40,20 @@ def parquet_file(home: Path, name: str, scale: float) -> Path:
         partial = home / "partial.parquet"
         with duckdb.connect() as db:
             db.execute(f"{duckdb_load(name, text_file(home, name, scale))}; COPY {name} TO {duckdb_path(partial)}")
+        partial.rename(path)
+    return path
+
+
+def orc_file(home: Path, name: str, scale: float) -> Path:
+    """The same rows as the ORC library writes them with Spark's stripes and dictionaries, and Parquet's codec."""
+    path = home / "orc" / name / "rows.orc"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = home / "partial.orc"
+        options = {"compression": "snappy", "compression_block_size": 256 << 10, "dictionary_key_size_threshold": 0.8}
+        with pyarrow.orc.ORCWriter(str(partial), **options) as writer:
+            for batch in pyarrow.parquet.ParquetFile(parquet_file(home, name, scale)).iter_batches():
+                writer.write(pyarrow.Table.from_batches([batch]))
         partial.rename(path)
     return path
 
@@ -79,8 +95,8 @@ class DuckDb:
 
 
 class Osmia:
-    def __init__(self, program: str, home: Path, threads: int) -> None:
-        self.store = home / "osmia"
+    def __init__(self, program: str, home: Path, threads: int, warehouse: str = "osmia") -> None:
+        self.store = home / warehouse
         shutil.rmtree(self.store, ignore_errors=True)
         self.command = [program, "-w", str(self.store), "--threads", str(threads)]
         self.environment = os.environ | {"TZ": "UTC"}
@@ -96,8 +112,8 @@ class Osmia:
                      ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\t' LOCATION {osmia_path(text.parent)};
                      CREATE TABLE {name} AS SELECT * FROM {name}_text;""")
 
-    def attach(self, name: str, parquet: Path) -> None:
-        self.run(f"CREATE TABLE {name} USING parquet LOCATION {osmia_path(parquet.parent)};")
+    def attach(self, name: str, file: Path) -> None:
+        self.run(f"CREATE TABLE {name} USING {file.suffix[1:]} LOCATION {osmia_path(file.parent)};")
 
     def time(self, sql: str, runs: int) -> tuple[float, Rows]:
         """By the program's own account, which is checked against the clock."""

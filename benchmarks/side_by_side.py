@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from chart import draw_chart, read_ratios
-from engines import DuckDb, Osmia, Rows, parquet_file, text_file
+from engines import DuckDb, Osmia, Rows, orc_file, parquet_file, text_file
 from geocode import compare_geocoding
 from queries import SUITES, Query
 from tables import TABLES
@@ -58,10 +58,36 @@ def compare_query(name: str, query: Query, peer: DuckDb, ours: Osmia, runs: int)
     return show(name, peer_seconds, seconds)
 
 
-def compare_engines(args: argparse.Namespace, home: Path, ours: Osmia) -> bool:
+def chosen_queries(args: argparse.Namespace) -> tuple[dict[str, Query], list[str]]:
+    """And the tables that they use."""
     queries = {name: query for suite, members in SUITES.items() for name, query in members.items()
                if not args.names or suite in args.names or name in args.names}
-    used = [t for t in TABLES if any(re.search(rf"\b{t}\b", q.sql) for q in queries.values())]
+    return queries, [t for t in TABLES if any(re.search(rf"\b{t}\b", q.sql) for q in queries.values())]
+
+
+def compare_formats(args: argparse.Namespace, home: Path, on_parquet: Osmia) -> bool:
+    queries, used = chosen_queries(args)
+    on_orc = Osmia(args.osmia, home, args.threads, "osmia-orc")
+    for name in used:
+        on_parquet.attach(name, parquet_file(home, name, args.scale))
+        on_orc.attach(name, orc_file(home, name, args.scale))
+
+    print(f"{'':20} {'ORC':>9} {'Parquet':>9} {'ratio':>8}   (seconds, best of {args.runs}; below 1x ORC is ahead)")
+    ratios = {}
+    for name, query in queries.items():
+        parquet_seconds, expected = on_parquet.time(query.sql, args.runs)
+        orc_seconds, rows = on_orc.time(query.sql, args.runs)
+        if not agree(expected, rows):
+            print(f"{name:20} wrong answer: {str(rows[:3])[:200]}, expected {str(expected[:3])[:200]}")
+            return False
+        ratios[name] = show(name, orc_seconds, parquet_seconds)
+    worst = max(ratios, key=ratios.__getitem__)
+    print(f"geometric mean {statistics.geometric_mean(ratios.values()):.2f}x, worst {worst} {ratios[worst]:.2f}x")
+    return True
+
+
+def compare_engines(args: argparse.Namespace, home: Path, ours: Osmia) -> bool:
+    queries, used = chosen_queries(args)
     files = {name: (parquet_file if args.parquet else text_file)(home, name, args.scale) for name in used}
     peer = DuckDb(home, args.threads)
 
@@ -99,14 +125,15 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the ratios")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--parquet", action="store_true", help="both query the same Parquet files, written by DuckDB")
+    mode.add_argument("--orc", action="store_true", help="time Osmia on ORC files beside Osmia on Parquet files")
     mode.add_argument("--geocode", type=Path, metavar="BOUNDARIES", help="time ltt_lgt beside Shapely instead")
     mode.add_argument("--saved", type=Path, nargs="+", metavar="OUTPUT", help="run nothing; chart what runs printed")
     args = parser.parse_args()
     known = {name for suite, members in SUITES.items() for name in (suite, *members)}
     if unknown := set(args.names) - known:
         parser.error(f"no suite or query is named {', '.join(sorted(unknown))}")
-    if (args.saved and not args.chart) or (args.geocode and args.chart):
-        parser.error("--saved needs --chart, and --geocode draws none")
+    if (args.saved and not args.chart) or ((args.geocode or args.orc) and args.chart):
+        parser.error("--saved needs --chart, and --geocode and --orc draw none")
     if not args.saved and not os.access(args.osmia, os.X_OK):
         parser.error(f"{args.osmia} is not built")
     for path in args.saved or filter(None, [args.geocode]):
@@ -128,7 +155,7 @@ def main() -> int:
     if args.geocode:
         points = text_file(home, "points", args.scale)
         return 0 if compare_geocoding(args.geocode, points, ours, args.threads, args.runs) else 1
-    return 0 if compare_engines(args, home, ours) else 1
+    return 0 if (compare_formats if args.orc else compare_engines)(args, home, ours) else 1
 
 
 if __name__ == "__main__":

@@ -93,8 +93,7 @@ void checkFilesStillFit(const Table& before, const Alteration& alteration) {
 /// Whether Hive would find a column of a stored table by its name, if the table were files of its declared format.
 bool declaresColumnsByName(const Table& table, const StatementContext& context) {
   if (table.is(TableKind::Mysql)) return true;
-  if (isFormatReadable(table.format)) return makeFileFormat(table.format, context)->matchesColumnsByName();
-  return table.format.name.find("orc") != std::string::npos;
+  return isFormatReadable(table.format) && makeFileFormat(table.format, context)->matchesColumnsByName();
 }
 
 void replaceColumns(const std::vector<ast::ColumnDefinition>& columns, const Alteration& alteration) {

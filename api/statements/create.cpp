@@ -186,7 +186,7 @@ void applyProperties(Table& table, const ast::Properties& given, const Statement
     checkHonoured(SettingPlace::Table, mode->first, mode->second);
   if (table.is(TableKind::Stored)) return;
   makeFileFormat(table.format, context);
-  checkIsPlainFolderTable(table);
+  if (transactionalKindOf(table.format) != Transactional::No && table.isManaged) checkIsPlainFolderTable(table);
   const FormatOptions options(table.format);
   if (given.contains("basepath")) table.format.options["basepath"] = resolvePath(given.at("basepath"), false, context);
   if (given.contains("external")) table.isManaged = !options.flag("external", true);

@@ -17,6 +17,7 @@ constexpr std::string_view kTrueOrFalse = KnownSetting::kTrueOrFalse;
 constexpr KnownSetting kKnownSettings[] = {
 #include "core/settings/avro.inc"
 #include "core/settings/jdbc.inc"
+#include "core/settings/orc.inc"
 #include "core/settings/parquet.inc"
 #include "core/settings/queries.inc"
 #include "core/settings/stores.inc"
@@ -39,6 +40,7 @@ std::string_view nounFor(SettingPlace place) {
     case Csv:
     case Json:
     case Lines:
+    case Orc:
     case Parquet: return "option";
     case Jdbc: return "jdbc option";
     default: return "property";

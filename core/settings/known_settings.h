@@ -21,6 +21,7 @@ enum class SettingPlace : uint8_t {
   Json,
   Lines,
   Parquet,
+  Orc,
   HiveText,
   JsonSerDe,
   OpenCsvSerDe,

@@ -78,8 +78,8 @@ void addDataFiles(FolderSnapshot& folders, const FileInfo& entry, bool readsSubf
   for (const FileInfo& child : folders.list(entry.path)) {
     const std::string_view name = lastNameOf(child.path);
     if (child.isDirectory && isTransactionFolder(name)) {
-      throw SqlError("`{}` is a folder of a transactional table, which is not supported", child.path)
-          .withHint("In Hive, copy its rows to a table that is not transactional.");
+      throw SqlError("`{}` is a folder of a transactional table, and cannot be read as plain files", child.path)
+          .withHint("Declare a table on the folder above it, with TBLPROPERTIES ('transactional' = 'true').");
     }
     if (isHiddenName(name) || (child.isDirectory && !readsSubfolders)) continue;
     addDataFiles(folders, child, readsSubfolders, found);

@@ -6,6 +6,7 @@
 #include "storage/formats/avro/avro_format.h"
 #include "storage/formats/containers.h"
 #include "storage/formats/json_format.h"
+#include "storage/formats/orc/orc_format.h"
 #include "storage/formats/parquet/parquet_format.h"
 #include "storage/formats/text/text_formats.h"
 
@@ -13,13 +14,6 @@ namespace osmia::engine {
 namespace {
 
 using MakeFormat = std::unique_ptr<FileFormat> (*)(const FormatSpec&, const StatementContext&);
-
-std::unique_ptr<FileFormat> refuseOrc(const FormatSpec&, const StatementContext&) {
-  throw SqlError("ORC files are not supported")
-      .withHint(
-          "Convert them to Parquet in Spark: "
-          "INSERT OVERWRITE DIRECTORY '/new/folder' USING parquet SELECT * FROM orc.`/old/folder`");
-}
 
 std::unique_ptr<FileFormat> refuse(const FormatSpec& spec, const StatementContext&) {
   throw SqlError("the file format `{}` is not supported", spec.name)
@@ -48,9 +42,9 @@ constexpr KnownFormat kFormats[] = {
     {"parquet", makeParquetFormat, SettingPlace::Parquet},
     {"parquetfile", makeParquetFormat, SettingPlace::Parquet},
     {"parquethiveserde", makeParquetFormat, SettingPlace::Parquet},
-    {"orc", refuseOrc},
-    {"orcfile", refuseOrc},
-    {"orcserde", refuseOrc},
+    {"orc", makeOrcFormat, SettingPlace::Orc},
+    {"orcfile", makeOrcFormat, SettingPlace::Orc},
+    {"orcserde", makeOrcFormat, SettingPlace::Orc},
     {"avro", makeAvroFormat, SettingPlace::Avro},
     {"avrofileformat", makeAvroFormat, SettingPlace::Avro},
     {"avroserde", makeAvroFormat, SettingPlace::Avro},
@@ -65,7 +59,7 @@ const KnownFormat& findFormat(const FormatSpec& spec) {
   std::vector<std::string> supported{"jdbc"};
   for (const KnownFormat& format : kFormats) {
     if (format.name == name) return format;
-    if (format.make != refuse && format.make != refuseOrc) supported.emplace_back(format.name);
+    if (format.make != refuse) supported.emplace_back(format.name);
   }
   throw SqlError("the {} `{}` is not supported", name == spec.name ? "file format" : "SerDe", spec.name)
       .suggestClosest(name, supported);
@@ -84,8 +78,7 @@ bool fitsContainer(const KnownFormat& format, const FormatSpec& spec) {
 
 bool isFormatReadable(const FormatSpec& spec) {
   const auto* format = std::ranges::find(kFormats, spec.name.substr(spec.name.rfind('.') + 1), &KnownFormat::name);
-  return format != std::end(kFormats) && format->make != refuse && format->make != refuseOrc &&
-         fitsContainer(*format, spec);
+  return format != std::end(kFormats) && format->make != refuse && fitsContainer(*format, spec);
 }
 
 void checkFormatExists(const FormatSpec& spec) { findFormat(spec); }

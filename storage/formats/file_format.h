@@ -91,7 +91,7 @@ class FileFormat {
   virtual std::string extension() const = 0;
 };
 
-/// Throws if the name is unknown. That of a format that is known but cannot be read, such as ORC, passes.
+/// Throws if the name is unknown. That of a format that is known but cannot be read, such as RCFile, passes.
 void checkFormatExists(const FormatSpec& spec);
 
 /// Whether files of the format can be read, whatever its options.

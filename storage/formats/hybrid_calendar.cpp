@@ -11,9 +11,8 @@
 namespace osmia::engine {
 namespace {
 
-/// From these on, the two calendars agree.
+/// From this day on, the two calendars agree.
 constexpr int32_t kFirstCommonDay = daysFromCivil({1582, 10, 15});
-constexpr int64_t kFirstCommonInstant = daysFromCivil({1900, 1, 1}) * kMicrosPerDay;
 
 constexpr int32_t kFirstSkippedDay = daysFromCivil({1582, 10, 5});
 
@@ -24,13 +23,6 @@ constexpr int64_t kDaysInFourJulianYears = 4 * 365 + 1;
 
 int64_t julianMarchOf(int32_t year) { return kJulianMarchOfYear0 + floorDivide(year * kDaysInFourJulianYears, 4); }
 int64_t gregorianMarchOf(int32_t year) { return daysFromCivil({year, 3, 1}); }
-
-/// The smaller of the offsets in January and July, in a year past every change that a zone has announced.
-int64_t standardOffsetOf(const TimeZone& zone) {
-  constexpr int64_t kJanuary = daysFromCivil({2100, 1, 15}) * kMicrosPerDay;
-  constexpr int64_t kJuly = daysFromCivil({2100, 7, 15}) * kMicrosPerDay;
-  return std::min(zone.toWallClock(kJanuary) - kJanuary, zone.toWallClock(kJuly) - kJuly);
-}
 
 /// Of a reading that occurs twice, Spark's rebasing takes the second occurrence.
 int64_t laterInstantOf(int64_t wallClock, const TimeZone& zone) {
@@ -88,6 +80,13 @@ SqlError withChoiceOfModes(const SqlError& error, std::string_view setting) {
 }
 
 }  // namespace
+
+/// The smaller of the offsets in January and July, in a year past every change that a zone has announced.
+int64_t standardOffsetOf(const TimeZone& zone) {
+  constexpr int64_t kJanuary = daysFromCivil({2100, 1, 15}) * kMicrosPerDay;
+  constexpr int64_t kJuly = daysFromCivil({2100, 7, 15}) * kMicrosPerDay;
+  return std::min(zone.toWallClock(kJanuary) - kJanuary, zone.toWallClock(kJuly) - kJuly);
+}
 
 int32_t dateFromHybrid(int32_t days) {
   if (days >= kFirstCommonDay) return days;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/time/calendar.h"
 #include "core/time/time_zone.h"
 #include "core/vector/vector.h"
 
@@ -9,6 +10,12 @@
 // calendar and the clock, in the other.
 
 namespace osmia::engine {
+
+/// From here on, both count timestamps alike.
+inline constexpr int64_t kFirstCommonInstant = daysFromCivil({1900, 1, 1}) * kMicrosPerDay;
+
+/// The offset, in microseconds, that Java's old classes give a zone before then.
+int64_t standardOffsetOf(const TimeZone& zone);
 
 /// A Julian leap day that the Gregorian calendar lacks, such as 1000-02-29, becomes March 1st.
 int32_t dateFromHybrid(int32_t days);

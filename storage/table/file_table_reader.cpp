@@ -5,6 +5,7 @@
 #include "storage/table/partitioned_reader.h"
 #include "storage/table/read_ahead.h"
 #include "storage/table/table_folders.h"
+#include "storage/table/transactional_scan.h"
 
 namespace osmia::engine {
 namespace {
@@ -108,6 +109,12 @@ class FileTableReader final : public PartitionedReader {
     std::vector<FileInfo> files = folders_->filesOf(partition.second);
     if (files.empty() && folders_->foldersOf(partition.second).empty()) reportMissingFolder(partition.second);
     context_.expectWork(bytesOf(files));
+    if (transactionalKindOf(table().format) == Transactional::Full) {
+      return [this, request, chosen = folders_->transactionalFilesOf(partition.second)] {
+        return scanTransactionalFiles(chosen, folders_->validWriteIds(), table().format, table().dataSchema(), request,
+                                      context_);
+      };
+    }
     return [this, format = formatOf(partition.second), request, files = std::move(files)] {
       return format->read(files, table().dataSchema(), request, context_);
     };
@@ -155,7 +162,6 @@ class FileListReader final : public TableReader {
 
 TableReaderPtr readFileTable(std::shared_ptr<const Table> table, FolderSnapshot& folders,
                              const StatementContext& context) {
-  checkIsPlainFolderTable(*table);
   return std::make_shared<FileTableReader>(std::move(table), folders, context);
 }
 

@@ -21,12 +21,17 @@ std::string partitionBaseOf(const Table& table, const FileInfo& match) {
 
 void checkIsPlainFolderTable(const Table& table) {
   if (!FormatOptions(table.format).flag("transactional", false)) return;
-  throw SqlError("a table with a location and the property `transactional` is not supported")
-      .withHint("In Hive, copy its rows to a table that is not transactional.");
+  throw SqlError("writing to the folder of a `transactional` table is not supported")
+      .withHint("Such a table can be read. Write to one that is not transactional.");
 }
 
-TableFolders::TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context)
-    : table_(table), columns_(table.partitionSchema()), folders_(folders), context_(context) {
+TableFolders::TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context,
+                           ValidWriteIds validWriteIds)
+    : table_(table),
+      columns_(table.partitionSchema()),
+      folders_(folders),
+      context_(context),
+      validWriteIds_(std::move(validWriteIds)) {
   folders.enter(table.location);
 }
 
@@ -177,7 +182,12 @@ std::vector<FileInfo> TableFolders::foldersOf(const Partition& partition) {
 }
 
 std::vector<FileInfo> TableFolders::filesOf(const Partition& partition) {
+  if (transactionalKindOf(table_.format) != Transactional::No) return transactionalFilesOf(partition).insertedFiles();
   return FileChoice(table_.format, context_).filesAt(foldersOf(partition), folders_);
+}
+
+TransactionalFiles TableFolders::transactionalFilesOf(const Partition& partition) {
+  return chooseTransactionalFiles(foldersOf(partition), transactionalKindOf(table_.format), validWriteIds_, folders_);
 }
 
 std::string TableFolders::folderForNewFiles(const Partition& partition) {

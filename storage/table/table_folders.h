@@ -2,6 +2,7 @@
 
 #include "storage/catalog/table.h"
 #include "storage/folder/folder_snapshot.h"
+#include "storage/table/transaction_folders.h"
 
 namespace osmia::engine {
 
@@ -10,7 +11,8 @@ namespace osmia::engine {
 class TableFolders {
  public:
   /// The table outlives it.
-  TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context);
+  TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context,
+               ValidWriteIds validWriteIds = {});
 
   /// Those that a query with this filter sees. A table without partition columns has one, named "".
   Partitions partitions(const PartitionFilter& filter = {});
@@ -22,6 +24,9 @@ class TableFolders {
   /// The folders, or files, that hold a partition's rows.
   std::vector<FileInfo> foldersOf(const Partition& partition);
   std::vector<FileInfo> filesOf(const Partition& partition);
+  /// For a transactional table, of which filesOf() gives only those with inserted rows.
+  TransactionalFiles transactionalFilesOf(const Partition& partition);
+  const ValidWriteIds& validWriteIds() const { return validWriteIds_; }
   /// Where its new files go: a folder that it has, or else the one that Spark would make.
   std::string folderForNewFiles(const Partition& partition);
 
@@ -52,6 +57,7 @@ class TableFolders {
   Schema columns_;
   FolderSnapshot& folders_;
   const StatementContext& context_;
+  ValidWriteIds validWriteIds_;
   std::optional<std::vector<Place>> tops_;
   std::map<std::string, Subfolders> subfolders_;
 };
@@ -60,7 +66,7 @@ class TableFolders {
 /// or else that folder itself.
 std::string partitionBaseOf(const Table& table, const FileInfo& match);
 
-/// Throws if a table's properties say that its folder is more than a folder of data files.
+/// Throws if a table's properties say that its folder is more than a folder of data files, which only Hive may write.
 void checkIsPlainFolderTable(const Table& table);
 
 }  // namespace osmia::engine

@@ -1,6 +1,6 @@
 // Any bytes either read as a Parquet file or give a SqlError.
 
-#include "tests/support/parquet_probe.h"
+#include "tests/support/file_probe.h"
 #include "tests/support/test_context.h"
 
 using namespace osmia::engine;
@@ -9,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const ScratchFolder folder;
   static const TestContext context;
   try {
-    probeParquetFile(folder.write("file.parquet", {reinterpret_cast<const char*>(data), size}), context.statement);
+    probeFile("parquet", folder.write("file.parquet", {reinterpret_cast<const char*>(data), size}), context.statement);
   } catch (const SqlError&) {
     return 0;
   }

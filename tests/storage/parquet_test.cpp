@@ -6,7 +6,7 @@
 #include "core/vector/reshape.h"
 #include "storage/formats/parquet/calendar_keys.h"
 #include "storage/formats/parquet/column_plan.h"
-#include "tests/support/parquet_probe.h"
+#include "tests/support/file_probe.h"
 #include "tests/support/sample_vectors.h"
 #include "tests/support/test_context.h"
 
@@ -306,7 +306,7 @@ TEST_F(ParquetTest, MergesSchemasWhenAsked) {
 
 TEST_F(ParquetTest, NamesWhatItCannotReadOrWrite) {
   const auto errorFor = [&](const std::string& path) {
-    return errorOf([&] { probeParquetFile(path, context.statement); });
+    return errorOf([&] { probeFile("parquet", path, context.statement); });
   };
   EXPECT_TRUE(errorFor(folder.write("a", "id,name\n1,some text\n")).ends_with("/a`: it is not in Parquet format"));
   EXPECT_TRUE(errorFor(folder.write("b", "PAR1 and no more")).ends_with("it is cut short, or still being written"));
@@ -321,7 +321,8 @@ TEST_F(ParquetTest, SurvivesDamageAnywhere) {
     for (int round = 0; round < 200; ++round) {
       std::string damaged = bytes;
       damaged[random() % bytes.size()] = static_cast<char>(random());
-      const std::string error = errorOf([&] { probeParquetFile(folder.write("damaged", damaged), context.statement); });
+      const std::string error =
+          errorOf([&] { probeFile("parquet", folder.write("damaged", damaged), context.statement); });
       EXPECT_TRUE(error.empty() || error.find("/damaged`") != std::string::npos) << error;
       refused += error.empty() ? 0 : 1;
     }

@@ -1,9 +1,7 @@
 #include "storage/formats/parquet/column_plan.h"
 
 #include <algorithm>
-#include <unordered_map>
 
-#include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "storage/formats/parquet/page_values.h"
 
@@ -18,29 +16,6 @@ Shape shapeOf(const Type& type) {
   return type.is(TypeKind::Array) ? Shape::Array : type.is(TypeKind::Map) ? Shape::Map : Shape::Struct;
 }
 
-/// Finds the file's counterparts of a table's columns, or of a struct's fields.
-class FieldMatcher {
- public:
-  FieldMatcher(const FileColumn& group, bool byPosition) : group_(group), byPosition_(byPosition) {
-    for (const FileColumn& child : group.children) byName_.emplace(toLowerAscii(child.name), &child);
-  }
-
-  /// Null if the file lacks it.
-  const FileColumn* find(const std::string& name, size_t position) const {
-    if (byPosition_) return position < group_.children.size() ? &group_.children[position] : nullptr;
-    const FileColumn* source = nullptr;
-    for (auto [match, end] = byName_.equal_range(toLowerAscii(name)); match != end; ++match) {
-      if (source == nullptr || match->second->name == name) source = match->second;
-    }
-    return source;
-  }
-
- private:
-  const FileColumn& group_;
-  bool byPosition_;
-  std::unordered_multimap<std::string, const FileColumn*> byName_;
-};
-
 ColumnPlan planColumn(const FileColumn* found, const Type& type, const ReadOptions& options, const std::string& name) {
   ColumnPlan plan{type, found};
   if (found == nullptr) return plan;
@@ -51,8 +26,7 @@ ColumnPlan planColumn(const FileColumn* found, const Type& type, const ReadOptio
   }
   if (source.shape == Shape::Leaf) plan.conversion = Conversion::find(source.element, type, options.times);
   if (source.shape == Shape::Leaf ? !plan.conversion : source.shape != shapeOf(type)) {
-    throw SqlError("`{}` holds {}, which cannot be read as {}", name, source.type().toString(), type.toString())
-        .withHint("Declare the column with the file's type, and cast it in the query.");
+    failAsOtherType(name, source.type(), type);
   }
   if (source.shape != Shape::Struct) {
     for (size_t i = 0; i < source.children.size(); ++i) {
@@ -60,7 +34,7 @@ ColumnPlan planColumn(const FileColumn* found, const Type& type, const ReadOptio
     }
     return plan;
   }
-  const FieldMatcher matcher(source, options.matchesByPosition);
+  const FieldMatcher matcher(source.children, options.matchesByPosition);
   for (size_t i = 0; i < type.fields().size(); ++i) {
     const Field& field = type.fields()[i];
     plan.children.push_back(planColumn(matcher.find(field.name, i), field.type, options, name + "." + field.name));
@@ -98,7 +72,7 @@ std::optional<Value> parseBound(const std::optional<std::string>& bytes, const C
 }  // namespace
 
 std::vector<ColumnPlan> planColumns(const ParquetFile& file, const Schema& table, std::span<const size_t> positions) {
-  const FieldMatcher matcher(file.schema.root, file.options.matchesByPosition);
+  const FieldMatcher matcher(file.schema.root.children, file.options.matchesByPosition);
   std::vector<ColumnPlan> plans;
   for (const size_t position : positions) {
     const Field& column = table[position];

@@ -65,7 +65,6 @@ ColumnReader::ColumnReader(const ParquetFile& file, const File& bytes, const Row
 }
 
 VectorPtr ColumnReader::read(size_t tableRows) {
-  if (plan_.source == nullptr) return Vector::allNull(plan_.type, tableRows);
   VectorPtr values = read(tableRows, nullptr);
   if (values->size() != tableRows) failAsInconsistent();
   return values;

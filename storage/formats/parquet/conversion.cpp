@@ -11,24 +11,9 @@ namespace osmia::engine::parquet {
 namespace {
 
 using Kind = Annotation::Kind;
-using Step = Conversion::Step;
+using Step = ConversionStep;
 
 constexpr size_t kUuidSize = 16;
-
-template <typename From, typename To, typename Convert>
-VectorPtr convertEach(const Vector& values, const Type& type, const Convert& convert) {
-  const size_t count = values.size();
-  Buffer converted = Buffer::of<To>(count);
-  const From* __restrict in = values.values<From>();
-  To* __restrict out = converted.data<To>();
-  for (size_t row = 0; row < count; ++row) out[row] = static_cast<To>(convert(in[row]));
-  return Vector::flat(type, count, std::move(converted), values.nullBuffer());
-}
-
-template <typename From, typename To, typename Convert = std::identity>
-Step eachValue(const Type& type, Convert convert = {}) {
-  return [=](const VectorPtr& values) { return convertEach<From, To>(*values, type, convert); };
-}
 
 template <typename From, typename Format>
 Step eachAsText(Format format) {
@@ -38,17 +23,6 @@ Step eachAsText(Format format) {
       values->isNull(row) ? texts.appendNull() : texts.appendString(format(values->at<From>(row)));
     }
     return texts.finish();
-  };
-}
-
-/// Between any two types that are held as integers, wrapping.
-Step resizeIntegers(const Type& type) {
-  return [=](const VectorPtr& values) {
-    return dispatchInteger(values->type(), [&]<typename From>() {
-      if (type.physical() == PhysicalType::Int128) return convertEach<From, Int128>(*values, type, std::identity());
-      return dispatchInteger(type,
-                             [&]<typename To>() { return convertEach<From, To>(*values, type, std::identity()); });
-    });
   };
 }
 
@@ -230,28 +204,15 @@ VectorPtr rescale(const Vector& values, const Type& type) {
   return dispatchInteger(type, [&]<typename To>() { return convertEach<Int128, To>(from, type, convert); });
 }
 
-bool differOnlyInName(const Type& from, const Type& to) {
-  if (from.physical() != to.physical()) return false;
-  // Spark writes an interval as a bare integer.
-  if (from.physical() == PhysicalType::String || (from.isInteger() && to.isInterval())) return true;
-  return from == to || (from.is(TypeKind::Decimal) && to.is(TypeKind::Decimal) && from.scale() == to.scale() &&
-                        from.precision() <= to.precision());
-}
-
 /// Empty if there is no way.
-Step findWidening(const Type& from, const Type& to, const TimeZone& zone) {
+Step findEvolution(const Type& from, const Type& to, const TimeZone& zone) {
   if (from.is(TypeKind::Null)) {
     return [=](const VectorPtr& values) { return flatten(Vector::allNull(to, values->size())); };
   }
-  if (differOnlyInName(from, to)) return [=](const VectorPtr& values) { return relabel(values, to); };
-  if (from.isInteger() && to.isInteger() && from.width() < to.width()) return resizeIntegers(to);
+  if (Step widening = findWidening(from, to)) return widening;
   if (isExact(from) && isExact(to) && asDecimal(from).scale() <= asDecimal(to).scale()) {
     return [=](const VectorPtr& values) { return rescale(*values, to); };
   }
-  if (from.isInteger() && to.is(TypeKind::Double)) {
-    return dispatchInteger(from, [&]<typename From>() { return eachValue<From, double>(to); });
-  }
-  if (from.is(TypeKind::Float) && to.is(TypeKind::Double)) return eachValue<float, double>(to);
   if (from.is(TypeKind::Date) && to.is(TypeKind::Timestamp)) {
     return eachValue<int32_t, int64_t>(to, [zone](int32_t days) { return zone.toInstant(days * kMicrosPerDay); });
   }
@@ -274,7 +235,7 @@ std::optional<Conversion> Conversion::find(const SchemaElement& leaf, const Type
   }
   conversion.storedType_ = reading.steps.empty() && !isVoid ? reading.type : plainTypeOf(*leaf.type);
   conversion.steps_ = std::move(reading.steps);
-  conversion.steps_.push_back(findWidening(reading.type, wanted, times.sessionZone));
+  conversion.steps_.push_back(findEvolution(reading.type, wanted, times.sessionZone));
   conversion.reordering_ = reading.reordering;
   return conversion.steps_.back() ? std::optional(std::move(conversion)) : std::nullopt;
 }

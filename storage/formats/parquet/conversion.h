@@ -1,9 +1,7 @@
 #pragma once
 
-#include <functional>
-
-#include "core/vector/vector.h"
 #include "storage/formats/parquet/options.h"
+#include "storage/formats/value_conversion.h"
 
 // From the values of a leaf as they are stored to those of SQL. In a vector of stored values, a boolean is a
 // byte, and an INT96 or any byte array is a StringRef.
@@ -28,11 +26,9 @@ class Conversion {
   /// How far apart two converted timestamps can be and yet have changed their order, in microseconds.
   int64_t reordering() const { return reordering_; }
 
-  using Step = std::function<VectorPtr(const VectorPtr&)>;
-
  private:
   Type storedType_;
-  std::vector<Step> steps_;
+  std::vector<ConversionStep> steps_;
   int64_t reordering_ = 0;
 };
 

@@ -1,10 +1,9 @@
 #include "storage/formats/parquet/file_schema.h"
 
-#include <unordered_set>
-
 #include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/types/decimal.h"
+#include "storage/formats/columnar_files.h"
 #include "storage/formats/parquet/conversion.h"
 
 namespace osmia::engine::parquet {
@@ -186,11 +185,8 @@ void describeField(const std::string& name, const Type& type, Repetition repetit
 }
 
 void describeFields(const Schema& fields, const Layout& layout, std::vector<SchemaElement>& out) {
-  std::unordered_set<std::string> names;
+  checkNamesDiffer("Parquet", fields);
   for (const Field& field : fields) {
-    if (!names.insert(toLowerAscii(field.name)).second) {
-      throw SqlError("Parquet cannot hold two columns called `{}`", field.name).withHint("Rename one with AS.");
-    }
     describeField(field.name, field.type, Repetition::Optional, layout, out);
   }
 }

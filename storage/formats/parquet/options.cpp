@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/ascii.h"
 #include "core/settings/known_settings.h"
+#include "storage/formats/given_options.h"
 
 namespace osmia::engine::parquet {
 namespace {
@@ -20,30 +20,6 @@ constexpr std::string_view kDatetimeModeInRead = "spark.sql.parquet.datetimeReba
 constexpr std::string_view kInt96ModeInRead = "spark.sql.parquet.int96RebaseModeInRead";
 constexpr std::string_view kDatetimeModeInWrite = "spark.sql.parquet.datetimeRebaseModeInWrite";
 constexpr std::string_view kInt96ModeInWrite = "spark.sql.parquet.int96RebaseModeInWrite";
-
-/// What the user has given, in lower case; nothing where a default holds.
-using Given = std::optional<std::string>;
-
-Given givenOption(const FormatSpec& spec, const std::string& key) {
-  const auto found = spec.options.find(key);
-  if (found == spec.options.end()) return std::nullopt;
-  return toLowerAscii(trimSpaces(found->second));
-}
-
-Given givenSetting(const StatementContext& context, std::string_view key) {
-  if (!context.setting(key)) return std::nullopt;
-  return toLowerAscii(context.settingOrDefault(key));
-}
-
-Given firstGiven(std::initializer_list<Given> choices) {
-  const auto* first = std::ranges::find_if(choices, &Given::has_value);
-  return first == choices.end() ? std::nullopt : *first;
-}
-
-/// parquet-java's own keys come from the table, or else from the session.
-Given givenProperty(const FormatSpec& spec, const StatementContext& context, const std::string& key) {
-  return firstGiven({givenOption(spec, key), givenSetting(context, key)});
-}
 
 /// Until Spark 3.2, these settings had `legacy.` in their names.
 Given givenRebaseMode(const StatementContext& context, std::string_view key) {

@@ -13,7 +13,7 @@ constexpr size_t kTrailerSize = 8;
   const Buffer start = file.read(0, std::min<uint64_t>(file.size(), kMagic.size()));
   if (start.view() == "PARE") throw SqlError("it is encrypted, which is not supported");
   if (start.view() == kMagic) throw SqlError("it is cut short, or still being written");
-  if (start.view().starts_with("ORC")) throw SqlError("it is an ORC file, which is not supported");
+  if (start.view().starts_with("ORC")) throw SqlError("it is an ORC file");
   throw SqlError("it is not in Parquet format");
 }
 
@@ -45,7 +45,7 @@ void reannotate(SchemaElement& leaf, const ReadOptions& options) {
 
 std::shared_ptr<const ParquetFile> ParquetFile::open(FileSystem& files, const FileInfo& listed, ReadOptions options) {
   std::unique_ptr<File> file = files.openListed(listed);
-  return namingFile(listed.path, [&] {
+  return namingFile(kFormatName, listed.path, [&] {
     const Buffer footer = readFooter(*file);
     const uint64_t dataEnd = file->size() - kTrailerSize - footer.size();
     FileMetadata metadata = parseFileMetadata(footer.view());

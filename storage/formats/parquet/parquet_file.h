@@ -1,10 +1,12 @@
 #pragma once
 
-#include "core/base/error.h"
-#include "core/io/file_system.h"
+#include "storage/formats/columnar_files.h"
 #include "storage/formats/parquet/file_schema.h"
 
 namespace osmia::engine::parquet {
+
+/// In messages.
+inline constexpr std::string_view kFormatName = "Parquet";
 
 /// An open file and its footer.
 struct ParquetFile {
@@ -19,15 +21,5 @@ struct ParquetFile {
   /// The table's, with the rules for times that the footer has changed.
   ReadOptions options;
 };
-
-/// Runs code whose errors do not know which file they are about, and speak of it as "it".
-template <typename Read>
-decltype(auto) namingFile(const std::string& path, const Read& read) {
-  try {
-    return read();
-  } catch (const SqlError& error) {
-    throw SqlError("cannot read the Parquet file `{}`: {}", path, error.what()).withHint(error.hint());
-  }
-}
 
 }  // namespace osmia::engine::parquet

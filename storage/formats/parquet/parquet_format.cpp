@@ -1,9 +1,7 @@
 #include "storage/formats/parquet/parquet_format.h"
 
-#include <algorithm>
 #include <numeric>
 
-#include "core/types/coercion.h"
 #include "storage/formats/parquet/column_plan.h"
 #include "storage/formats/parquet/parquet_file.h"
 #include "storage/formats/parquet/parquet_scan.h"
@@ -12,56 +10,11 @@
 namespace osmia::engine::parquet {
 namespace {
 
-std::optional<Type> mergeTypes(const Type& left, const Type& right);
-
-/// Adds the fields that `merged` lacks, and widens those that it has.
-void mergeFields(Schema& merged, const Schema& more) {
-  for (const Field& field : more) {
-    const std::optional<size_t> position = findField(merged, field.name);
-    if (!position) {
-      merged.push_back(field);
-      continue;
-    }
-    Type& known = merged[*position].type;
-    const std::optional<Type> both = mergeTypes(known, field.type);
-    if (!both) {
-      throw SqlError("`{}` is {} in it, but {} in the files before", field.name, field.type.toString(),
-                     known.toString());
-    }
-    known = *both;
-  }
-}
-
-std::optional<Type> mergeTypes(const Type& left, const Type& right) {
-  if (!left.isNested() || left.kind() != right.kind()) return commonType(left, right, false);
-  if (left.is(TypeKind::Struct)) {
-    Schema fields = left.fields();
-    mergeFields(fields, right.fields());
-    return Type::structOf(std::move(fields));
-  }
-  std::vector<Type> children;
-  for (size_t i = 0; i < left.fields().size(); ++i) {
-    const std::optional<Type> child = mergeTypes(left.child(i), right.child(i));
-    if (!child) return std::nullopt;
-    children.push_back(*child);
-  }
-  return left.withChildren(children);
-}
-
 ColumnEstimate estimateColumn(const FileMetadata& metadata, const ColumnPlan& plan) {
   if (!plan.type.isHeldAsInteger()) return {};
-  int64_t least = INT64_MAX;
-  int64_t greatest = INT64_MIN;
-  for (const RowGroup& group : metadata.rowGroups) {
-    const ColumnBounds bounds = boundsOf(metadata, group, plan);
-    if (!bounds.mayHaveValues) continue;
-    if (!bounds.least || !bounds.greatest) return {};
-    least = std::min(least, bounds.least->asInt64());
-    greatest = std::max(greatest, bounds.greatest->asInt64());
-  }
-  if (least > greatest) return {};
-  return {.distinct = static_cast<double>(greatest) - static_cast<double>(least) + 1,
-          .bounds = {Value::integer(least, plan.type), Value::integer(greatest, plan.type)}};
+  std::vector<ColumnBounds> bounds;
+  for (const RowGroup& group : metadata.rowGroups) bounds.push_back(boundsOf(metadata, group, plan));
+  return estimateFromBounds(plan.type, bounds);
 }
 
 class ParquetFormat final : public FileFormat {
@@ -70,23 +23,11 @@ class ParquetFormat final : public FileFormat {
       : spec_(spec), readOptions_(spec, context), compression_(compressionNameOf(spec, context)) {}
 
   Schema inferSchema(const std::vector<FileInfo>& files, const StatementContext& context) const override {
-    std::optional<Schema> schema;
-    for (const FileInfo& info : files) {
-      if (info.size == 0) continue;
-      context.checkCancelled();
+    const auto columnsOf = [&](const FileInfo& info) {
       const auto file = ParquetFile::open(context.files(), info, readOptions_);
-      namingFile(info.path, [&] {
-        const Type row = file->schema.root.type();
-        if (schema) {
-          mergeFields(*schema, row.fields());
-        } else {
-          schema = row.fields();
-        }
-      });
-      if (!readOptions_.mergesSchemas) break;
-    }
-    if (!schema) throw SqlError("there is no Parquet file to take the columns from").withHint("Declare the columns.");
-    return *schema;
+      return namingFile(kFormatName, info.path, [&] { return Schema(file->schema.root.type().fields()); });
+    };
+    return inferFromFooters(kFormatName, files, readOptions_.mergesSchemas, columnsOf, context);
   }
 
   std::optional<FileEstimate> estimate(const FileInfo& info, const Schema& schema,

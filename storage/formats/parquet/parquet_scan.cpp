@@ -22,16 +22,13 @@ class RowGroupMorsel final : public Morsel {
   VectorPtr column(size_t index) override {
     const ColumnPlan& plan = columns_[index];
     Cursor& cursor = cursors_[index];
-    try {
+    if (plan.source == nullptr) return Vector::allNull(plan.type, count_);
+    return namingColumn(kFormatName, bytes_.path(), plan.source->name, [&] {
       if (!cursor.reader) cursor.reader.emplace(file_, bytes_, group_, plan);
       cursor.reader->skip(begin_ - cursor.nextRow);
       cursor.nextRow = begin_ + count_;
       return cursor.reader->read(count_);
-    } catch (const SqlError& error) {
-      throw SqlError("cannot read the column `{}` of the Parquet file `{}`: {}", plan.source->name, bytes_.path(),
-                     error.what())
-          .withHint(error.hint());
-    }
+    });
   }
 
  private:
@@ -59,7 +56,8 @@ class PlannedFile final : public SplittableFile {
  public:
   PlannedFile(std::shared_ptr<const ParquetFile> contents, const Schema& table, const ScanRequest& request)
       : contents_(std::move(contents)),
-        columns_(namingFile(contents_->file->path(), [&] { return planColumns(*contents_, table, request.columns); })),
+        columns_(namingFile(kFormatName, contents_->file->path(),
+                            [&] { return planColumns(*contents_, table, request.columns); })),
         filter_(request.filter) {
     for (size_t i = 0; i < columns_.size(); ++i) leaveOutUnusedFields(columns_[i], request.fieldUse(i));
     // Spread evenly, since writers differ in what they say of a row group's place.

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/json/json_parser.h"
 #include "core/json/json_text.h"
+#include "storage/formats/columnar_files.h"
 
 namespace osmia::engine::parquet {
 namespace {
@@ -30,20 +31,9 @@ std::string textOf(const JsonNode* node) {
   return node != nullptr && node->is(JsonKind::String) ? std::string(jsonStringValue(*node, scratch)) : "";
 }
 
-/// Nothing unless `name` is that of an interval type which is stored as `stored`.
 std::optional<Type> intervalNamed(std::string_view name, StoredType stored) {
-  using enum IntervalUnit;
-  if (!name.starts_with("interval ") || (stored != StoredType::Int32 && stored != StoredType::Int64))
-    return std::nullopt;
-  const std::vector<IntervalUnit> units =
-      stored == StoredType::Int32 ? std::vector{Year, Month} : std::vector{Day, Hour, Minute, Second};
-  for (size_t first = 0; first < units.size(); ++first) {
-    for (size_t last = first; last < units.size(); ++last) {
-      Type type = Type::interval(units[first], units[last]);
-      if (type.toString() == name) return type;
-    }
-  }
-  return std::nullopt;
+  if (stored != StoredType::Int32 && stored != StoredType::Int64) return std::nullopt;
+  return intervalStoredAs(stored == StoredType::Int32 ? TypeKind::Int : TypeKind::BigInt, name);
 }
 
 void applySparkType(const JsonNode* type, FileColumn& column);

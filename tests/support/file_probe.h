@@ -6,9 +6,9 @@
 namespace osmia::engine {
 
 /// Uses the statistics and every value of a file that may be damaged, and returns a hash of the values.
-inline uint64_t probeParquetFile(const std::string& path, const StatementContext& context) {
+inline uint64_t probeFile(const std::string& formatName, const std::string& path, const StatementContext& context) {
   constexpr size_t kMostBatches = 8;  // A few bytes can stand for billions of rows.
-  const auto format = makeFileFormat({.name = "parquet"}, context);
+  const auto format = makeFileFormat({.name = formatName}, context);
   const std::vector<FileInfo> files{*context.files().info(path)};
   const Schema schema = format->inferSchema(files, context);
   const auto filter = std::make_shared<ScanFilter>();

@@ -1,0 +1,17 @@
+// Any bytes either read as an ORC file or give a SqlError.
+
+#include "tests/support/file_probe.h"
+#include "tests/support/test_context.h"
+
+using namespace osmia::engine;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const ScratchFolder folder;
+  static const TestContext context;
+  try {
+    probeFile("orc", folder.write("file.orc", {reinterpret_cast<const char*>(data), size}), context.statement);
+  } catch (const SqlError&) {
+    return 0;
+  }
+  return 0;
+}
