@@ -1,5 +1,6 @@
 #include "core/io/block_framing.h"
 
+#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>
