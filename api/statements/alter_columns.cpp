@@ -67,27 +67,29 @@ void checkFilesStillFit(const Table& before, const Alteration& alteration) {
   };
   const auto hasBytes = [](const std::vector<FileInfo>& files) { return std::ranges::any_of(files, &FileInfo::size); };
   constexpr const char* kHint = "To declare anew what the files hold, use ALTER TABLE ... REPLACE COLUMNS.";
+  const auto hasColumn = [&](const std::string& name) {
+    return anyPartition(
+        [&](const std::vector<FileInfo>& files) { return anyFileHasColumn(files, *format, name, scope.context()); });
+  };
+  const bool isByName = format->matchesColumnsByName();
 
+  const TableColumn* moved = nullptr;
   for (size_t position = 0; position < after.dataColumnCount(); ++position) {
     const TableColumn& column = after.columns[position];
     const auto old = std::ranges::find(before.columns, column.id, &TableColumn::id);
     if (old == before.columns.end()) continue;
-    if (format->matchesColumnsByName()) {
-      const auto hasOldName = [&](const std::vector<FileInfo>& files) {
-        return anyFileHasColumn(files, *format, old->name, scope.context());
-      };
-      if (equalsIgnoreCase(old->name, column.name) || !anyPartition(hasOldName)) continue;
-      throw SqlError(address.span, "the files of `{}` call the column `{}`, so as `{}` it would lose its values",
-                     address.name, old->name, column.name)
-          .withHint(kHint);
-    }
-    if (static_cast<size_t>(old - before.columns.begin()) == position) continue;
-    if (!anyPartition(hasBytes)) return;
-    throw SqlError(address.span,
-                   "the files of `{}` hold columns by position, so `{}` would get another column's values",
-                   address.name, column.name)
+    if (moved == nullptr && static_cast<size_t>(old - before.columns.begin()) != position) moved = &column;
+    if (!isByName || equalsIgnoreCase(old->name, column.name) || !hasColumn(old->name)) continue;
+    throw SqlError(address.span, "the files of `{}` call the column `{}`, so as `{}` it would lose its values",
+                   address.name, old->name, column.name)
         .withHint(kHint);
   }
+  // Old versions of Hive wrote no real names into ORC files.
+  const auto hasNamelessFiles = [&] { return !findField(before.dataSchema(), "_col0") && hasColumn("_col0"); };
+  if (moved == nullptr || !(isByName ? hasNamelessFiles() : anyPartition(hasBytes))) return;
+  throw SqlError(address.span, "the files of `{}` hold columns by position, so `{}` would get another column's values",
+                 address.name, moved->name)
+      .withHint(kHint);
 }
 
 /// Whether Hive would find a column of a stored table by its name, if the table were files of its declared format.

@@ -1,6 +1,7 @@
 #include "storage/formats/avro/avro_scan.h"
 
 #include "storage/formats/avro/resolution.h"
+#include "storage/formats/columnar_files.h"
 #include "storage/formats/split_scan.h"
 
 namespace osmia::engine::avro {
@@ -13,15 +14,6 @@ constexpr uint64_t kUsualOverhang = uint64_t{128} << 10;
 constexpr size_t kBatchBytes = size_t{16} << 20;
 /// Rows that take no bytes cost a file nothing, so only this bounds them.
 constexpr uint64_t kMostRowsInBlock = INT32_MAX;
-
-template <typename Action>
-auto namingFile(const std::string& path, const Action& action) {
-  try {
-    return action();
-  } catch (const SqlError& error) {
-    throw SqlError("cannot read the Avro file `{}`: {}", path, error.what()).withHint(error.hint());
-  }
-}
 
 std::unique_ptr<const RowSchema> writerSchemaOf(const Header& header) {
   try {
@@ -148,12 +140,12 @@ class AvroFile final : public SplittableFile {
 
 void checkIsAvroFile(const FileInfo& file, const StatementContext& context) {
   const std::unique_ptr<File> opened = context.files().openListed(file);
-  namingFile(file.path, [&] { return readHeader(*opened); });
+  namingFile("Avro", file.path, [&] { return readHeader(*opened); });
 }
 
 Schema columnsOfFile(const FileInfo& file, const TypeMapping& mapping, const StatementContext& context) {
   const std::unique_ptr<File> opened = context.files().openListed(file);
-  return namingFile(file.path, [&] { return columnsOf(*writerSchemaOf(readHeader(*opened)), mapping); });
+  return namingFile("Avro", file.path, [&] { return columnsOf(*writerSchemaOf(readHeader(*opened)), mapping); });
 }
 
 std::unique_ptr<MorselSource> scanFiles(std::vector<FileInfo> files, const Schema& table, const ScanRequest& request,
@@ -165,7 +157,7 @@ std::unique_ptr<MorselSource> scanFiles(std::vector<FileInfo> files, const Schem
       Scan{table, request.columns, Type::structOf(std::move(wanted)), std::move(readerSchema), options, context});
   const auto open = [scan](const FileInfo& info) -> std::unique_ptr<SplittableFile> {
     std::unique_ptr<File> file = scan->context.files().openListed(info);
-    return namingFile(info.path, [&] { return std::make_unique<AvroFile>(std::move(file), scan); });
+    return namingFile("Avro", info.path, [&] { return std::make_unique<AvroFile>(std::move(file), scan); });
   };
   return scanSplits(std::move(files), open, context);
 }
