@@ -7,6 +7,8 @@
 #include "core/io/path_text.h"
 #include "storage/folder/data_files.h"
 #include "storage/folder/taken_files.h"
+#include "storage/formats/containers.h"
+#include "storage/formats/file_signature.h"
 #include "storage/table/paths.h"
 
 namespace osmia::engine {
@@ -59,6 +61,24 @@ class Loader {
     if (takesFiles() && !files_.empty()) refuseToTakeFromWarehouse(files_, context_);
   }
 
+  /// A file of another format, or one that is cut short, would make the whole table unreadable.
+  void checkHasTablesFormat(const FileInfo& file) const {
+    if (format_->hasOwnTypes()) {
+      const std::unique_ptr<MorselSource> source = format_->read({file}, table_.dataSchema(), {}, context_);
+      while (const std::unique_ptr<Morsel> morsel = source->next()) {
+        while (morsel->nextBatch() > 0) context_.checkCancelled();
+      }
+      return;
+    }
+    const std::unique_ptr<File> opened = context_.files().openListed(file);
+    const Buffer start = opened->read(0, std::min<uint64_t>(file.size, kSignatureSize));
+    const std::optional<BinaryContainer> found = recognizeContainer(start.view(), *opened);
+    const bool wantsSequenceFile = containerOf(table_.format) == "sequencefile";
+    if (wantsSequenceFile ? found && found->storedAs == "SEQUENCEFILE" : !found) return;
+    throw SqlError(load_.path.span, "`{}` is {}, but `{}` holds {}", file.path, found ? found->description : "text",
+                   write_.address().name, wantsSequenceFile ? "SequenceFiles" : "text");
+  }
+
   /// Into a table with a location, byte for byte.
   void place(const std::vector<Value>& values) {
     FolderTableChange& change = write_.folderChange();
@@ -67,8 +87,7 @@ class Loader {
     for (const FileInfo& file : files_) {
       if (takesFiles() && isUnder(realPathOf(file.path), realPathOf(folder)))
         throw SqlError(load_.path.span, "`{}` is a file of `{}` already", file.path, write_.address().name);
-      // A file of another format would make the whole table unreadable.
-      if (format_->hasOwnTypes() && file.size > 0) format_->inferSchema({file}, context_);
+      if (file.size > 0) checkHasTablesFormat(file);
       const std::string_view name = lastNameOf(file.path);
       if (isHiddenName(name)) throw SqlError(load_.path.span, "`{}` has a name that tables pass over", file.path);
       const std::string path = pathUnder(folder, name);

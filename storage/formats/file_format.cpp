@@ -46,6 +46,7 @@ constexpr KnownFormat kFormats[] = {
     {"orcfile", makeOrcFormat, SettingPlace::Orc},
     {"orcserde", makeOrcFormat, SettingPlace::Orc},
     {"avro", makeAvroFormat, SettingPlace::Avro},
+    {"avrofile", makeAvroFormat, SettingPlace::Avro},
     {"avrofileformat", makeAvroFormat, SettingPlace::Avro},
     {"avroserde", makeAvroFormat, SettingPlace::Avro},
     {"sequencefile", makeHiveTextFormat, SettingPlace::HiveText},

@@ -6,9 +6,9 @@
 #include "core/base/ascii.h"
 #include "core/base/error.h"
 #include "core/text/encoding.h"
+#include "storage/formats/file_signature.h"
 #include "storage/formats/text/invalid_bytes.h"
 #include "storage/formats/text/line_ends.h"
-#include "storage/formats/text/sequence_file.h"
 
 namespace osmia::engine {
 namespace {
@@ -114,10 +114,11 @@ TextPlace TextChunk::placeOf(const char* byte) const {
 TextFile::TextFile(FileSystem& files, const FileInfo& file, const LineOptions& options)
     : codec_(codecOfFile(file.path)), file_(files.openListed(file)), options_(options) {
   const std::string& path = file.path;
-  std::array<char, kSmallestRead> bytes{};
+  std::array<char, std::max(kSmallestRead, kSignatureSize)> bytes{};
   const std::string_view start(bytes.data(), openStream(*file_, codec_)->read(bytes.data(), bytes.size()));
-  if (start.starts_with(kSequenceFileSignature)) {
-    throw SqlError("`{}` is a SequenceFile, not text", path).withHint("Declare its table STORED AS SEQUENCEFILE.");
+  if (const std::optional<BinaryContainer> binary = recognizeContainer(start, *file_)) {
+    throw SqlError("`{}` is {}, not text", path, binary->description)
+        .withHint(fmt::format("Declare its table STORED AS {}.", binary->storedAs));
   }
   const TextEncoding encoding = chooseEncoding(start, options.encoding, path);
   if (options.encoding.empty() && encoding.markSize == 0 && hasZeroInEveryPair(start)) {
