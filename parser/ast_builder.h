@@ -110,7 +110,7 @@ class AstBuilder {
   ast::CreateTable createClauses(const std::vector<Grammar::CreateClauseContext*>& trees);
   void applyStoredFormat(Grammar::StoredFormatContext* tree, ast::Storage& storage) const;
   std::string storedFormat(Grammar::StoredFormatContext* tree) const;
-  ast::Properties properties(Grammar::PropertiesContext* tree) const;
+  void addProperties(Grammar::PropertiesContext* tree, bool areTblProperties, ast::Storage& storage) const;
   ast::PartitionSpec partitionSpec(Grammar::PartitionSpecContext* tree);
   ast::ColumnDefinition columnDefinition(Grammar::ColumnDefinitionContext* tree);
   std::vector<ast::ColumnDefinition> columnDefinitions(const std::vector<Grammar::ColumnDefinitionContext*>& trees);

@@ -1,5 +1,7 @@
 // CREATE, ALTER and DROP.
 
+#include <utility>
+
 #include "core/base/ascii.h"
 #include "core/text/parse_value.h"
 #include "parser/ast_builder.h"
@@ -88,7 +90,11 @@ std::optional<ast::Statement> AstBuilder::functionDefinition(Grammar::StatementC
                              ? ast::Name{dottedName(create->className), spanOf(create->className)}
                              : ast::Name{stringOf(create->STRING()), spanOf(create->STRING()->getSymbol())};
     for (auto* resource : create->resource()) {
-      if (resource->LIBRARY() != nullptr) function.library = stringOf(resource->STRING());
+      if (resource->LIBRARY() != nullptr) {
+        function.library = stringOf(resource->STRING());
+      } else {
+        function.resources.emplace_back(toLowerAscii(textOf(spanOf(resource->start))), stringOf(resource->STRING()));
+      }
     }
     return {{std::move(function)}};
   }
@@ -149,9 +155,8 @@ ast::CreateTable AstBuilder::createClauses(const std::vector<Grammar::CreateClau
     if (auto* clause = as<Grammar::UsingClauseContext>(tree)) storage.usingFormat = dottedName(clause->qualifiedName());
     if (auto* clause = as<Grammar::StoredAsContext>(tree)) applyStoredFormat(clause->storedFormat(), storage);
     if (auto* clause = as<Grammar::SerdeClauseContext>(tree)) storage.serde = stringOf(clause->STRING());
-    if (auto* clause = as<Grammar::PropertiesClauseContext>(tree)) {
-      for (const auto& [key, setting] : properties(clause->properties())) storage.properties[key] = setting;
-    }
+    if (auto* clause = as<Grammar::PropertiesClauseContext>(tree))
+      addProperties(clause->properties(), clause->TBLPROPERTIES() != nullptr, storage);
     if (auto* clause = as<Grammar::DelimitedClauseContext>(tree)) {
       storage.isDelimited = true;
       for (auto* delimiter : clause->delimiter())
@@ -186,17 +191,16 @@ std::string AstBuilder::storedFormat(Grammar::StoredFormatContext* tree) const {
   return className;
 }
 
-ast::Properties AstBuilder::properties(Grammar::PropertiesContext* tree) const {
-  ast::Properties result;
-  if (tree == nullptr) return result;
+void AstBuilder::addProperties(Grammar::PropertiesContext* tree, bool areTblProperties, ast::Storage& storage) const {
+  if (tree == nullptr) return;
   for (auto* property : tree->property()) {
-    std::string& setting = result[toLowerAscii(property->key != nullptr ? stringOf(property->key)
-                                                                        : dottedName(property->qualifiedName()))];
+    const std::string key = property->key != nullptr ? stringOf(property->key) : dottedName(property->qualifiedName());
+    storage.writtenKeys[toLowerAscii(key)] = {key, areTblProperties};
+    std::string& setting = storage.properties[toLowerAscii(key)];
     if (property->setting == nullptr) continue;
     setting = property->setting->getType() == Grammar::STRING ? stringOf(property->setting)
                                                               : toLowerAscii(textOf(spanOf(property->setting)));
   }
-  return result;
 }
 
 ast::ColumnDefinition AstBuilder::columnDefinition(Grammar::ColumnDefinitionContext* tree) {
@@ -284,8 +288,8 @@ ast::AlterTable AstBuilder::alterTable(Grammar::AlterTableContext* tree) {
 
 ast::ChangeStorage AstBuilder::changeStorage(Grammar::AlterationContext* tree) {
   ast::ChangeStorage change{.isOfTableProperties = tree->getToken(Grammar::TBLPROPERTIES, 0) != nullptr};
-  const bool unsets = as<Grammar::UnsetPropertiesContext>(tree) != nullptr;
-  (unsets ? change.unset : change.set.properties) = properties(tree->getRuleContext<Grammar::PropertiesContext>(0));
+  addProperties(tree->getRuleContext<Grammar::PropertiesContext>(0), change.isOfTableProperties, change.set);
+  if (as<Grammar::UnsetPropertiesContext>(tree) != nullptr) change.unset = std::exchange(change.set, {}).properties;
   if (auto* serde = as<Grammar::SetSerdeContext>(tree)) change.set.serde = stringOf(serde->STRING());
   if (auto* format = as<Grammar::SetFileFormatContext>(tree)) applyStoredFormat(format->storedFormat(), change.set);
   if (auto* location = as<Grammar::SetLocationContext>(tree)) change.set.location = stringOf(location->STRING());

@@ -29,6 +29,12 @@ struct PartitionTerm {
 };
 using PartitionSpec = std::vector<PartitionTerm>;
 
+/// The key of a property in its own letter case.
+struct WrittenKey {
+  std::string text;
+  bool isInTblProperties = false;
+};
+
 /// The clauses that say where rows lie and in which format.
 struct Storage {
   std::string usingFormat;
@@ -37,6 +43,8 @@ struct Storage {
   std::optional<std::string> location;
   bool isDelimited = false;
   Properties properties;  ///< ROW FORMAT DELIMITED is among them, under Hive's keys.
+  /// By the keys of those that are given by name.
+  std::map<std::string, WrittenKey> writtenKeys;
 };
 
 struct Insert {
@@ -208,6 +216,8 @@ struct CreateFunction {
   std::optional<Type> resultType;
   ExprPtr body;
   std::string bodySql;
+  /// Those of USING but the library: `jar`, `file` or `archive`, and the URI.
+  std::vector<std::pair<std::string, std::string>> resources;
 };
 
 struct DropFunction {

@@ -36,6 +36,9 @@ set_tests_properties(mysql PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
 add_test(NAME stores COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/stores)
 set_tests_properties(stores PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
 
+add_test(NAME metastore COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/metastore)
+set_tests_properties(metastore PROPERTIES ENVIRONMENT OSMIA=$<TARGET_FILE:osmia>)
+
 add_executable(embed ${PROJECT_SOURCE_DIR}/examples/embed.cpp)
 target_link_libraries(embed PRIVATE Osmia::osmia)
 add_test(NAME install COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/install)

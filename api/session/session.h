@@ -10,6 +10,10 @@
 
 namespace osmia::engine {
 
+namespace metastore {
+class KeptConnection;
+}
+
 /// What the connections of one database share.
 struct SharedState {
   SharedState(DatabaseOptions options, FileSystem& files);
@@ -59,6 +63,8 @@ class Session {
   const std::shared_ptr<SharedState> shared;
   /// Temporary tables, views and functions are in this one's default database.
   const std::unique_ptr<Warehouse> temporary;
+  /// Null until a statement uses a Metastore.
+  std::shared_ptr<metastore::KeptConnection> metastore;
   /// Tables whose rows the host program has handed over, by their names in lower case. They hide all others.
   std::map<std::string, TableReaderPtr> hostTables;
   std::string currentDatabase{kDefaultDatabase};

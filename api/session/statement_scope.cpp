@@ -7,6 +7,9 @@
 #include "api/session/stored_conversion.h"
 #include "core/base/ascii.h"
 #include "core/io/file_operations.h"
+#include "functions/json/schema_text.h"
+#include "storage/metastore/metastore_catalog.h"
+#include "storage/metastore/options.h"
 #include "storage/mysql/mysql_table.h"
 #include "storage/table/column_inference.h"
 #include "storage/table/paths.h"
@@ -20,6 +23,10 @@ bool isFormatName(std::string_view name) {
   return name == "csv" || name == "json" || name == "parquet" || name == "text" || name == "orc" || name == "avro";
 }
 
+void checkIsReadable(const Address& address, const std::string& whyNot) {
+  if (!whyNot.empty()) throw SqlError(address.span, "cannot read `{}`: {}", address.toString(), whyNot);
+}
+
 }  // namespace
 
 const FunctionRegistry& StatementScope::functions() {
@@ -31,7 +38,14 @@ Waiter StatementScope::waiter() const {
   return {context_, [&output = output_](std::string notice) { output.notify(std::move(notice)); }};
 }
 
-Catalog& StatementScope::catalog(bool isTemporary) { return transaction(isTemporary); }
+bool StatementScope::usesMetastore() const { return metastore_ || metastore::isConfigured(context_); }
+
+Catalog& StatementScope::catalog(bool isTemporary) {
+  if (isTemporary || !usesMetastore()) return transaction(isTemporary);
+  if (!session_.metastore) session_.metastore = metastore::makeKeptConnection();
+  if (!metastore_) metastore_ = metastore::openCatalog(session_.metastore, folders_, parseSchemaText, context_);
+  return *metastore_;
+}
 
 Transaction& StatementScope::transaction(bool isTemporary) {
   std::unique_ptr<Transaction>& held = access(isTemporary).transaction;
@@ -61,12 +75,15 @@ void StatementScope::noteRead(const Table& table, const PartitionFilter& partiti
 
 void StatementScope::commit(const std::function<void()>& onServers) {
   const bool commitsElsewhere = !folderWrites_.isEmpty() || onServers;
-  if (commitsElsewhere && !permanent_.changes.empty()) catalog(false).prepare(permanent_.changes);
+  const bool preparesCatalog = commitsElsewhere && !permanent_.changes.empty();
+  if (preparesCatalog && !usesMetastore()) catalog(false).prepare(permanent_.changes);
   folderWrites_.prepare();
   for (const bool isTemporary : {false, true}) {
     const CatalogChanges announcements = std::exchange(access(isTemporary).announcements, {});
     if (!announcements.empty()) catalog(isTemporary).commit(announcements);
   }
+  // A Metastore changes as it prepares, so it waits until the folders can meet no conflict.
+  if (preparesCatalog && usesMetastore()) catalog(false).prepare(permanent_.changes);
   folderWrites_.commit();
   if (onServers) onServers();
   try {
@@ -163,6 +180,14 @@ std::shared_ptr<const Table> StatementScope::table(const Address& address) {
   failForMissingRelation(address);
 }
 
+std::shared_ptr<const Table> StatementScope::tableToChange(const Address& address) {
+  std::shared_ptr<const Table> found = table(address);
+  std::string why = found->whyUnwritable;
+  if (why.empty()) why = catalog(address.isTemporary).whyUnwritable(address.objectName());
+  if (!why.empty()) throw SqlError(address.span, "cannot change `{}`: {}", address.toString(), why);
+  return found;
+}
+
 void StatementScope::failForMissingRelation(const Address& address) {
   database(address);
   std::vector<std::string> names;
@@ -171,15 +196,14 @@ void StatementScope::failForMissingRelation(const Address& address) {
     std::ranges::move(catalog(true).namesIn(std::string(kDefaultDatabase), kind), std::back_inserter(names));
   }
   SqlError error(address.span, "table or view `{}` does not exist in database `{}`", address.name, address.database);
-  if (names.empty() && session_.shared->options.warehouse.empty())
+  if (names.empty() && !usesMetastore() && session_.shared->options.warehouse.empty())
     error = error.withHint("Tables outlive a run only in a warehouse: give one with -w DIR.");
   throw error.suggestClosest(address.name, names);
 }
 
 Environment::Relation StatementScope::relationOf(const Address& address, RowIds* rowIds) {
+  checkIsReadable(address, this->table(address)->whyUnreadable);
   const std::shared_ptr<const Table> table = withAnnouncedPartitions(address);
-  if (!table->whyUnreadable.empty())
-    throw SqlError(address.span, "cannot read `{}`: {}", address.toString(), table->whyUnreadable);
   Relation found{.database = address.isTemporary ? "" : address.database,
                  .shownOrder = table->shownOrder,
                  .isTemporary = address.isTemporary};
@@ -228,6 +252,7 @@ Environment::Relation StatementScope::findRelation(const ast::QualifiedName& nam
   }
   const View* view = findView(address);
   if (view == nullptr) return relationOf(address);
+  checkIsReadable(address, view->whyUnreadable);
   return {.database = address.isTemporary ? "" : address.database, .view = view, .isTemporary = address.isTemporary};
 }
 

@@ -55,6 +55,7 @@ class StatementScope final : public Environment {
 
   /// The session's temporary objects, or else the warehouse or the Metastore.
   Catalog& catalog(bool isTemporary);
+  bool usesMetastore() const;
   /// For the rows of stored tables.
   Transaction& transaction(bool isTemporary);
   FolderSnapshot& folders() { return folders_; }
@@ -92,6 +93,8 @@ class StatementScope final : public Environment {
   }
   /// Throws if there is no such table.
   std::shared_ptr<const Table> table(const Address& address);
+  /// Also throws if the table must stay as it is.
+  std::shared_ptr<const Table> tableToChange(const Address& address);
   /// These two are null if there is none, and throw if there is no such database.
   std::shared_ptr<const Table> findTable(const Address& address);
   const View* findView(const Address& address);
@@ -138,6 +141,7 @@ class StatementScope final : public Environment {
   PlanContext plans_{context_};
   Binder binder_{plans_, *this};
   std::shared_ptr<const FunctionRegistry> functions_;
+  std::unique_ptr<Catalog> metastore_;
   Access permanent_;
   Access temporary_;
 };

@@ -16,8 +16,6 @@ void moveOwnFiles(const std::shared_ptr<const Table>& renamed, const Address& to
   const Table& table = *renamed;
   Table moved = table;
   moved.location = usualLocationOf(to, scope);
-  if (const std::optional<std::string> other = scope.folderAccess().findTableIn(table.location, table.location))
-    throw SqlError(to.span, "cannot move `{}`, which holds the table `{}`", table.location, *other);
   // It changes nothing there yet, but must run again if rows arrive that it has not taken along.
   scope.folderWrites().at(table.location);
   scope.folders().noteRead(table.location, nullptr);
@@ -43,12 +41,15 @@ void rename(const Address& from, const ast::QualifiedName& newName, StatementSco
   if (newName.database.empty()) to.database = from.database;
   if (scope.findTable(to) || scope.findView(to) != nullptr)
     throw SqlError(to.span, "`{}` already exists", to.toString());
-  const std::shared_ptr<const Table> table = scope.findView(from) != nullptr ? nullptr : scope.table(from);
+  const std::shared_ptr<const Table> table = scope.findView(from) != nullptr ? nullptr : scope.tableToChange(from);
   scope.change(from.isTemporary, change::RenameRelation{from.objectName(), to.objectName()});
-  if (table && table->isManaged && !scope.database(to).location.empty() &&
-      table->location == usualLocationOf(from, scope) && scope.context().files().info(table->location)) {
-    moveOwnFiles(table, to, scope);
+  if (!table || !table->isManaged || scope.database(to).location.empty() ||
+      table->location != usualLocationOf(from, scope) || !scope.context().files().info(table->location)) {
+    return;
   }
+  if (const std::optional<std::string> other = scope.folderAccess().findTableIn(table->location, table->location))
+    throw SqlError(to.span, "cannot move `{}`, which holds the table `{}`", table->location, *other);
+  if (!scope.catalog(from.isTemporary).movesFoldersOfRenamedTables()) moveOwnFiles(table, to, scope);
 }
 
 void alterView(View& view, const ast::AlterTable& alter, bool isTemporary, StatementScope& scope) {
@@ -98,7 +99,7 @@ void run(const ast::AlterTable& alter, StatementScope& scope) {
     throw SqlError(alter.partition[0].column.span, "changing the columns of a single partition is not supported")
         .withHint("Leave PARTITION out: a change to the table's columns holds for all its partitions.");
   }
-  const std::shared_ptr<const Table> before = scope.table(address);
+  const std::shared_ptr<const Table> before = scope.tableToChange(address);
   scope.finishLookups();
   Table table = *before;
   const Alteration alteration{table, alter, address, scope};

@@ -59,6 +59,8 @@ void apply(const ast::ChangeStorage& change, const Alteration& alteration) {
   if (!statement.partition.empty()) {
     if (!table.is(TableKind::Folder) || !concernsFiles(change)) return;
     const auto [name, partition] = existingPartition(alteration);
+    for (const auto& [key, written] : change.set.writtenKeys)
+      table.optionOrigins.try_emplace(key, OptionOrigin{written.text});
     const FormatSpec format = changedFormat(table.formatOf(partition), change);
     makeFileFormat(format, scope.context());  // It refuses what cannot be read.
     return giveFormat(name, partition, format, table);
@@ -66,7 +68,7 @@ void apply(const ast::ChangeStorage& change, const Alteration& alteration) {
   const Table before = table;
   table.format = changedFormat(before.format, change);
   if (change.set.properties.contains("comment")) table.comment = change.set.properties.at("comment");
-  applyProperties(table, change.set.properties, scope.context());
+  applyProperties(table, change.set, scope.context());
   if (!table.is(TableKind::Folder) || !partitionsKeepSerDe(before) || change.isOfTableProperties ||
       !concernsFiles(change)) {
     return;

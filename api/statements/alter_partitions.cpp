@@ -140,7 +140,8 @@ void apply(const ast::RenamePartition& rename, const Alteration& alteration) {
   const PartitionKey to = namePartition(rename.to, alteration);
   if (findPartition(to, alteration)) throw SqlError("partition `{}` already exists", to.name);
   forget(oldName, partition.values, table);
-  if (hasOwnFolder(partition, table)) {
+  const bool isAsItsTable = !partition.format && !partition.columnCount;  // As the one that gets its files would be.
+  if (hasOwnFolder(partition, table) && isAsItsTable) {
     moveRows(partition, to, alteration);
   } else {
     if (!table.is(TableKind::Stored)) {
@@ -158,7 +159,8 @@ void apply(const ast::RepairPartitions& repair, const Alteration& alteration) {
   TableFolders folders = foldersOf(alteration);
   const Partitions known = table.partitions.all();
   for (const auto& [name, partition] : known) {
-    if (repair.drop && folders.foldersOf(partition).empty()) table.partitions.erase(name);
+    if (repair.drop && partition.whyUnreadable.empty() && folders.foldersOf(partition).empty())
+      table.partitions.erase(name);
   }
   if (!repair.add) return;
   for (auto& [name, partition] : folders.findPartitions()) {

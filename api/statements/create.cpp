@@ -29,6 +29,7 @@ bool claimName(const Address& address, ast::OnConflict onConflict, bool isView, 
   if (onConflict == ast::OnConflict::Fail || (isView != isTakenByView && !address.isTemporary)) {
     throw SqlError(address.span, "{} `{}` already exists", isTakenByView ? "view" : "table", address.toString());
   }
+  if (!isTakenByView) scope.tableToChange(address);
   if (!isView || !isTakenByView) scope.change(address.isTemporary, change::DropRelation{address.objectName()});
   return true;
 }
@@ -56,10 +57,13 @@ Table tableLike(const ast::QualifiedName& name, StatementScope& scope) {
     return table;
   }
   const Table model = *scope.table(address);
+  if (!model.whyUnreadable.empty())
+    throw SqlError(address.span, "cannot make a table like `{}`: {}", address.toString(), model.whyUnreadable);
   table = {
       .columns = model.columns, .partitionColumnCount = model.partitionColumnCount, .nextColumnId = model.nextColumnId};
   if (!model.is(TableKind::Mysql)) table.format = model.format;
   table.isHiveTable = model.isHiveTable;
+  table.optionOrigins = model.optionOrigins;
   // These are about the model's own files.
   for (const char* key : {"basepath", "external", "external.table.purge"}) table.format.options.erase(key);
   for (TableColumn& column : table.columns) column.summary.reset();
@@ -114,7 +118,7 @@ void applyStorage(Table& table, const ast::CreateTable& create, const Address& a
   }
   if (!table.location.empty()) table.kind = TableKind::Folder;
   table.findsPartitions = table.is(TableKind::Folder) && table.format.isSparkSource;
-  applyProperties(table, storage.properties, context);
+  applyProperties(table, storage, context);
 }
 
 /// Rows that are there already would become the new table's, and go with it.
@@ -134,11 +138,12 @@ void linkRemoteTable(Table& table, const ast::CreateTable& create, const Stateme
 }
 
 void warnOfStoredPassword(const Table& table, const Address& address, StatementScope& scope) {
-  if (address.isTemporary || scope.session().shared->options.warehouse.empty() || !spellsOutPassword(table)) return;
+  const bool lasts = scope.usesMetastore() || !scope.session().shared->options.warehouse.empty();
+  if (address.isTemporary || !lasts || !spellsOutPassword(table)) return;
   scope.context().warn(fmt::format(
-      "the password of `{}` is stored in the warehouse as plain text; use a temporary view, or name an environment "
+      "the password of `{}` is stored in the {} as plain text; use a temporary view, or name an environment "
       "variable with the option passwordVariable",
-      address.name));
+      address.name, scope.usesMetastore() ? "Metastore" : "warehouse"));
 }
 
 /// The query's columns become the table's, unless the statement lists those. Returns where each goes.
@@ -175,12 +180,17 @@ void addColumn(Table& table, const ast::ColumnDefinition& column) {
 std::string usualLocationOf(const Address& address, StatementScope& scope) {
   const std::string& folder = scope.database(address).location;
   if (folder.empty()) return "";
+  // A Metastore's database may lie where the settings do not reach, which this reports.
+  if (!folder.starts_with('/')) resolvePath(folder, false, scope.context());
   if (isHiddenName(address.name) || address.name.find('/') != std::string::npos || isGlob(address.name))
     throw SqlError(address.span, "`{}` cannot be the name of a table's folder", address.name);
   return pathUnder(folder, address.name);
 }
 
-void applyProperties(Table& table, const ast::Properties& given, const StatementContext& context) {
+void applyProperties(Table& table, const ast::Storage& clauses, const StatementContext& context) {
+  const ast::Properties& given = clauses.properties;
+  for (const auto& [key, written] : clauses.writtenKeys)
+    table.optionOrigins[key] = {written.text, written.isInTblProperties};
   if (table.is(TableKind::Mysql)) return;
   if (const auto mode = given.find("partitionoverwritemode"); mode != given.end())
     checkHonoured(SettingPlace::Table, mode->first, mode->second);

@@ -25,6 +25,10 @@ void run(const ast::CreateFunction& create, StatementScope& scope) {
   scope.database(address);
   DeclaredFunction declared{
       .className = create.className.text, .resultType = create.resultType, .bodySql = create.bodySql};
+  for (const auto& [kind, uri] : create.resources) {
+    using enum FunctionResource::Kind;
+    declared.resources.push_back({kind == "jar" ? Jar : kind == "file" ? File : Archive, uri});
+  }
   if (!create.library.empty()) declared.library = resolvePath(create.library, true, scope.context());
   if (const DeclaredFunction* existing = scope.catalog(address.isTemporary).findFunction(address.objectName())) {
     // Scripts declare their functions each time that they run, so the same declaration again is no conflict.

@@ -13,7 +13,7 @@ void addColumn(Table& table, const ast::ColumnDefinition& column);
 std::string usualLocationOf(const Address& address, StatementScope& scope);
 
 /// Checks the table's properties, and does what those that a statement has just given ask for.
-void applyProperties(Table& table, const ast::Properties& given, const StatementContext& context);
+void applyProperties(Table& table, const ast::Storage& clauses, const StatementContext& context);
 
 /// Whether the table has a location, and its files are deleted with it and with its partitions.
 bool ownsItsFiles(const Table& table);

@@ -10,7 +10,12 @@ bool ownsItsFiles(const Table& table) {
 }
 
 void removeOwnFiles(Table table, StatementScope& scope) {
-  if (!ownsItsFiles(table) || !scope.context().files().info(table.location)) return;
+  if (!ownsItsFiles(table)) return;
+  if (!table.whyUnwritable.empty()) {
+    throw SqlError("cannot drop the table at `{}` with its files: {}", table.location, table.whyUnwritable)
+        .withHint("Drop it with the program that writes it.");
+  }
+  if (!scope.context().files().info(table.location)) return;
   FolderTableChange(table, scope.folderAccess()).removeTable();
 }
 

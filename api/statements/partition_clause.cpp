@@ -51,7 +51,7 @@ Partitions partitionsPassing(const std::vector<Comparison>& comparisons, const T
     return {};
   const PartitionFilter filter = partitionFilterOf(idsOf(columns), conditions, scope.context());
   scope.noteRead(table, filter);
-  if (!table.is(TableKind::Folder)) return table.partitions.select(filter);
+  if (!table.is(TableKind::Folder) || !table.whyUnreadable.empty()) return table.partitions.select(filter);
   return TableFolders(table, scope.folders(), scope.context()).partitions(filter);
 }
 

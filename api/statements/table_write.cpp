@@ -52,8 +52,6 @@ ExprPtr valueForColumn(ExprPtr value, const TableColumn& column, const Address& 
 
 TableWrite::TableWrite(Table table, Address address, StatementScope& scope)
     : table_(std::move(table)), address_(std::move(address)), scope_(scope) {
-  if (!table_.whyUnwritable.empty())
-    throw SqlError(address_.span, "cannot write to `{}`: {}", address_.toString(), table_.whyUnwritable);
   if (table_.is(TableKind::Folder)) folderChange_.emplace(table_, scope.folderAccess());
 }
 
@@ -150,7 +148,7 @@ TableWrite& TableWrites::into(const Address& address) {
   for (Target& target : targets_) {
     if (target.kind == Kind::Existing && target.write.address().toString() == address.toString()) return target.write;
   }
-  return add(Kind::Existing, *scope_.table(address), address);
+  return add(Kind::Existing, *scope_.tableToChange(address), address);
 }
 
 TableWrite& TableWrites::intoNew(Table table, const Address& address) {

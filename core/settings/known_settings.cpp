@@ -17,6 +17,7 @@ constexpr std::string_view kTrueOrFalse = KnownSetting::kTrueOrFalse;
 constexpr KnownSetting kKnownSettings[] = {
 #include "core/settings/avro.inc"
 #include "core/settings/jdbc.inc"
+#include "core/settings/metastore.inc"
 #include "core/settings/orc.inc"
 #include "core/settings/parquet.inc"
 #include "core/settings/queries.inc"
@@ -35,7 +36,8 @@ std::string_view nounFor(SettingPlace place) {
   switch (place) {
     case Session:
     case S3:
-    case Hdfs: return "setting";
+    case Hdfs:
+    case Metastore: return "setting";
     case Avro:
     case Csv:
     case Json:

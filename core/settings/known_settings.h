@@ -29,6 +29,7 @@ enum class SettingPlace : uint8_t {
   Jdbc,  ///< The options of a jdbc table, and the properties in its URL.
   S3,    ///< A session's settings that are checked only when a bucket is used.
   Hdfs,  ///< The same for a cluster.
+  Metastore,
 };
 
 struct KnownSetting {

@@ -62,10 +62,13 @@ BoundRelation Binder::bindView(const Environment::Relation& found, const ast::Qu
         database_ = database;
         seesTemporary_ = seesTemporary;
 
+        const bool isByPosition = view.queryColumns.empty();
+        if (isByPosition && rows.columns.size() != view.columns.size())
+          throw SqlError("it has {} column(s), but its query gives {}", view.columns.size(), rows.columns.size());
         NamedValues columns;
         for (size_t i = 0; i < view.columns.size(); ++i) {
           const auto source = std::ranges::find_if(rows.columns, [&](const NamedValue& column) {
-            return equalsIgnoreCase(column.name, view.queryColumns[i]);
+            return isByPosition || equalsIgnoreCase(column.name, view.queryColumns[i]);
           });
           if (source == rows.columns.end())
             throw SqlError("its query no longer has the column `{}`", view.queryColumns[i]);

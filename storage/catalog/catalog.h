@@ -100,6 +100,11 @@ class Catalog {
   /// The folders of all tables. It may take long, and is asked only before subfolders are overwritten.
   virtual std::vector<TableFolder> tableFolders() = 0;
 
+  /// A reason beyond Table::whyUnwritable that takes time to learn, so it is asked only of a table that is to change.
+  virtual std::string whyUnwritable(const ObjectName& /*table*/) { return ""; }
+  /// Whether RenameRelation moves the files of a managed table. If not, the statement does.
+  virtual bool movesFoldersOfRenamedTables() const { return false; }
+
   /// Says that the statement will look up no further table, so the catalog need not keep others for it.
   virtual void finishLookups() {}
 

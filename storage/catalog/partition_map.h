@@ -16,6 +16,14 @@ struct Partition {
   /// If its files are not in the table's format. See Table::formatOf().
   std::shared_ptr<const FormatSpec> format = nullptr;
 
+  // Of a table in a Metastore.
+  /// If it has no location of its own: the spelling of its usual folder that Hive and Spark read.
+  std::string recordedFolder = {};
+  /// If it has only the first of the table's columns. The others are NULL.
+  std::optional<size_t> columnCount = {};
+  /// If it is not empty, it says why, as in "it is archived".
+  std::string whyUnreadable = {};
+
   // Of a stored table.
   std::vector<Piece> pieces = {};  ///< In the order of the rows.
   /// Differs after each commit that has changed its rows, and only then.
@@ -103,12 +111,16 @@ class PartitionMap {
   void replace(const std::string& name, Partition partition);
   void reorganize(const std::string& name, Partition partition);
   void erase(const std::string& name) { changes_[name] = {Operation::Erase, {}}; }
+  /// Says that the files of a partition change, which makes a Metastore's statistics of it wrong.
+  void noteWritten(const std::string& name, const std::vector<Value>& values) { written_[name].values = values; }
   /// Keeps only the changes that erase or replace a partition.
   void forgetAdditions();
 
   /// Null for a new table.
   const std::shared_ptr<const PartitionSource>& source() const { return source_; }
   const std::map<std::string, Change>& changes() const { return changes_; }
+  /// With only their values.
+  const Partitions& written() const { return written_; }
 
   /// What a change makes of a partition, which is nothing if it does not exist.
   static std::optional<Partition> changed(std::optional<Partition> partition, const Change& change);
@@ -118,6 +130,7 @@ class PartitionMap {
 
   std::shared_ptr<const PartitionSource> source_;
   std::map<std::string, Change> changes_;
+  Partitions written_;
 };
 
 }  // namespace osmia::engine

@@ -26,6 +26,15 @@ enum class TableKind : uint8_t {
   Mysql = 2,   ///< On a server.
 };
 
+/// How an option was given, which matters to Hive and Spark.
+struct OptionOrigin {
+  std::string spelling;
+  /// Whether it was in TBLPROPERTIES, and not in SERDEPROPERTIES or OPTIONS.
+  bool isTableProperty = false;
+};
+
+struct ValidWriteIds;
+
 struct Table {
   TableKind kind = TableKind::Stored;
   /// In a warehouse, it stays the same through every change and rename. A table that is not committed yet has 0.
@@ -48,7 +57,12 @@ struct Table {
   /// The positions of the columns in the order that queries see them, where that differs from `columns`.
   std::vector<size_t> shownOrder;
 
-  // Of a table in a Metastore. If either is not empty, it says why, as in "it is an Iceberg table".
+  // Of a table in a Metastore.
+  /// By the keys of the format's options.
+  std::map<std::string, OptionOrigin> optionOrigins;
+  /// If it is transactional.
+  std::shared_ptr<const ValidWriteIds> validWriteIds;
+  /// If either is not empty, it says why, as in "it is an Iceberg table".
   std::string whyUnreadable;
   std::string whyUnwritable;
 
@@ -66,10 +80,22 @@ struct View {
   std::string database;  ///< The one that names in `sql` are looked up in.
   /// The columns when the view was made, so that `*` keeps its meaning: under the view's names, and the query's.
   Schema columns;
-  std::vector<std::string> queryColumns;
+  std::vector<std::string> queryColumns;  ///< None in a view of Hive's, whose columns go by position.
   std::vector<std::string> columnComments;
   std::string comment;
   std::map<std::string, std::string> properties;
+  std::string whyUnreadable;  ///< As of a table.
+};
+
+/// What Hive and Spark must load for a function's class.
+struct FunctionResource {
+  /// The numbers are the Metastore's.
+  enum class Kind : uint8_t { Jar = 1, File = 2, Archive = 3 };
+
+  Kind kind;
+  std::string uri;
+
+  bool operator==(const FunctionResource&) const = default;
 };
 
 /// Either a name for a registered class, or a SQL expression over parameters.
@@ -79,6 +105,7 @@ struct DeclaredFunction {
   Schema parameters;
   std::optional<Type> resultType;
   std::string bodySql;
+  std::vector<FunctionResource> resources;  ///< Only a Metastore keeps them.
 };
 
 struct DatabaseEntry {

@@ -76,7 +76,8 @@ void FolderWrite::moveAway(FileInfo entry, std::string to) {
 
 void FolderWrite::remove(const FileInfo& entry) {
   requireChangeable(parentOf(entry.path));
-  moveAway(entry, retiredPathOf(entry));
+  // Nobody clears up after the readers of a remote table, so a local file that it takes goes at once too.
+  moveAway(entry, isRemotePath(journal_.root()) ? "" : retiredPathOf(entry));
 }
 
 std::string FolderWrite::setAside(const FileInfo& entry, const std::string& beside) {

@@ -2,6 +2,7 @@
 
 #include "core/io/path_text.h"
 #include "storage/folder/data_files.h"
+#include "storage/table/first_columns.h"
 #include "storage/table/partitioned_reader.h"
 #include "storage/table/read_ahead.h"
 #include "storage/table/table_folders.h"
@@ -57,7 +58,14 @@ class FileTableReader final : public PartitionedReader {
     return same;
   }
 
-  Partitions findPartitions() const override { return folders_->partitions(filter()); }
+  Partitions findPartitions() const override {
+    Partitions found = folders_->partitions(filter());
+    for (const auto& [name, partition] : found) {
+      if (!partition.whyUnreadable.empty())
+        throw SqlError("cannot read the partition `{}` of `{}`: {}", name, table().location, partition.whyUnreadable);
+    }
+    return found;
+  }
 
   ColumnEstimate estimateDataColumn(size_t column) const override {
     return column < estimate().columns.size() ? estimate().columns[column] : ColumnEstimate();
@@ -115,8 +123,9 @@ class FileTableReader final : public PartitionedReader {
                                       context_);
       };
     }
-    return [this, format = formatOf(partition.second), request, files = std::move(files)] {
-      return format->read(files, table().dataSchema(), request, context_);
+    const size_t columnCount = partition.second.columnCount.value_or(table().dataColumnCount());
+    return [this, format = formatOf(partition.second), columnCount, request, files = std::move(files)] {
+      return readFirstColumns(*format, files, table().dataSchema(), columnCount, request, context_);
     };
   }
 

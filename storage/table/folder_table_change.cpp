@@ -69,7 +69,11 @@ FolderTableChange::FolderTableChange(Table& table, FolderAccess access)
 }
 
 Partition FolderTableChange::partitionOf(const std::vector<Value>& values) const {
-  return table_.partitions.find(partitionName(table_.partitionSchema(), values)).value_or(Partition{.values = values});
+  const std::string name = partitionName(table_.partitionSchema(), values);
+  Partition partition = table_.partitions.find(name).value_or(Partition{.values = values});
+  if (!partition.whyUnreadable.empty())
+    throw SqlError("cannot change the partition `{}`: {}", name, partition.whyUnreadable);
+  return partition;
 }
 
 /// The usual folders of two partitions never overlap, so they matter only to one with a location of its own.
@@ -126,8 +130,10 @@ std::string FolderTableChange::openPartition(const std::vector<Value>& values) {
       throw SqlError("cannot add to the partition `{}`, whose format is not the table's", name)
           .withHint("Replace its rows with INSERT OVERWRITE, which gives it the table's format.");
     }
-    table_.partitions.replace(name, {.values = values, .location = known->location});
+    table_.partitions.replace(name,
+                              {.values = values, .location = known->location, .recordedFolder = known->recordedFolder});
   }
+  table_.partitions.noteWritten(name, values);
   const bool isRecorded = table_.findsPartitions ? !known || !known->isDropped : known && !known->isDropped;
   if (!values.empty() && !isRecorded) {
     table_.partitions.append(
@@ -213,6 +219,7 @@ void FolderTableChange::clearOutputFolder() {
 void FolderTableChange::removeRows(const std::vector<Value>& values) {
   const Partition partition = partitionOf(values);
   emptiedPartitions_.insert(partitionName(table_.partitionSchema(), values));
+  table_.partitions.noteWritten(partitionName(table_.partitionSchema(), values), values);
   std::vector<FileInfo> folders = folders_.foldersOf(partition);
   // Also where there is nothing yet, another statement may be about to put something.
   if (folders.empty()) folders.push_back({.path = folders_.folderForNewFiles(partition), .isDirectory = true});

@@ -25,13 +25,12 @@ void checkIsPlainFolderTable(const Table& table) {
       .withHint("Such a table can be read. Write to one that is not transactional.");
 }
 
-TableFolders::TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context,
-                           ValidWriteIds validWriteIds)
+TableFolders::TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context)
     : table_(table),
       columns_(table.partitionSchema()),
       folders_(folders),
       context_(context),
-      validWriteIds_(std::move(validWriteIds)) {
+      validWriteIds_(table.validWriteIds ? *table.validWriteIds : ValidWriteIds()) {
   folders.enter(table.location);
 }
 
@@ -192,6 +191,7 @@ TransactionalFiles TableFolders::transactionalFilesOf(const Partition& partition
 
 std::string TableFolders::folderForNewFiles(const Partition& partition) {
   if (!partition.location.empty()) return partition.location;
+  if (!partition.recordedFolder.empty()) return partition.recordedFolder;
   const auto nameFrom = [&](size_t level) {
     const auto first = static_cast<ptrdiff_t>(level);
     return partitionName({columns_.begin() + first, columns_.end()},

@@ -11,8 +11,7 @@ namespace osmia::engine {
 class TableFolders {
  public:
   /// The table outlives it.
-  TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context,
-               ValidWriteIds validWriteIds = {});
+  TableFolders(const Table& table, FolderSnapshot& folders, const StatementContext& context);
 
   /// Those that a query with this filter sees. A table without partition columns has one, named "".
   Partitions partitions(const PartitionFilter& filter = {});

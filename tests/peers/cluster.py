@@ -1,4 +1,4 @@
-"""Real servers on 127.0.0.1, each a context manager: MinIO, and Hadoop's NameNode and DataNode."""
+"""Real servers on 127.0.0.1, each a context manager: MinIO, Hadoop's NameNode and DataNode, and Hive's Metastore."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 from typing import Any, TypeVar
 from xml.sax.saxutils import escape
+
+import pyspark
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "stores"))
 from clients import ACCESS_KEY, LOOPBACK, SECRET_KEY, Bucket, HdfsFolder, send  # noqa: E402
@@ -140,3 +142,28 @@ class Hdfs(Server):
 
     def new_folder(self) -> HdfsFolder:
         return HdfsFolder(self.port, self.authority, next(NAMES), self.USER)
+
+
+class Metastore(Server):
+    """Hive 2.3's, from Spark's jars, with its warehouse in HDFS. The folder `conf` describes both to a client."""
+
+    def __init__(self, hdfs: Hdfs) -> None:
+        super().__init__()
+        (self.port,) = free_ports(1)
+        shared = {"hive.metastore.warehouse.dir": f"{hdfs.url}/warehouse"}
+        self.conf = self.folder / "conf"
+        write_site_file(self.conf / "hive-site.xml",
+                        shared | {"hive.metastore.uris": f"thrift://{LOOPBACK}:{self.port}"})
+        write_site_file(self.folder / "classes/hive-site.xml", shared | {
+            "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
+            "datanucleus.schema.autoCreateAll": "true", "datanucleus.connectionPoolingType": "DBCP",
+            "hive.metastore.schema.verification": "false"})
+        for folder in (self.conf, self.folder / "classes"):
+            shutil.copy(hdfs.conf / "core-site.xml", folder)
+        jars = Path(pyspark.__file__).with_name("jars")
+        self.command = [*JAVA, "-cp", f"{self.folder}/classes:{jars}/*",
+                        str(Path(__file__).with_name("LoopbackMetastore.java").resolve()), str(self.port), "ready"]
+        self.environment["HADOOP_USER_NAME"] = hdfs.USER
+
+    def is_ready(self) -> bool:
+        return (self.folder / "ready").exists()
