@@ -109,7 +109,9 @@ size_t appendEscape(std::string& out, std::string_view escape) {
 
 class Lexer {
  public:
-  explicit Lexer(std::string_view sql) : sql_(sql) {}
+  explicit Lexer(std::string_view sql) : sql_(sql) {
+    if (sql.size() > INT32_MAX) throw SqlError("the statement is longer than the limit of 2 GiB");
+  }
 
   std::vector<Token> run() {
     std::vector<Token> tokens;
@@ -131,6 +133,11 @@ class Lexer {
       if (std::optional<Token> rows = readLiteralRows()) tokens.push_back(*rows);
     }
     return tokens;
+  }
+
+  std::optional<Token> firstFrom(size_t at) {
+    at_ = at;
+    return next();
   }
 
  private:
@@ -286,9 +293,11 @@ const std::vector<std::string>& sqlKeywords() {
   return kKeywords;
 }
 
-std::vector<Token> tokenize(std::string_view sql) {
-  if (sql.size() > INT32_MAX) throw SqlError("the statement is longer than the limit of 2 GiB");
-  return Lexer(sql).run();
+std::vector<Token> tokenize(std::string_view sql) { return Lexer(sql).run(); }
+
+std::optional<Span> findToken(std::string_view sql, size_t at) {
+  const std::optional<Token> token = Lexer(sql).firstFrom(at);
+  return token ? std::optional(token->span) : std::nullopt;
 }
 
 std::string decodeString(std::string_view token) {

@@ -17,6 +17,9 @@ struct Token {
 /// kilobytes on for each row.
 std::vector<Token> tokenize(std::string_view sql);
 
+/// The first token at or after `at`, with nothing folded or left out.
+std::optional<Span> findToken(std::string_view sql, size_t at);
+
 /// The text that a STRING token, a BINARY_STRING token or any name stands for.
 std::string decodeString(std::string_view token);
 std::string decodeBinary(std::string_view token, Span span);

@@ -3,9 +3,12 @@
 
 #include "api/c/arrow.h"
 #include "api/public_access.h"
-#include "api/session/session.h"
+#include "api/session/script_runner.h"
 #include "core/base/ascii.h"
 #include "osmia/sql_text.h"
+#include "parser/lexer.h"
+#include "storage/stores/store_kinds.h"
+#include "storage/table/paths.h"
 
 namespace osmia::engine {
 namespace {
@@ -29,6 +32,17 @@ const char* lend(std::optional<std::string> text) {
   if (!text) return nullptr;
   lastText = std::move(*text);
   return lastText.c_str();
+}
+
+std::string unquote(std::string_view token) {
+  const std::optional<Span> first = findToken(token, 0);
+  if (!first || first->begin != 0 || first->end != token.size()) return std::string(token);
+  const bool isString = (token.ends_with('\'') || token.ends_with('"')) && token.find_first_of("'\"rR") == 0;
+  return isString ? decodeString(token) : decodeName(token);
+}
+
+osmia_status lendResult(const char** out, const std::function<std::string()>& compute) {
+  return reportingTo(lastError, [&] { *out = lend(compute()); });
 }
 
 Parameter toParameter(const osmia_parameter& given) {
@@ -107,6 +121,8 @@ class ResultStream {
 
 using osmia::engine::lastError;
 using osmia::engine::lend;
+using osmia::engine::lendResult;
+using osmia::engine::PublicAccess;
 using osmia::engine::reportingTo;
 
 struct osmia_connection {
@@ -153,7 +169,7 @@ osmia_status osmia_set(osmia_connection* connection, const char* key, const char
 
 osmia_status osmia_register(osmia_connection* connection, const char* name, ArrowArrayStream* stream) {
   return reportingTo(lastError, [&] {
-    osmia::engine::Session& session = *osmia::engine::PublicAccess::unwrap(connection->connection);
+    osmia::engine::Session& session = *PublicAccess::unwrap(connection->connection);
     const std::string key = osmia::engine::toLowerAscii(name);
     if (stream == nullptr) {
       if (session.hostTables.erase(key) == 0) throw osmia::engine::SqlError("no table `{}` is registered", name);
@@ -183,5 +199,52 @@ const char* osmia_result_warning(osmia_result* result, size_t index) {
 }
 
 const char* osmia_hide_passwords(const char* text) { return lend(osmia::hidePasswords(text)); }
+
+osmia_status osmia_quote_string(const char* text, const char** out) {
+  return lendResult(out, [&] { return osmia::quoteString(text); });
+}
+
+osmia_status osmia_quote_name(const char* text, const char** out) {
+  return lendResult(out, [&] { return osmia::quoteName(text); });
+}
+
+osmia_status osmia_unquote(const char* token, const char** out) {
+  return lendResult(out, [&] { return osmia::engine::unquote(token); });
+}
+
+osmia_status osmia_read_script(osmia_connection* connection, const char* path, const char** out) {
+  return lendResult(out, [&] {
+    std::string text = osmia::engine::ScriptRunner(PublicAccess::unwrap(connection->connection)).readFile(path)->text;
+    if (text.find('\0') != std::string::npos) throw osmia::engine::SqlError("`{}` holds a NUL character", path);
+    return text;
+  });
+}
+
+osmia_status osmia_expand_variables(osmia_connection* connection, const char* statement, const char** out) {
+  return lendResult(out, [&] {
+    return osmia::engine::ScriptRunner(PublicAccess::unwrap(connection->connection)).expandOnly(statement);
+  });
+}
+
+osmia_status osmia_resolve_path(osmia_connection* connection, const char* path, int is_local, const char** out) {
+  return lendResult(out, [&] {
+    const auto context = PublicAccess::unwrap(connection->connection)->contextInZone("");
+    return osmia::engine::hadoopUriOf(osmia::engine::resolvePath(path, is_local != 0, *context), path);
+  });
+}
+
+osmia_status osmia_find_statement(const char* script, size_t size, size_t from, osmia_range* out) {
+  return reportingTo(lastError, [&] {
+    const auto found = osmia::engine::findStatement({script, size}, std::min(from, size));
+    *out = found ? osmia_range{found->begin, found->end} : osmia_range{size, size};
+  });
+}
+
+osmia_status osmia_find_token(const char* statement, size_t size, size_t from, osmia_range* out) {
+  return reportingTo(lastError, [&] {
+    const auto found = osmia::engine::findToken({statement, size}, std::min(from, size));
+    *out = found ? osmia_range{found->begin, found->end} : osmia_range{size, size};
+  });
+}
 
 // NOLINTEND(readability-identifier-naming)

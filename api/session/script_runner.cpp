@@ -30,13 +30,18 @@ std::shared_ptr<ParsedStatement> newStatement(std::shared_ptr<const ScriptText> 
           }};
 }
 
-void parseInSession(ParsedStatement& statement, StatementScope& scope) {
+/// Returns the variables that should have been replaced, but are not set.
+std::vector<ExpandedText::UnsetVariable> expandInSession(ParsedStatement& statement, StatementScope& scope) {
   const StatementContext& context = scope.context();
   const bool substitutes = context.isOn("hive.variable.substitute") && context.isOn("spark.sql.variable.substitute");
   statement.expand([&](std::string_view name) { return substitutes ? scope.session().lookUp(name) : std::nullopt; });
-  if (!substitutes) return statement.parse();
+  if (!substitutes) return {};
+  return statement.expanded->unsetVariables();
+}
 
-  const std::vector<ExpandedText::UnsetVariable> unset = statement.expanded->unsetVariables();
+void parseInSession(ParsedStatement& statement, StatementScope& scope) {
+  const StatementContext& context = scope.context();
+  const std::vector<ExpandedText::UnsetVariable> unset = expandInSession(statement, scope);
   const auto warn = [&] {
     for (const ExpandedText::UnsetVariable& variable : unset)
       context.warn(fmt::format("variable `${{{}}}` is not set, so it stays as it is written", variable.name));
@@ -162,6 +167,15 @@ Result ScriptRunner::runForLastResult(std::string_view sql) {
     session_->warningsForNextStatement = result.warnings();
   });
   return last ? std::move(*last) : start(nullptr, [](StatementScope&) {});
+}
+
+std::string ScriptRunner::expandOnly(std::string_view sql) {
+  const auto script = std::make_shared<ScriptText>(ScriptText{std::string(kUnnamedScript), std::string(sql)});
+  const auto statement = newStatement(script, {0, sql.size(), false}, session_->shared);
+  start(statement, [statement](StatementScope& scope) {
+    if (!expandInSession(*statement, scope).empty()) parseInSession(*statement, scope);
+  });
+  return statement->expanded->text();
 }
 
 std::shared_ptr<const ParsedStatement> ScriptRunner::parseOnly(std::string_view sql) {

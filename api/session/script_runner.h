@@ -16,6 +16,9 @@ class ScriptRunner {
   void runFile(const std::string& path, const OnResult& onResult);
   Result runForLastResult(std::string_view sql);
 
+  std::shared_ptr<const ScriptText> readFile(const std::string& path) const;
+  /// One statement with its variables replaced. It is parsed only if one is not set, to learn whether that matters.
+  std::string expandOnly(std::string_view sql);
   std::shared_ptr<const ParsedStatement> parseOnly(std::string_view sql);
   Result runPrepared(const std::shared_ptr<const ParsedStatement>& statement, const std::vector<Parameter>& parameters);
 
@@ -24,7 +27,6 @@ class ScriptRunner {
   void runStatements(const std::shared_ptr<const ScriptText>& script,
                      const std::function<void(Result&, bool)>& onStatement);
   std::shared_ptr<const ScriptText> decode(std::string_view bytes, std::string_view name, bool mayBeDeclared) const;
-  std::shared_ptr<const ScriptText> readFile(const std::string& path) const;
   Result start(std::shared_ptr<const ParsedStatement> statement, StatementRun::Work work) const;
 
   std::shared_ptr<Session> session_;

@@ -64,6 +64,10 @@ class NativeParameter(ctypes.Structure):
     _fields_ = [("kind", c_int), ("integer", c_int64), ("real", c_double), ("text", c_char_p), ("text_size", c_size_t)]
 
 
+class Range(ctypes.Structure):
+    _fields_ = [("begin", c_size_t), ("end", c_size_t)]
+
+
 STATUS = c_int
 CANCELLED_STATUS = 2
 # The result's type, then the arguments'.
@@ -81,6 +85,14 @@ SIGNATURES: dict[str, list[Any]] = {
     "osmia_setting": [c_char_p, c_void_p, c_char_p],
     "osmia_result_warning": [c_char_p, c_void_p, c_size_t],
     "osmia_hide_passwords": [c_char_p, c_char_p],
+    "osmia_quote_string": [STATUS, c_char_p, c_void_p],
+    "osmia_quote_name": [STATUS, c_char_p, c_void_p],
+    "osmia_unquote": [STATUS, c_char_p, c_void_p],
+    "osmia_read_script": [STATUS, c_void_p, c_char_p, c_void_p],
+    "osmia_expand_variables": [STATUS, c_void_p, c_char_p, c_void_p],
+    "osmia_resolve_path": [STATUS, c_void_p, c_char_p, c_int, c_void_p],
+    "osmia_find_statement": [STATUS, c_char_p, c_size_t, c_size_t, c_void_p],
+    "osmia_find_token": [STATUS, c_char_p, c_size_t, c_size_t, c_void_p],
 }
 
 
@@ -110,6 +122,13 @@ def to_c(text: str) -> bytes:
 
 def from_c(text: bytes) -> str:
     return text.decode(errors="replace")
+
+
+def text_from(function: Any, *arguments: object) -> str:
+    """Calls one of the functions whose last argument receives a text."""
+    text = c_char_p()
+    check(function(*arguments, ctypes.byref(text)))
+    return from_c(text.value or b"")
 
 
 def hide_passwords(text: str) -> str:

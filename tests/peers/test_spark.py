@@ -125,21 +125,28 @@ class StandaloneCluster(unittest.TestCase):
         return process.returncode, rows, errors
 
     def test_the_five_jobs_give_the_rows_that_osmia_gives(self) -> None:
-        scripts = [word for job in JOBS for word in ("-f", f"examples/{job}.sql")] + ["-e", MORE_SHAPES]
+        incoming = self.folder / "incoming.txt"
+        incoming.write_text("2018/5/1\n")
+        takes_a_file = f"CREATE TABLE taken (day DATE); LOAD DATA INPATH '{incoming}' INTO TABLE taken; TABLE taken"
+        scripts = [word for job in JOBS for word in ("-f", f"examples/{job}.sql")] + ["-e", MORE_SHAPES + takes_a_file]
         expected = subprocess.check_output([ROOT / "build/osmia", "-S", *scripts], cwd=ROOT, env=self.environment,
                                            text=True)
-        status, rows, errors = self.osmia_spark(*scripts)
+        status, rows, errors = self.osmia_spark("-w", str(self.folder / "warehouse"), *scripts)
         self.assertEqual(status, 0, rows + errors)
         self.assertGreater(len(expected.splitlines()), 30)
         self.assertEqual(rows, expected)
+        self.assertFalse(incoming.exists())
+        self.assertEqual(len(list(self.folder.glob("warehouse/loaded/*/incoming.txt"))), 1)
 
     def test_what_spark_cannot_run_is_named_before_anything_runs(self) -> None:
         status, rows, errors = self.osmia_spark("-e", """SELECT 1;
             LOCK TABLE t EXCLUSIVE;
             CREATE TABLE h (a INT) LOCATION 'h' TBLPROPERTIES ('skip.header.line.count'='1');
             CREATE FUNCTION f AS 'no.Such';
+            INSERT INTO t VALUES ('${unset}');
             CREATE VIEW v USING jdbc OPTIONS (password 'hunter2') nonsense""")
         self.assertEqual((status, rows), (1, ""), errors)
-        for part in ("-e:2: LOCK TABLE", "Spark ignores `skip.header.line.count`", "`no.Such`", "-e:5: CREATE VIEW"):
+        for part in ("-e:2: LOCK TABLE", "Spark ignores `skip.header.line.count`", "`no.Such`", "-e:6: CREATE VIEW",
+                     "`${unset}` is not set"):
             self.assertIn(part, errors)
         self.assertNotIn("hunter2", errors)

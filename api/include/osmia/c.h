@@ -133,7 +133,7 @@ OSMIA_API osmia_status osmia_result_stream(osmia_result* result, struct ArrowArr
 OSMIA_API uint64_t osmia_result_rows_written(osmia_result* result);
 OSMIA_API void osmia_result_release(osmia_result* result);
 
-// These return text that is valid until this thread calls one of them again.
+// These give text that is valid until this thread calls one of them again.
 
 /// A setting or variable, or NULL if it is not set.
 OSMIA_API const char* osmia_setting(osmia_connection* connection, const char* key);
@@ -141,6 +141,31 @@ OSMIA_API const char* osmia_setting(osmia_connection* connection, const char* ke
 OSMIA_API const char* osmia_result_warning(osmia_result* result, size_t index);
 /// The same text with stars for every password in it.
 OSMIA_API const char* osmia_hide_passwords(const char* text);
+/// A string literal, and a name in backticks, that read back as `text`.
+OSMIA_API osmia_status osmia_quote_string(const char* text, const char** out);
+OSMIA_API osmia_status osmia_quote_name(const char* text, const char** out);
+/// The text that a string literal or a name stands for. Any other token is given as it is.
+OSMIA_API osmia_status osmia_unquote(const char* token, const char** out);
+/// A script as SOURCE would read it, whatever its encoding.
+OSMIA_API osmia_status osmia_read_script(osmia_connection* connection, const char* path, const char** out);
+/// One statement with its `${variables}` replaced. It fails where running the statement would, for one that is not set.
+OSMIA_API osmia_status osmia_expand_variables(osmia_connection* connection, const char* statement, const char** out);
+/// What a path in a statement means, as a URI of Hadoop's: `file:/a`, `hdfs://cluster/a` or `s3a://bucket/a`.
+/// `is_local` is whether the statement says LOCAL.
+OSMIA_API osmia_status osmia_resolve_path(osmia_connection* connection, const char* path, int is_local,
+                                          const char** out);
+
+// For programs that take SQL apart as Osmia does. Each finds the first at or after the byte `from` of a text of `size`
+// bytes, past any blanks and comments, and gives an empty range if there is none.
+
+typedef struct {
+  size_t begin;
+  size_t end;
+} osmia_range;
+
+/// Without its semicolon.
+OSMIA_API osmia_status osmia_find_statement(const char* script, size_t size, size_t from, osmia_range* out);
+OSMIA_API osmia_status osmia_find_token(const char* statement, size_t size, size_t from, osmia_range* out);
 
 #ifdef __cplusplus
 }

@@ -6,7 +6,9 @@ import logging
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import pyarrow as pa
@@ -41,8 +43,17 @@ def describe_failure(error: Exception) -> str:
     return text.rpartition(f"{Error.__module__}.{Error.__name__}: ")[2].split("\n\tat ")[0].strip()
 
 
+def items_of(collection: Any) -> list[Any]:
+    """Of one of Scala's, or of an Option."""
+    items, iterator = [], collection.iterator()
+    while iterator.hasNext():
+        items.append(iterator.next())
+    return items
+
+
 class Cluster:
-    def __init__(self, master: str, warehouse: str, settings: dict[str, str], scratch: Path) -> None:
+    def __init__(self, master: str, warehouse: str, settings: dict[str, str], scratch: Path, metastore: str) -> None:
+        """`metastore` is the value of hive.metastore.uris, which may be empty."""
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         # pyspark would log each failure as JSON, beside the error that is reported.
         logging.disable()
@@ -53,9 +64,15 @@ class Cluster:
             # Where no metastore is configured, Hive keeps one in Derby's home.
             "spark.driver.defaultJavaOptions": f'"-Dderby.system.home={folder}"',
         }
+        if metastore:
+            places = {"spark.hadoop.hive.metastore.uris": metastore}
+        self.has_metastore = bool(metastore)
+        # Empty if the tables end with the run. Else where the files that LOAD DATA takes are kept.
+        self.loaded_files = warehouse and (f"{warehouse}/_loaded" if is_remote else f"file:{folder}/loaded")
         builder = SparkSession.builder.master(master).appName("osmia-spark").enableHiveSupport()
         self._spark = builder.config(map={**SETTINGS, **places, **settings}).getOrCreate()
         self._scratch = scratch
+        self.has_own_file_system = not self._spark._jsc.hadoopConfiguration().get("fs.defaultFS").startswith("file:")
         self._shipped: dict[str, str] = {}
         self._udfs: dict[NativeCall, str] = {}
         self._java = self._spark._jvm.org.apache.spark.sql
@@ -98,6 +115,22 @@ class Cluster:
 
     def check(self, sql: str) -> None:
         self._spark._jsparkSession.sessionState().sqlParser().parsePlan(sql)
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return [tuple(row) for row in self._spark.sql(sql).collect()]
+
+    def plan_nodes(self, sql: str) -> Iterator[Any]:
+        """Those of the optimised plan, with its views and subqueries. The statement is not run."""
+        state = self._spark._jsparkSession.sessionState()
+        without_running = self._java.execution.CommandExecutionMode.SKIP()
+        pending = [state.executePlan(state.sqlParser().parsePlan(sql), without_running).optimizedPlan()]
+        while pending:
+            yield (node := pending.pop())
+            pending += items_of(node.children())
+            # Spark optimises the query of a CREATE TABLE AS only as it runs.
+            is_create = node.nodeName().endswith("AsSelectCommand")
+            pending += [state.optimizer().execute(inner) if is_create else inner
+                        for inner in items_of(node.innerChildren())]
 
     def run(self, sql: str) -> tuple[list[str], str]:
         """The names of the columns, and the lines that spark-sql prints."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 import tempfile
 import textwrap
@@ -27,8 +28,9 @@ def _parse_arguments() -> argparse.Namespace:
                                      allow_abbrev=False)
     add = parser.add_argument
     add("--master", required=True, metavar="URL", help="as spark-submit takes it")
-    add("-e", dest="scripts", action="append", type=lambda sql: list(split_script(sql, "-e")), metavar="SQL")
-    add("-f", "-i", dest="scripts", action="append", type=read_script, metavar="FILE", help="run in the order given")
+    add("-e", dest="scripts", action="append", type=lambda sql: (sql, None), metavar="SQL")
+    add("-f", "-i", dest="scripts", action="append", type=lambda path: (None, path), metavar="FILE",
+        help="run in the order given")
     add("-w", "--warehouse", default="", metavar="DIR", help="where Spark keeps tables; every executor must reach it")
     add("-d", "--hivevar", action="append", default=[], type=_key_and_value, metavar="K=V", help="a variable")
     add("--conf", "--hiveconf", action="append", default=[], type=_key_and_value, metavar="K=V", help="a setting")
@@ -47,25 +49,32 @@ def _report(heading: str, statement: Statement, reason: str) -> None:
 def _run(arguments: argparse.Namespace, scratch: Path) -> bool:
     try:
         from .cluster import SPARK_ERRORS, Cluster, describe_failure
-        from .job import Job
+        from .job import Job, connect_with
     except ImportError as error:
         raise Error(f"{error}; osmia-spark needs pyspark 4.1 or later, with pyarrow and pandas") from None
 
-    statements = [statement for script in arguments.scripts for statement in script]
     settings = dict(arguments.conf) | {f"hivevar:{key}": value for key, value in arguments.hivevar}
+    osmia = connect_with(settings)
+    statements = [statement for sql, path in arguments.scripts
+                  for statement in (split_script(sql, "-e") if path is None else read_script(path, osmia))]
+    if folders := osmia.setting("osmia.hadoop.conf"):
+        os.environ["HADOOP_CONF_DIR"] = folders.replace(",", os.pathsep)
     try:
-        cluster = Cluster(arguments.master, arguments.warehouse, dict(arguments.conf), scratch)
+        cluster = Cluster(arguments.master, arguments.warehouse, dict(arguments.conf), scratch,
+                          osmia.setting("hive.metastore.uris") or "")
     except SPARK_ERRORS as error:
         raise Error(f"Spark did not start: {describe_failure(error)}") from None
     with closing(cluster):
-        refusals = list(Job(cluster, settings, is_rehearsal=True).run(statements))
+        with closing(Job(cluster, settings, is_rehearsal=True)) as rehearsal:
+            refusals = list(rehearsal.run(statements))
         for statement, reason in refusals:
             _report("Spark cannot run the statement", statement, reason)
         if refusals:
             return False
-        for statement, reason in islice(Job(cluster, settings, is_rehearsal=False).run(statements), 1):
-            _report("the statement failed", statement, reason)
-            return False
+        with closing(Job(cluster, settings, is_rehearsal=False)) as job:
+            for statement, reason in islice(job.run(statements), 1):
+                _report("the statement failed", statement, reason)
+                return False
     return True
 
 

@@ -1,22 +1,30 @@
-"""A script's statements and their tokens: as much of SQL's shape as the translation for Spark needs."""
+"""A script's statements and their tokens, as the engine finds them."""
 
 from __future__ import annotations
 
+import ctypes
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
-from .._native import Error
+from .. import Connection
+from .._native import Range, check, from_c, library, text_from, to_c
 
-TOKEN = re.compile(
-    r"""(?P<blank> --[^\n]* | ^[ \t]*\#[^\n]* | /\*(?!\+).*?\*/ | \s )
-      | /\*\+.*?\*/ | \b[rR]'[^']*' | \b[rR]"[^"]*" | '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" | `(?:[^`]|``)*`
-      | \d+\.\d+\w* | \w+ | .""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
-VARIABLE = re.compile(r"\$\{([^${}\s]+)\}")
-DEEPEST_VARIABLE = 40
+
+def _ranges(find: Any, text: bytes) -> Iterator[tuple[int, int]]:
+    found = Range()
+    while True:
+        check(find(text, len(text), found.end, ctypes.byref(found)))
+        if found.begin == found.end:
+            return
+        yield found.begin, found.end
+
+
+def _gap_for_spark(gap: str) -> str:
+    """Spark knows no `#` comments, but it does follow hints."""
+    is_hint = gap.strip().startswith("/*+") and gap.strip().endswith("*/")
+    return gap if is_hint or not gap.strip() else " "
 
 
 class Tokens:
@@ -24,13 +32,12 @@ class Tokens:
 
     def __init__(self, sql: str) -> None:
         self.texts: list[str] = []
-        self._gaps = [""]
-        for match in TOKEN.finditer(sql):
-            if match["blank"]:
-                self._gaps[-1] += match[0] if match[0].isspace() else " "
-            else:
-                self.texts.append(match[0])
-                self._gaps.append("")
+        self._gaps: list[str] = []
+        text, last_end = to_c(sql), 0
+        for begin, end in _ranges(library().osmia_find_token, text):
+            self._gaps.append(_gap_for_spark(from_c(text[last_end:begin])))
+            self.texts.append(from_c(text[begin:end]))
+            last_end = end
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -68,30 +75,27 @@ class Tokens:
 
 
 def is_string(token: str) -> bool:
-    return len(token) > 1 and token[0] in "'\""
+    return token.endswith(("'", '"')) and unquote(token) != token
 
 
 def unquote(token: str) -> str:
-    if token.startswith("`"):
-        return token[1:-1].replace("``", "`")
-    return re.sub(r"\\(.)", r"\1", token[1:-1]) if is_string(token) else token
+    return text_from(library().osmia_unquote, to_c(token))
 
 
 def quote_string(text: str) -> str:
-    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    return text_from(library().osmia_quote_string, to_c(text))
 
 
 def quote_name(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
+    return text_from(library().osmia_quote_name, to_c(name))
 
 
-def expand_variables(sql: str, look_up: Callable[[str], str | None]) -> str:
-    """One that is not set stays as it is written."""
-    for _ in range(DEEPEST_VARIABLE):
-        sql, before = VARIABLE.sub(lambda match: match[0] if (value := look_up(match[1])) is None else value, sql), sql
-        if sql == before:
-            return sql
-    raise Error(f"variables are nested more than {DEEPEST_VARIABLE} deep")
+def expand_variables(sql: str, osmia: Connection) -> str:
+    return text_from(library().osmia_expand_variables, osmia._open(), to_c(sql))
+
+
+def resolve_path(path: str, is_local: bool, osmia: Connection) -> str:
+    return text_from(library().osmia_resolve_path, osmia._open(), to_c(path), is_local)
 
 
 @dataclass(frozen=True)
@@ -100,19 +104,12 @@ class Statement:
     sql: str
 
 
-def split_script(text: str, name: str) -> Iterator[Statement]:
-    begin = None
-    for match in TOKEN.finditer(text + "\n;"):
-        if match[0] == ";" and begin is not None:
-            line = text.count("\n", 0, begin) + 1
-            yield Statement(f"{name}:{line}", text[begin:match.start()].rstrip())
-            begin = None
-        elif begin is None and not match["blank"] and match[0] != ";":
-            begin = match.start()
+def split_script(script: str, name: str) -> Iterator[Statement]:
+    text, line, last_begin = to_c(script), 1, 0
+    for begin, end in _ranges(library().osmia_find_statement, text):
+        line, last_begin = line + text.count(b"\n", last_begin, begin), begin
+        yield Statement(f"{name}:{line}", from_c(text[begin:end]).rstrip())
 
 
-def read_script(path: str) -> list[Statement]:
-    try:
-        return list(split_script(Path(path).read_text(encoding="utf-8-sig"), path))
-    except (OSError, UnicodeDecodeError) as error:
-        raise Error(f"cannot read `{path}` as a UTF-8 script: {error}") from None
+def read_script(path: str, osmia: Connection) -> list[Statement]:
+    return list(split_script(text_from(library().osmia_read_script, osmia._open(), to_c(path)), path))

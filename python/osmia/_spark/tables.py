@@ -1,24 +1,24 @@
 """Tables and paths on Spark.
 
-A table without a LOCATION becomes a Parquet table there, and has an empty twin in the driver's Osmia. LOAD DATA reads
-into the twin, so text files mean exactly what they mean to `osmia`, and Spark is handed the rows.
+Without a Metastore, a table with no LOCATION becomes a Parquet table there, and has an empty twin in the driver's
+Osmia. LOAD DATA reads into the twin, so text files mean exactly what they mean to `osmia`, and Spark is handed the
+rows.
 """
 
 from __future__ import annotations
 
+import uuid
 from contextlib import suppress
-from pathlib import Path
-from urllib.parse import urlsplit
 
 import pyarrow as pa
 
 from .. import Connection, Error
-from .script import Tokens, is_string, quote_name, quote_string, unquote
+from .cluster import Cluster
+from .script import Tokens, is_string, quote_name, quote_string, resolve_path, unquote
+from .text_tables import refuse_ignored_options
 
 BEFORE_TABLE_NAMES = {"TABLE", "EXISTS", "FROM", "JOIN", "INTO", "VIEW"}
 FILE_FORMATS = {"PARQUET", "CSV", "JSON", "TEXT", "ORC", "AVRO"}
-# Spark would accept these, and read other rows than Osmia does.
-IGNORED_BY_SPARK = {"skip.header.line.count", "skip.footer.line.count"}
 
 
 def split_quoted_names(tokens: Tokens) -> None:
@@ -28,9 +28,21 @@ def split_quoted_names(tokens: Tokens) -> None:
             tokens.texts[at] = ".".join(map(quote_name, unquote(text).split(".")))
 
 
+def has_query(create: Tokens, name_begin: int) -> bool:
+    words = [create.word(at) for at in create.outermost(create.end_of_name(name_begin))]
+    return any(word == "SELECT" or word == "AS" and before not in ("STORED", "DEFINED")
+               for before, word in zip(["", *words], words))
+
+
+def target_of(load: Tokens) -> str:
+    begin = next((at + 1 for at in load.outermost() if load.word(at) == "TABLE"), len(load))
+    return load.sql(begin, load.end_of_name(begin))
+
+
 class Tables:
-    def __init__(self, osmia: Connection) -> None:
+    def __init__(self, osmia: Connection, cluster: Cluster) -> None:
         self._osmia = osmia
+        self._cluster = cluster
 
     def resolve_paths(self, tokens: Tokens) -> None:
         for at, text in enumerate(tokens.texts):
@@ -50,9 +62,8 @@ class Tables:
     def create(self, tokens: Tokens, name_begin: int) -> str:
         name_end = tokens.end_of_name(name_begin)
         words = [tokens.word(at) for at in tokens.outermost(name_end)]
-        has_query = any(word == "SELECT" or word == "AS" and before not in ("STORED", "DEFINED")
-                        for before, word in zip(["", *words], words))
-        if has_query or {"LIKE", "OPTIONS", "JDBC"}.intersection(words) and "LOCATION" not in words:
+        needs_no_twin = {"LIKE", "OPTIONS", "JDBC"}.intersection(words) and "LOCATION" not in words
+        if has_query(tokens, name_begin) or needs_no_twin:
             return tokens.sql()
         if "LOCATION" in words:
             return self._create_at_location(tokens, words)
@@ -63,13 +74,23 @@ class Tables:
         return f"{head} {tokens.sql(name_begin, name_end)} ({', '.join(columns)}) USING parquet{partitioned_by}"
 
     def twin_of(self, load: Tokens) -> str:
-        begin = next((at + 1 for at in load.outermost() if load.word(at) == "TABLE"), len(load))
-        name = load.sql(begin, load.end_of_name(begin))
+        name = target_of(load)
         try:
             self._osmia.sql(f"TRUNCATE TABLE {name}")
         except Error:
             raise Error(f"LOAD DATA needs this script to create {name}, with its columns and no LOCATION") from None
         return name
+
+    def take_files(self, load: Tokens) -> str:
+        """Moves the files of a LOAD DATA INPATH beside Spark's tables, and has `load` name them there. Returns that
+        folder. If Spark's tables end with the run, the twin takes the files instead, and gives them back then."""
+        if load.word(2) == "LOCAL" or not self._cluster.loaded_files:
+            return ""
+        folder = f"{self._cluster.loaded_files}/{uuid.uuid4().hex}"
+        self._osmia.sql(f"CREATE OR REPLACE TEMPORARY TABLE osmia_taken (line STRING) LOCATION {quote_string(folder)}; "
+                        f"LOAD DATA INPATH {load.texts[3]} INTO TABLE osmia_taken")
+        load.texts[3] = quote_string(folder)
+        return folder
 
     def read(self, load: Tokens) -> pa.Table:
         name = self.twin_of(load)
@@ -78,8 +99,8 @@ class Tables:
 
     @staticmethod
     def _create_at_location(tokens: Tokens, words: list[str]) -> str:
-        for option in IGNORED_BY_SPARK.intersection(map(unquote, tokens.texts)):
-            raise Error(f"Spark ignores `{option}`; read the files with USING csv, or with LOAD DATA")
+        texts = [unquote(text) for text in tokens.texts if text != "="]
+        refuse_ignored_options(dict(zip(texts, texts[1:])))
         # A table with no stated format takes Hive text, where Spark would assume Parquet.
         return tokens.sql() + ("" if {"USING", "STORED", "FORMAT"}.intersection(words) else " STORED AS TEXTFILE")
 
@@ -98,9 +119,12 @@ class Tables:
         return columns, partitions
 
     def _resolve(self, path: str, is_local: bool) -> str:
-        """Without osmia.hdfs.root, an hdfs:// or absolute path is the cluster's own."""
-        root, scheme = self._osmia.setting("osmia.hdfs.root"), urlsplit(path).scheme
-        if root and not is_local and (scheme == "hdfs" or path.startswith("/")):
-            below = path.split("/", 3)[3] if path.startswith("hdfs://") else path.removeprefix("hdfs:")
-            return f"file:{Path(root, below.lstrip('/')).absolute()}"
-        return path if scheme or path.startswith("/") else f"file:{Path(path).absolute()}"
+        """What Osmia's settings do not describe is left to Spark's."""
+        try:
+            uri = resolve_path(path, is_local, self._osmia)
+        except Error:
+            if "@" in path or ":" not in path:
+                raise
+            return path
+        is_on_cluster = self._cluster.has_own_file_system and not is_local and uri == f"file:{path.rstrip('/')}"
+        return path if is_on_cluster else uri
