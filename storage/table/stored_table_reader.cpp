@@ -2,9 +2,9 @@
 #include <numeric>
 #include <utility>
 
-#include "core/vector/reshape.h"
 #include "storage/table/deleted_rows.h"
 #include "storage/table/partitioned_reader.h"
+#include "storage/table/skip_rows.h"
 
 namespace osmia::engine {
 namespace {
@@ -20,12 +20,13 @@ class PieceScan {
 
   int64_t firstId() const { return firstId_; }
 
-  /// Null if it has none. The first morsel to ask reads them.
-  const RowBitmap* deletedRows() {
-    if (!piece_.deletions) return nullptr;
-    const std::lock_guard lock(mutex_);
+  /// Counted from `begin`. The first morsel to ask reads the bitmap.
+  Selection deletedRowsWithin(uint64_t begin, size_t count) {
+    if (!piece_.deletions) return {};
+    std::unique_lock lock(mutex_);
     if (!deletedRows_) deletedRows_ = readDeletedRows(*piece_.deletions, warehouse_);
-    return &*deletedRows_;
+    lock.unlock();
+    return deletedRows_->rowsWithin(begin, count);
   }
 
  private:
@@ -36,19 +37,6 @@ class PieceScan {
   std::mutex mutex_;
   std::optional<RowBitmap> deletedRows_;
 };
-
-/// The rows from 0 to `count` but for `leftOut`, which is ascending.
-void keepOthers(const Selection& leftOut, size_t count, Selection& kept) {
-  kept.resize(count - leftOut.size());
-  uint32_t* out = kept.data();
-  uint32_t next = 0;
-  for (size_t i = 0; i <= leftOut.size(); ++i) {
-    const uint32_t end = i < leftOut.size() ? leftOut[i] : count;
-    std::iota(out, out + (end - next), next);
-    out += end - next;
-    next = end + 1;
-  }
-}
 
 /// A row group as the table is now: without its deleted rows, with NULL for a column that was added since, and with a
 /// column of another type converted.
@@ -61,7 +49,8 @@ class RowGroupMorsel final : public Morsel {
         piece_(std::move(piece)),
         columns_(columns),
         convert_(convert),
-        firstRow_(firstRow) {
+        firstRowOfGroup_(firstRow),
+        rowCount_(segment_->rowCount(rowGroup)) {
     std::vector<uint32_t> ids;
     std::vector<FieldUse> fieldUses;
     for (size_t i = 0; i < columns.size(); ++i) {
@@ -75,21 +64,25 @@ class RowGroupMorsel final : public Morsel {
   }
 
   size_t nextBatch() override {
-    if (deletedRows_ == nullptr) deletedRows_ = piece_->deletedRows();
+    if (!deletedInGroup_) deletedInGroup_ = piece_->deletedRowsWithin(firstRowOfGroup_, rowCount_);
     do {
-      firstRow_ += storedCount_;
+      batchBegin_ += storedCount_;
       storedCount_ = stored_->nextBatch();
-      if (deletedRows_ != nullptr) deleted_ = deletedRows_->rowsWithin(firstRow_, storedCount_);
+      deleted_.clear();
+      for (; nextDeleted_ < deletedInGroup_->size(); ++nextDeleted_) {
+        const uint32_t row = (*deletedInGroup_)[nextDeleted_] - batchBegin_;
+        if (row >= storedCount_) break;
+        deleted_.push_back(row);
+      }
     } while (storedCount_ > 0 && deleted_.size() == storedCount_);
-    live_.clear();
     return storedCount_ - deleted_.size();
   }
 
   VectorPtr column(size_t index) override {
     const Type& type = columns_[index].type;
-    if (columns_[index].id == kRowIdColumn) return withoutDeleted(rowIds());
+    if (columns_[index].id == kRowIdColumn) return skipRows(rowIds(), deleted_);
     if (!storedIndex_[index]) return Vector::allNull(type, storedCount_ - deleted_.size());
-    VectorPtr values = withoutDeleted(stored_->column(*storedIndex_[index]));
+    VectorPtr values = skipRows(stored_->column(*storedIndex_[index]), deleted_);
     return values->type() == type ? values : convert_(values, type);
   }
 
@@ -97,29 +90,26 @@ class RowGroupMorsel final : public Morsel {
   VectorPtr rowIds() const {
     const auto ids = Vector::flat(TypeKind::BigInt, storedCount_);
     int64_t* values = ids->mutableValues<int64_t>();
-    std::iota(values, values + storedCount_, piece_->firstId() + static_cast<int64_t>(firstRow_));
+    std::iota(values, values + storedCount_, piece_->firstId() + static_cast<int64_t>(firstRowOfGroup_ + batchBegin_));
     return ids;
-  }
-
-  VectorPtr withoutDeleted(VectorPtr values) {
-    if (deleted_.empty()) return values;
-    if (live_.empty()) keepOthers(deleted_, storedCount_, live_);
-    return take(values, live_);
   }
 
   std::shared_ptr<const Segment> segment_;
   std::shared_ptr<PieceScan> piece_;
   const std::vector<StoredColumn>& columns_;
   const ConvertColumn& convert_;
+  /// In its piece.
+  uint64_t firstRowOfGroup_;
+  size_t rowCount_;
   std::vector<std::optional<size_t>> storedIndex_;
   std::unique_ptr<Morsel> stored_;
-  const RowBitmap* deletedRows_ = nullptr;
+  std::optional<Selection> deletedInGroup_;
+  size_t nextDeleted_ = 0;
 
-  // The batch as it is stored: where it begins in the piece, and which of its rows are deleted and which not.
-  uint64_t firstRow_;
+  // The batch as it is stored: where it begins in the row group, and which of its rows are deleted.
+  size_t batchBegin_ = 0;
   size_t storedCount_ = 0;
   Selection deleted_;
-  Selection live_;
 };
 
 class StoredTableReader final : public PartitionedReader {
