@@ -186,17 +186,18 @@ class MetastoreCatalog final : public Catalog {
       const auto* create = std::get_if<change::CreateTable>(&each);
       if (create == nullptr) continue;
       recordOfNewTable(create->name, create->table, uriOfDatabase(create->name.database), access_);
-      if (relation(create->name).table) rememberForUndo(seenTable(create->name).record);
+      created_.insert(create->name);
     }
     for (const CatalogChange& each : changes) std::visit([&](const auto& change) { make(change); }, each);
   }
 
-  void rememberForUndo(const TableRecord& table) {
+  void dropUndoably(const TableRecord& table) {
     std::vector<PartitionRecord> partitions;
     if (!table.partitionColumns.empty()) {
       client().forEachPartition(table.name, client().partitionNames(table.name, {}),
                                 [&](PartitionRecord partition) { partitions.push_back(std::move(partition)); });
     }
+    client().dropTable(table.name);
     undoSteps_.emplace_back([this, table, partitions] {
       client().createTable(table);
       client().addPartitions(table.name, partitions);
@@ -297,7 +298,10 @@ class MetastoreCatalog final : public Catalog {
     client().alterTable(rename.to, renamed);
   }
 
-  void make(const change::DropRelation& drop) { client().dropTable(drop.name); }
+  void make(const change::DropRelation& drop) {
+    if (created_.contains(drop.name)) return dropUndoably(seenTable(drop.name).record);
+    client().dropTable(drop.name);
+  }
 
   /// A function's resources cannot be altered in Hive 2.3, so one that is replaced is dropped first.
   void make(const change::PutFunction& put) {
@@ -326,6 +330,8 @@ class MetastoreCatalog final : public Catalog {
   std::map<std::pair<std::string, ObjectKind>, Texts> names_;
   std::map<ObjectName, Relation> relations_;
   std::map<ObjectName, std::optional<DeclaredFunction>> functions_;
+  /// The names that the statement creates tables under.
+  std::set<ObjectName> created_;
   bool isPrepared_ = false;
   /// What takes back the changes that have been made but not committed, if it is run from the last to the first.
   std::vector<std::function<void()>> undoSteps_;

@@ -89,10 +89,11 @@ class OnMock(Every.Metastore):
         self.rows(BY_DAY)
         files = self.files()
         self.refuse(("drop_", "create_"))
-        for statement in ("DROP TABLE t", "ALTER TABLE t DROP PARTITION (d='x')", "CREATE TABLE u AS SELECT 1 AS a"):
+        for statement in ("DROP TABLE t", "ALTER TABLE t DROP PARTITION (d='x')", "CREATE TABLE u AS SELECT 1 AS a",
+                          "CREATE OR REPLACE TABLE t AS SELECT 1 AS a"):
             error = self.error(statement)
             self.assertRegex(error, f"`{self.server.uri}` refused .*: not for you")
-            self.assertNotIn("some.Class", error)
+            self.assertNotRegex(error, "some.Class|put back")
         self.assertEqual(self.files(), files)
 
     def test_a_table_that_cannot_be_replaced_comes_back(self):

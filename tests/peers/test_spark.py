@@ -127,7 +127,7 @@ class StandaloneCluster(unittest.TestCase):
     def test_the_five_jobs_give_the_rows_that_osmia_gives(self) -> None:
         incoming = self.folder / "incoming.txt"
         incoming.write_text("2018/5/1\n")
-        takes_a_file = f"CREATE TABLE taken (day DATE); LOAD DATA INPATH '{incoming}' INTO TABLE taken; TABLE taken"
+        takes_a_file = f"CREATE TABLE taken (d DATE); LOAD DATA INPATH 'file:{incoming}' INTO TABLE taken; TABLE taken"
         scripts = [word for job in JOBS for word in ("-f", f"examples/{job}.sql")] + ["-e", MORE_SHAPES + takes_a_file]
         expected = subprocess.check_output([ROOT / "build/osmia", "-S", *scripts], cwd=ROOT, env=self.environment,
                                            text=True)
