@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import os
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from pathlib import Path
 
 from engines import DuckDb, Osmia
 
+ROUNDS = 5
 COLUMNS = "id, id * 7919 % 100003 AS units, CAST(id % 9973 AS DOUBLE) / 4 AS price, concat('shop ', id % 500) AS shop"
 MERGE = """MERGE INTO stock USING news ON stock.id = news.id
            WHEN MATCHED THEN UPDATE SET units = news.units + 1, price = news.price
@@ -28,16 +30,25 @@ SCANS = {
 def compare_merge(ours: Osmia, peer: DuckDb, rows: int, runs: int) -> bool:
     """The source has 1% as many rows as the target. They are spread over all of it, and a tenth are new."""
     tables = {"stock": f"range({rows})", "news": f"range(0, {rows * 10 // 9}, 111)"}
-    for name, numbers in tables.items():
-        ours.run(f"CREATE TABLE {name} AS SELECT {COLUMNS} FROM {numbers};")
-        peer.db.execute(f"CREATE TABLE {name} AS SELECT {COLUMNS} FROM {numbers} r(id); CHECKPOINT")
     unmerged = Osmia(ours.command[0], ours.store.parent / "before", int(ours.command[-1]))
-    shutil.copytree(ours.store, unmerged.store)
+    for name, numbers in tables.items():
+        unmerged.run(f"CREATE TABLE {name} AS SELECT {COLUMNS} FROM {numbers};")
 
-    peer_seconds, our_seconds = peer.time(MERGE, 1)[0], ours.time(MERGE, 1)[0]
+    peer_seconds = our_seconds = math.inf
+    for _ in range(ROUNDS):
+        for name, numbers in tables.items():
+            peer.db.execute(f"CREATE OR REPLACE TABLE {name} AS SELECT {COLUMNS} FROM {numbers} r(id); CHECKPOINT")
+        shutil.rmtree(ours.store, ignore_errors=True)
+        shutil.copytree(unmerged.store, ours.store)
+        os.sync()  # Or a commit would wait for those files.
+        peer_seconds = min(peer_seconds, peer.time(MERGE, 1)[0])
+        our_seconds = min(our_seconds, ours.time(MERGE, 1)[0])
     print(f"MERGE: DuckDB {peer_seconds:.3f} s, Osmia {our_seconds:.3f} s, {peer_seconds / our_seconds:.2f}x")
     for name, sql in SCANS.items():
-        before, (after, answer) = unmerged.time(sql, runs)[0], ours.time(sql, runs)
+        before = after = math.inf
+        for _ in range(ROUNDS):
+            seconds, answer = ours.time(sql, runs)
+            before, after = min(before, unmerged.time(sql, runs)[0]), min(after, seconds)
         if answer != peer.time(sql, 1)[1]:
             print(f"{name}: wrong answer {answer}")
             return False
