@@ -4,6 +4,7 @@
 
 #include "core/base/ascii.h"
 #include "core/text/parse_value.h"
+#include "storage/formats/spark_type_json.h"
 
 namespace osmia::engine::metastore {
 namespace {

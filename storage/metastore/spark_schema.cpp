@@ -93,26 +93,6 @@ void SparkField::setMetadataText(const std::string& key, const std::string& text
   if (!text.empty()) metadata[key] = quotedJson(text);
 }
 
-std::string sparkJsonOf(const Type& type) {
-  switch (type.kind()) {
-    case TypeKind::TinyInt: return R"("byte")";
-    case TypeKind::SmallInt: return R"("short")";
-    case TypeKind::Int: return R"("integer")";
-    case TypeKind::BigInt: return R"("long")";
-    case TypeKind::Array:
-      return fmt::format(R"({{"type":"array","elementType":{},"containsNull":true}})", sparkJsonOf(type.element()));
-    case TypeKind::Map:
-      return fmt::format(R"({{"type":"map","keyType":{},"valueType":{},"valueContainsNull":true}})",
-                         sparkJsonOf(type.child(0)), sparkJsonOf(type.child(1)));
-    case TypeKind::Struct: {
-      std::vector<SparkField> fields;
-      for (const Field& field : type.fields()) fields.push_back({field.name, sparkJsonOf(field.type)});
-      return jsonOfStruct(fields);
-    }
-    default: return quotedJson(type.toString());
-  }
-}
-
 std::optional<Texts> readNumbered(const Parameters& parameters, const std::string& lengthKey,
                                   const std::string& prefix) {
   if (!parameters.contains(lengthKey)) return std::nullopt;

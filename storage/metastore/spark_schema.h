@@ -31,8 +31,6 @@ struct SparkSchema {
 std::optional<SparkSchema> readSparkSchema(const Parameters& parameters);
 void writeSparkSchema(const SparkSchema& schema, Parameters& parameters);
 
-std::string sparkJsonOf(const Type& type);
-
 /// A list of texts as Spark keeps one: its length under one key, and each under a prefix and its number. Nothing if the
 /// length is not there; throws if an entry is missing.
 std::optional<Texts> readNumbered(const Parameters& parameters, const std::string& lengthKey,
