@@ -80,6 +80,14 @@ class TableTest(ServerTest):
             INSERT OVERWRITE t SELECT id + 1, note FROM t WHERE id >= 10""")
         self.assertEqual(self.mysql("SELECT count(*), min(id), max(note) FROM w"), "99990\t11\tnone\n")
 
+    def test_changes_of_rows_are_refused_by_name(self) -> None:
+        self.mysql("CREATE TABLE w (n int); INSERT INTO w VALUES (1)")
+        for verb, statement in (("UPDATE", "UPDATE t SET n = 2"), ("DELETE", "DELETE FROM t"),
+                                ("MERGE", "MERGE INTO t USING range(2) r ON n = id WHEN MATCHED THEN DELETE"),
+                                ("REPLACE WHERE", "INSERT INTO t REPLACE WHERE n = 1 SELECT 2")):
+            self.assertIn(f"{verb} is not supported on `t`", self.error(self.view("w") + statement))
+        self.assertEqual(self.mysql("SELECT * FROM w"), "1\n")
+
     def test_a_failed_write_leaves_the_old_rows(self) -> None:
         self.mysql("""CREATE TABLE w (s varchar(4)); INSERT INTO w VALUES ('old');
             CREATE TABLE plain ENGINE=MyISAM SELECT * FROM w""")
