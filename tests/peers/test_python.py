@@ -171,4 +171,4 @@ class Package(unittest.TestCase):
         done = subprocess.run([sys.executable, installed / "bin/osmia-spark", "--master=local", "-f", "absent.sql"],
                               env={"PYTHONPATH": str(installed)}, capture_output=True, text=True)
         self.assertEqual(done.returncode, 1)
-        self.assertIn("cannot read `absent.sql`", done.stderr)
+        self.assertIn("cannot open `absent.sql`", done.stderr)
