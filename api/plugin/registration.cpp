@@ -51,6 +51,7 @@ OsmiaFunction completeTable(const OsmiaFunction& given) {
 
 FunctionDescription describe(const OsmiaFunction& table) {
   FunctionDescription description{.name = toLowerAscii(table.name),
+                                  .id = FunctionId::User,
                                   .aliases = textsOf(table.aliases),
                                   .classNames = textsOf(table.classNames),
                                   .parameters = table.parameters != nullptr ? table.parameters : "",
@@ -73,29 +74,19 @@ Type resultType(const OsmiaFunction& table) {
   return Type::array(Type::structOf(std::move(columns)));
 }
 
-/// The optimizer knows built-in functions by name, so a function that hides one runs under another.
-CallSite underOwnName(const CallSite& site) {
-  std::vector<CallArgument> arguments;
-  for (const ExprPtr& value : site.arguments()) arguments.push_back({.value = value});
-  const bool hidesBuiltIn = FunctionRegistry::builtIn().find(site.name()) != nullptr;
-  return {hidesBuiltIn ? "user." + site.name() : site.name(), std::move(arguments), site.context()};
-}
-
 Function::Overload makeOverload(const OsmiaFunction& table) {
   const Signature signature{parseTypes(table.parameterTypes, table.name)};
   const Type result = resultType(table);
   const auto function = std::make_shared<const UserFunction>(table);
   if (table.kind == OSMIA_AGGREGATE) {
     return {signature, AggregateBinder([=](CallSite& site) {
-              return underOwnName(site).aggregate(result, TypeKind::Binary, [=] { return userAccumulator(*function); });
+              return site.aggregate(result, TypeKind::Binary, [=] { return userAccumulator(*function); });
             })};
   }
   const FunctionTraits traits{
       .nulls = function->hasFlag(OSMIA_TAKES_NULLS) ? NullHandling::Custom : NullHandling::Skipped,
       .deterministic = !function->hasFlag(OSMIA_NONDETERMINISTIC)};
-  const ScalarBinder bind = [=](CallSite& site) {
-    return underOwnName(site).call(result, userKernel(function, result), traits);
-  };
+  const ScalarBinder bind = [=](CallSite& site) { return site.call(result, userKernel(function, result), traits); };
   if (table.kind == OSMIA_SCALAR) return {signature, bind};
   return {signature, GeneratorBinder([=](CallSite& site) { return BoundGenerator{.rows = bind(site)}; })};
 }

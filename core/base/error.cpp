@@ -27,6 +27,14 @@ size_t typingDistance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+ErrorClass SqlError::errorClass() const { return namedClass_ ? *namedClass_ : errorClassOfArea(sourceFile_); }
+
+SqlError SqlError::causedBy(const SqlError& cause) const {
+  SqlError error = *this;
+  if (cause.namedClass_) error.namedClass_ = cause.namedClass_;
+  return error;
+}
+
 SqlError SqlError::withHint(std::string hint) const {
   SqlError error = *this;
   error.hint_ = std::move(hint);

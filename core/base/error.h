@@ -7,7 +7,10 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
+
+#include "core/base/error_class.h"
 
 namespace osmia::engine {
 
@@ -17,17 +20,44 @@ struct Span {
   uint32_t end = 0;
 };
 
+/// The format of a message, checked as it is compiled, and the source file that it stands in.
+template <typename... Args>
+struct PlacedFormat {
+  consteval PlacedFormat(const char* format, const char* file = __builtin_FILE()) : text(format), sourceFile(file) {}
+  /// For a function that passes its own format on.
+  PlacedFormat(fmt::format_string<Args...> format, const char* file = __builtin_FILE())
+      : text(format), sourceFile(file) {}
+
+  fmt::format_string<Args...> text;
+  const char* sourceFile;
+};
+
 /// Ends a statement. It says what is wrong and, where it can, where and what to try. A row that merely gives NULL
-/// never throws.
+/// never throws. An error that a program may want to tell from others names its class; the rest get their area's.
 class SqlError : public std::runtime_error {
  public:
   template <typename... Args>
-  explicit SqlError(fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::vformat(format, fmt::make_format_args(args...))) {}
+  explicit SqlError(PlacedFormat<std::type_identity_t<Args>...> format, Args&&... args)
+      : std::runtime_error(fmt::vformat(format.text, fmt::make_format_args(args...))), sourceFile_(format.sourceFile) {}
 
   template <typename... Args>
-  SqlError(Span span, fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::vformat(format, fmt::make_format_args(args...))), span_(span) {}
+  SqlError(Span span, PlacedFormat<std::type_identity_t<Args>...> format, Args&&... args)
+      : std::runtime_error(fmt::vformat(format.text, fmt::make_format_args(args...))),
+        sourceFile_(format.sourceFile),
+        span_(span) {}
+
+  template <typename... Args>
+  SqlError(ErrorClass errorClass, fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::vformat(format, fmt::make_format_args(args...))), namedClass_(errorClass) {}
+
+  template <typename... Args>
+  SqlError(ErrorClass errorClass, Span span, fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::vformat(format, fmt::make_format_args(args...))),
+        namedClass_(errorClass),
+        span_(span) {}
+
+  /// For an error that retells another with more context: takes over its class, if it named one.
+  SqlError causedBy(const SqlError& cause) const;
 
   /// Adds a sentence that tells the user what to try.
   SqlError withHint(std::string hint) const;
@@ -38,10 +68,13 @@ class SqlError : public std::runtime_error {
   /// Gives the error a place, unless it has one.
   void locate(Span span) { span_ = span_.value_or(span); }
 
+  ErrorClass errorClass() const;
   const std::optional<Span>& span() const { return span_; }
   const std::string& hint() const { return hint_; }
 
  private:
+  std::optional<ErrorClass> namedClass_;
+  const char* sourceFile_ = "";  ///< Decides the class if none is named.
   std::optional<Span> span_;
   std::string hint_;
 };

@@ -1,38 +1,10 @@
 #include "core/types/type.h"
 
-#include <array>
-
 #include "core/base/ascii.h"
 #include "core/base/error.h"
 
 namespace osmia::engine {
 namespace {
-
-struct KindFacts {
-  std::string_view name;
-  PhysicalType physical;
-};
-
-constexpr std::array<KindFacts, 18> kKinds{{
-    {"void", PhysicalType::Int8},
-    {"boolean", PhysicalType::Int8},
-    {"tinyint", PhysicalType::Int8},
-    {"smallint", PhysicalType::Int16},
-    {"int", PhysicalType::Int32},
-    {"bigint", PhysicalType::Int64},
-    {"float", PhysicalType::Float},
-    {"double", PhysicalType::Double},
-    {"decimal", PhysicalType::Int64},
-    {"string", PhysicalType::String},
-    {"binary", PhysicalType::String},
-    {"date", PhysicalType::Int32},
-    {"timestamp", PhysicalType::Int64},
-    {"interval", PhysicalType::Int32},
-    {"interval", PhysicalType::Int64},
-    {"array", PhysicalType::List},
-    {"map", PhysicalType::List},
-    {"struct", PhysicalType::Struct},
-}};
 
 /// Spark's and Hive's spellings, and those of MySQL that mean the same types.
 constexpr std::pair<std::string_view, TypeKind> kSpellings[] = {
@@ -74,14 +46,12 @@ constexpr std::pair<std::string_view, TypeKind> kSpellings[] = {
     {"datetime", TypeKind::Timestamp},
 };
 
-std::string_view nameOf(IntervalUnit unit) {
-  constexpr std::array<std::string_view, 6> kUnits{"year", "month", "day", "hour", "minute", "second"};
-  return kUnits[static_cast<size_t>(unit)];
-}
+std::string_view nameOf(IntervalUnit unit) { return traitsOf(unit).name; }
 
 }  // namespace
 
-Type::Type(TypeKind kind) : kind_(kind), physical_(kKinds[static_cast<size_t>(kind)].physical) {
+Type::Type(TypeKind kind)
+    : kind_(kind), family_(traitsOf(kind).family), physical_(traitsOf(kind).physical), layout_(traitsOf(physical_)) {
   constexpr uint8_t kDefaultPrecision = 10;
   if (kind == TypeKind::Decimal) first_ = kDefaultPrecision;
   if (kind == TypeKind::YearMonthInterval) second_ = static_cast<uint8_t>(IntervalUnit::Month);
@@ -99,12 +69,15 @@ Type Type::decimal(int precision, int scale) {
   Type type(TypeKind::Decimal);
   type.first_ = static_cast<uint8_t>(precision);
   type.second_ = static_cast<uint8_t>(scale);
-  if (precision > kMaxShortDecimalPrecision) type.physical_ = PhysicalType::Int128;
+  if (precision > kMaxShortDecimalPrecision) {
+    type.physical_ = PhysicalType::Int128;
+    type.layout_ = traitsOf(PhysicalType::Int128);
+  }
   return type;
 }
 
 Type Type::interval(IntervalUnit first, IntervalUnit last) {
-  Type type(first <= IntervalUnit::Month ? TypeKind::YearMonthInterval : TypeKind::DayTimeInterval);
+  Type type(traitsOf(first).intervalKind);
   type.first_ = static_cast<uint8_t>(first);
   type.second_ = static_cast<uint8_t>(last);
   return type;
@@ -136,11 +109,6 @@ Type Type::withChildren(const std::vector<Type>& children) const {
   return type;
 }
 
-size_t Type::width() const {
-  static constexpr std::array<uint8_t, 10> kWidths{1, 2, 4, 8, 16, 4, 8, 16, 8, 0};
-  return kWidths[static_cast<size_t>(physical_)];
-}
-
 bool Type::isOrderable() const {
   for (const Field& field : fields()) {
     if (!field.type.isOrderable()) return false;
@@ -156,7 +124,7 @@ const std::vector<Field>& Type::fields() const {
 const Type& Type::child(size_t index) const { return (*fields_)[index].type; }
 
 std::string Type::toString() const {
-  const std::string_view name = kKinds[static_cast<size_t>(kind_)].name;
+  const std::string_view name = traitsOf(kind_).name;
   if (is(TypeKind::Decimal)) return fmt::format("decimal({},{})", precision(), scale());
   if (isInterval()) {
     if (first_ == second_) return fmt::format("interval {}", nameOf(firstUnit()));

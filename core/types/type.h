@@ -7,35 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/types/type_traits.h"
+
 namespace osmia::engine {
-
-/// The numbers are stored in warehouses, so they never change.
-enum class TypeKind : uint8_t {
-  Null = 0,  ///< The type of a bare NULL, which Spark calls void.
-  Boolean = 1,
-  TinyInt = 2,
-  SmallInt = 3,
-  Int = 4,
-  BigInt = 5,
-  Float = 6,
-  Double = 7,
-  Decimal = 8,  ///< An unscaled integer: 64 bits up to 18 digits, else 128.
-  String = 9,
-  Binary = 10,
-  Date = 11,               ///< Days since 1970-01-01.
-  Timestamp = 12,          ///< Microseconds since 1970-01-01 00:00:00 UTC.
-  YearMonthInterval = 13,  ///< Months, in 32 bits.
-  DayTimeInterval = 14,    ///< Microseconds.
-  Array = 15,
-  Map = 16,
-  Struct = 17,
-};
-
-/// How a vector holds one value. BOOLEAN is an Int8 of 0 or 1; ARRAY and MAP are both a List.
-enum class PhysicalType : uint8_t { Int8, Int16, Int32, Int64, Int128, Float, Double, String, List, Struct };
-
-/// The units that an interval type spans, as in INTERVAL DAY TO HOUR.
-enum class IntervalUnit : uint8_t { Year, Month, Day, Hour, Minute, Second };
 
 struct Field;
 
@@ -58,16 +32,20 @@ class Type {
   TypeKind kind() const { return kind_; }
   PhysicalType physical() const { return physical_; }
   /// The bytes that a flat vector spends on each row; 0 for a STRUCT.
-  size_t width() const;
+  size_t width() const { return layout_.width; }
 
   bool is(TypeKind kind) const { return kind_ == kind; }
-  bool isInteger() const { return kind_ >= TypeKind::TinyInt && kind_ <= TypeKind::BigInt; }
-  bool isFloatingPoint() const { return is(TypeKind::Float) || is(TypeKind::Double); }
-  bool isNumeric() const { return kind_ >= TypeKind::TinyInt && kind_ <= TypeKind::Decimal; }
-  bool isInterval() const { return is(TypeKind::YearMonthInterval) || is(TypeKind::DayTimeInterval); }
-  bool isNested() const { return kind_ >= TypeKind::Array; }
+  bool isInteger() const { return family_ == TypeFamily::Integer; }
+  bool isFloatingPoint() const { return family_ == TypeFamily::FloatingPoint; }
+  bool isNumeric() const { return isInteger() || isFloatingPoint() || family_ == TypeFamily::Decimal; }
+  bool isDatetime() const { return family_ == TypeFamily::Datetime; }
+  bool isInterval() const { return family_ == TypeFamily::Interval; }
+  bool isNested() const { return family_ == TypeFamily::Nested; }
+  /// Whether a value is just its width() bytes: true of all that is held as a number, false of strings and nested
+  /// types.
+  bool isFixedWidth() const { return layout_.isFixedWidth; }
   /// Whether a value is held as an integer of at most 64 bits, which also orders it.
-  bool isHeldAsInteger() const { return physical_ <= PhysicalType::Int64; }
+  bool isHeldAsInteger() const { return layout_.isWordInteger; }
   /// False if a MAP is anywhere inside.
   bool isOrderable() const;
 
@@ -88,7 +66,10 @@ class Type {
 
  private:
   TypeKind kind_ = TypeKind::Null;
-  PhysicalType physical_ = PhysicalType::Int8;
+  // Copies of the traits, which loops ask for.
+  TypeFamily family_ = traitsOf(TypeKind::Null).family;
+  PhysicalType physical_ = traitsOf(TypeKind::Null).physical;
+  PhysicalTraits layout_ = traitsOf(traitsOf(TypeKind::Null).physical);
   uint8_t first_ = 0;
   uint8_t second_ = 0;
   std::shared_ptr<const std::vector<Field>> fields_;

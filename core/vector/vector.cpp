@@ -49,7 +49,7 @@ uint8_t* Vector::mutableNulls() {
 size_t Vector::estimatedBytes() const {
   constexpr size_t kSampleRows = 32;
   size_t bytes = size_ * (type_.width() + (mayHaveNulls() ? 1 : 0));
-  if (size_ == 0 || type_.physical() < PhysicalType::String) return bytes;
+  if (size_ == 0 || type_.isFixedWidth()) return bytes;
 
   size_t bytesPerChildRow = 0;
   for (const VectorPtr& child : children())

@@ -68,6 +68,8 @@ class Vector {
   const std::vector<VectorPtr>& children() const { return stored().children_; }
   /// An estimate of the memory that the rows would take in a flat vector of their own.
   size_t estimatedBytes() const;
+  /// Whether the invariants above hold. It reads the rows, so it belongs in an OSMIA_DCHECK.
+  bool isValid() const;
 
   // For a flat vector.
 
@@ -141,6 +143,8 @@ struct Batch {
   size_t rowCount = 0;
 
   size_t estimatedBytes() const;
+  /// Whether every column is there, is valid and has rowCount rows. For an OSMIA_DCHECK.
+  bool isValid() const;
 };
 
 }  // namespace osmia::engine

@@ -40,9 +40,11 @@ class SieveKernel final : public Kernel {
 
 ExprPtr sieveCondition(const ExprPtr& key, const std::shared_ptr<const KeySieve>& sieve, PlanContext& plans) {
   const KernelFactory makeKernel = [sieve] { return std::make_unique<SieveKernel>(sieve); };
-  return Expr::call(
-      {fmt::format("{}{}", kJoinFilterPrefix, plans.newId()), {.nulls = NullHandling::Custom}, makeKernel},
-      TypeKind::Boolean, {key});
+  return Expr::call({fmt::format("join_filter_{}", plans.newId()),
+                     {.nulls = NullHandling::Custom, .mayFail = false},
+                     makeKernel,
+                     FunctionId::JoinFilter},
+                    TypeKind::Boolean, {key});
 }
 
 Exprs rangeConditions(const ExprPtr& key, const Vector& values, const PlanContext& plans) {

@@ -30,16 +30,19 @@ BoundAggregate bindCombinedBits(CallSite& site) {
 
 void registerBitAggregates(FunctionRegistry& registry) {
   registry.addAggregate({.name = "bit_and",
+                         .isOrderSensitive = false,
                          .parameters = "n",
                          .summary = "The bits that are set in all of the integers; NULL for none.",
                          .examples = {{"bit_and(n) FROM VALUES (12), (10) AS t(n)", "8"}}},
                         anyArguments(1), bindCombinedBits<std::bit_and<>>);
   registry.addAggregate({.name = "bit_or",
+                         .isOrderSensitive = false,
                          .parameters = "n",
                          .summary = "The bits that are set in any of the integers; NULL for none.",
                          .examples = {{"bit_or(n) FROM VALUES (12), (10) AS t(n)", "14"}}},
                         anyArguments(1), bindCombinedBits<std::bit_or<>>);
   registry.addAggregate({.name = "bit_xor",
+                         .isOrderSensitive = false,
                          .parameters = "n",
                          .summary = "The bits that are set in an odd number of the integers; NULL for none.",
                          .examples = {{"bit_xor(n) FROM VALUES (12), (10) AS t(n)", "6"}}},

@@ -84,11 +84,14 @@ ExprPtr trueOrNull(const ExprPtr& condition) {
 
 void registerCountAggregates(FunctionRegistry& registry) {
   registry.addAggregate({.name = "count",
+                         .id = FunctionId::Count,
+                         .isOrderSensitive = false,
                          .parameters = "* | value, ...",
                          .summary = "The number of rows, or of those in which none of the values is NULL.",
                          .examples = {{"count(*), count(n) FROM VALUES (1), (NULL), (3) AS t(n)", "3\t2"}}},
                         anyArguments(0, Signature::kAny), [](CallSite& site) { return countOf(site.arguments()); });
   registry.addAggregate({.name = "count_if",
+                         .isOrderSensitive = false,
                          .parameters = "condition",
                          .summary = "The number of rows for which the condition is true.",
                          .examples = {{"count_if(n > 1) FROM VALUES (1), (2), (3) AS t(n)", "2"}}},

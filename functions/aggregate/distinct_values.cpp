@@ -180,6 +180,7 @@ void registerDistinctValueAggregates(FunctionRegistry& registry) {
                         anyArguments(1), bindCollectSet);
   registry.addAggregate(
       {.name = "group_concat_distinct",
+       .isOrderSensitive = false,
        .aliases = {"combaincity", "group_dinstict_func"},
        .classNames = {"day6.test1.day9.MyUDAT_cityCombain"},
        .parameters = "text",

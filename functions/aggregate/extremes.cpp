@@ -150,6 +150,7 @@ AggregateBinder positionBinder(Choice ofAllRows, Choice ofRowsNotNull) {
 
 void registerPositionAggregates(FunctionRegistry& registry) {
   registry.addAggregate({.name = "first",
+                         .id = FunctionId::First,
                          .aliases = {"first_value"},
                          .parameters = "value[, ignore_nulls]",
                          .summary = "The value in the first row, or the first that is not NULL. Only a window puts "
@@ -157,6 +158,7 @@ void registerPositionAggregates(FunctionRegistry& registry) {
                          .examples = {{"first(n), first(n, true) FROM VALUES (NULL), (5), (7) AS t(n)", "NULL\t5"}}},
                         anyArguments(1, 2), positionBinder(Choice::First, Choice::FirstNotNull));
   registry.addAggregate({.name = "last",
+                         .id = FunctionId::Last,
                          .aliases = {"last_value"},
                          .parameters = "value[, ignore_nulls]",
                          .summary = "The value in the last row, or the last that is not NULL. Only a window puts the "
@@ -174,11 +176,13 @@ void registerPositionAggregates(FunctionRegistry& registry) {
 
 void registerExtremeAggregates(FunctionRegistry& registry) {
   registry.addAggregate({.name = "min",
+                         .isOrderSensitive = false,
                          .parameters = "value",
                          .summary = "The least value; NULL for none.",
                          .examples = {{"min(n) FROM VALUES (3), (NULL), (2) AS t(n)", "2"}}},
                         anyArguments(1), extremeBinder(Choice::Least));
   registry.addAggregate({.name = "max",
+                         .isOrderSensitive = false,
                          .parameters = "value",
                          .summary = "The greatest value; NULL for none. NaN is greater than any other number.",
                          .examples = {{"max(s) FROM VALUES ('10'), ('9') AS t(s)", "9"}}},
@@ -194,12 +198,14 @@ void registerExtremeAggregates(FunctionRegistry& registry) {
                          .examples = {{"max_by(s, n) FROM VALUES ('a', 9), ('b', 2) AS t(s, n)", "a"}}},
                         anyArguments(2), extremeBinder(Choice::Greatest));
   registry.addAggregate({.name = "bool_and",
+                         .isOrderSensitive = false,
                          .aliases = {"every"},
                          .parameters = "condition",
                          .summary = "Whether all values that are not NULL are true; NULL for none.",
                          .examples = {{"bool_and(n > 1) FROM VALUES (1), (2) AS t(n)", "false"}}},
                         {{TypeKind::Boolean}}, extremeBinder(Choice::Least));
   registry.addAggregate({.name = "bool_or",
+                         .isOrderSensitive = false,
                          .aliases = {"some", "any"},
                          .parameters = "condition",
                          .summary = "Whether any value is true; NULL if all are NULL.",

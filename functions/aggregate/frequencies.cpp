@@ -202,6 +202,7 @@ BoundAggregate bindMode(CallSite& site) {
 
 void registerFrequencyAggregates(FunctionRegistry& registry) {
   registry.addAggregate({.name = "approx_count_distinct",
+                         .isOrderSensitive = false,
                          .parameters = "value[, relative_error]",
                          .summary = "An estimate of the number of distinct values, in little memory. Its standard "
                                     "error is 0.05 by default, and may be set from 0.001 to 0.39.",
@@ -215,6 +216,7 @@ void registerFrequencyAggregates(FunctionRegistry& registry) {
                                        R"([{"x":2,"y":2.0},{"x":20,"y":1.0}])"}}},
                         anyArguments(2), bindHistogram);
   registry.addAggregate({.name = "mode",
+                         .isOrderSensitive = false,
                          .parameters = "value[, deterministic]",
                          .summary = "The most frequent value. Of several it is the least, whatever the second "
                                     "argument says.",

@@ -184,18 +184,21 @@ BoundAggregate bindApproximate(CallSite& site) {
 void registerPercentileAggregates(FunctionRegistry& registry) {
   registry.addAggregate(
       {.name = "percentile",
+       .isOrderSensitive = false,
        .parameters = "x, percentage[, frequency]",
        .summary = "The exact percentile for a percentage from 0 to 1, or for each of an array of them, interpolated "
                   "between neighbouring values. A row counts as often as its frequency says.",
        .examples = {{"percentile(n, array(0.25, 0.5)) FROM VALUES (0), (10) AS t(n)", "[2.5,5.0]"}}},
       anyArguments(2, 3), [](CallSite& site) { return bindExact(site, readPercentages(site)); });
   registry.addAggregate({.name = "median",
+                         .isOrderSensitive = false,
                          .parameters = "x",
                          .summary = "The middle value, or the mean of the two in the middle.",
                          .examples = {{"median(n) FROM VALUES (1), (2), (4), (9) AS t(n)", "3.0"}}},
                         anyArguments(1), bindMedian);
   registry.addAggregate(
       {.name = "percentile_approx",
+       .isOrderSensitive = false,
        .aliases = {"approx_percentile"},
        .parameters = "x, percentage[, accuracy]",
        .summary = "One of the values, close to the percentile for a percentage or for each of an array of them. Its "

@@ -111,6 +111,7 @@ void addStatistic(FunctionRegistry& registry, std::vector<std::string> names, co
   const char* exampleInput =
       kTakesPairs ? "(y, x) FROM VALUES (1, 0), (3, 1), (5, 2) AS t(y, x)" : "(x) FROM VALUES (1), (3), (5) AS t(x)";
   registry.addAggregate({.name = names[0],
+                         .isOrderSensitive = false,
                          .aliases = {names.begin() + 1, names.end()},
                          .parameters = kTakesPairs ? "y, x" : "x",
                          .summary = summary,
@@ -201,6 +202,7 @@ void registerStatisticalAggregates(FunctionRegistry& registry) {
   registerSpreads(registry);
   registerJointSpreads(registry);
   registry.addAggregate({.name = "regr_count",
+                         .isOrderSensitive = false,
                          .parameters = "y, x",
                          .summary = "The number of rows in which neither is NULL. The other functions of y and x "
                                     "look only at these rows.",
@@ -208,11 +210,13 @@ void registerStatisticalAggregates(FunctionRegistry& registry) {
                         {{TypeKind::Double, TypeKind::Double}},
                         [](CallSite& site) { return bindAggregateCall("count", site.arguments(), site.context()); });
   registry.addAggregate({.name = "regr_avgx",
+                         .isOrderSensitive = false,
                          .parameters = "y, x",
                          .summary = "The mean of x over the rows in which neither is NULL.",
                          .examples = {{"regr_avgx(y, x) FROM VALUES (1, 2), (NULL, 4) AS t(y, x)", "2.0"}}},
                         anyArguments(2), pairedMeanBinder(1));
   registry.addAggregate({.name = "regr_avgy",
+                         .isOrderSensitive = false,
                          .parameters = "y, x",
                          .summary = "The mean of y over the rows in which neither is NULL.",
                          .examples = {{"regr_avgy(y, x) FROM VALUES (1, 2), (3, NULL) AS t(y, x)", "1.0"}}},

@@ -194,17 +194,20 @@ BoundAggregate bindAverageAsDouble(CallSite& site) {
 
 void registerSumAggregates(FunctionRegistry& registry) {
   registry.addAggregate({.name = "sum",
+                         .isOrderSensitive = false,
                          .parameters = "x",
                          .summary = "The sum; NULL for no values. Integers give a BIGINT, which wraps around, and a "
                                     "DECIMAL gains ten digits.",
                          .examples = {{"sum(n) FROM VALUES (1), (2), (NULL) AS t(n)", "3"}}},
                         anyArguments(1), bindSum);
   registry.addAggregate({.name = "try_sum",
+                         .isOrderSensitive = false,
                          .parameters = "x",
                          .summary = "As sum, but NULL where a BIGINT would wrap around.",
                          .examples = {{"try_sum(n) FROM VALUES (9223372036854775807L), (1L) AS t(n)", "NULL"}}},
                         anyArguments(1), bindTrySum);
   registry.addAggregate({.name = "avg",
+                         .isOrderSensitive = false,
                          .aliases = {"mean", "try_avg"},
                          .parameters = "x",
                          .summary = "The mean; NULL for no values. A DECIMAL gains four places, and other numbers "
@@ -212,6 +215,7 @@ void registerSumAggregates(FunctionRegistry& registry) {
                          .examples = {{"avg(n) FROM VALUES (1), (2), (NULL) AS t(n)", "1.5"}}},
                         anyArguments(1), bindAverage);
   registry.addAggregate({.name = "avg_num",
+                         .isOrderSensitive = false,
                          .classNames = {"udaf.AvgNum"},
                          .parameters = "x",
                          .summary = "The mean as a DOUBLE, whatever the type of the numbers; NULL for no values.",

@@ -207,7 +207,7 @@ void refuseLostIntervals(const Vector& values, const Vector& converted, const Ti
   }
 }
 
-ExprPtr makeCastCall(std::string name, const ExprPtr& value, const Type& type, CastMode mode) {
+ExprPtr makeCastCall(std::string name, FunctionId id, const ExprPtr& value, const Type& type, CastMode mode) {
   if (value->type() == type) return value;
   requireCastable(value->type(), type);
   KernelFactory makeKernel = kernelOf([type, mode](const Arguments& arguments) {
@@ -218,17 +218,17 @@ ExprPtr makeCastCall(std::string name, const ExprPtr& value, const Type& type, C
     return converted;
   });
   if (isDateOrTimestamp(type) && isConstantNamedDay(*value)) makeKernel = namedDayKernel(type);
-  return Expr::call({std::move(name), {.nulls = NullHandling::Propagated}, std::move(makeKernel)}, type, {value});
+  return Expr::call({std::move(name), {.nulls = NullHandling::Propagated}, std::move(makeKernel), id}, type, {value});
 }
 
 }  // namespace
 
 ExprPtr makeCast(const ExprPtr& value, const Type& type) {
-  return makeCastCall("cast", value, type, CastMode::Lenient);
+  return makeCastCall("cast", FunctionId::Cast, value, type, CastMode::Lenient);
 }
 
 ExprPtr makeTryCast(const ExprPtr& value, const Type& type) {
-  return makeCastCall("try_cast", value, type, CastMode::Strict);
+  return makeCastCall("try_cast", FunctionId::TryCast, value, type, CastMode::Strict);
 }
 
 VectorPtr castVector(const VectorPtr& values, const Type& type, const StatementContext& context) {

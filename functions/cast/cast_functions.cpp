@@ -16,11 +16,13 @@ void addShorthand(FunctionRegistry& registry, const char* name, const Type& type
 
 void registerCastFunctions(FunctionRegistry& registry) {
   registry.addSyntax({.name = "cast",
+                      .id = FunctionId::Cast,
                       .parameters = "value AS type",
                       .summary = "The value as another type. Text that does not read as one, and a number too large "
                                  "for a DECIMAL, give NULL; an integer wraps.",
                       .examples = {{"cast('42.9' AS INT)", "42"}, {"cast(300 AS TINYINT)", "44"}}});
   registry.addSyntax({.name = "try_cast",
+                      .id = FunctionId::TryCast,
                       .parameters = "value AS type",
                       .summary = "As CAST, but NULL for a number that does not fit, and for text with a fraction as "
                                  "an integer.",

@@ -103,12 +103,13 @@ ExprPtr makeFieldAccess(const ExprPtr& value, size_t field) {
     if (!isArray) return structField(arguments.vectors[0], field);
     return replaceChildren(arguments.vectors[0], type, {structField(arguments[0].child(0), field)});
   };
-  return Expr::call({".", {.nulls = NullHandling::Propagated}, kernelOf(access)}, type,
+  return Expr::call({".", {.nulls = NullHandling::Propagated}, kernelOf(access), FunctionId::GetField}, type,
                     {value, Expr::literal(Value::integer(field))});
 }
 
 ExprPtr makeKeyAccess(const ExprPtr& map, std::string_view key) {
-  return Expr::call({"[]", {}, kernelOf(valuesByKey)}, map->type().child(1), {map, Expr::literal(Value::string(key))});
+  return Expr::call({"[]", {}, kernelOf(valuesByKey), FunctionId::Subscript}, map->type().child(1),
+                    {map, Expr::literal(Value::string(key))});
 }
 
 ExprPtr makeStruct(const std::vector<std::string>& names, const Exprs& values) {
@@ -118,11 +119,12 @@ ExprPtr makeStruct(const std::vector<std::string>& names, const Exprs& values) {
   const auto make = [type](const Arguments& arguments) -> VectorPtr {
     return Vector::flat(type, arguments.rowCount, {}, {}, {arguments.vectors.begin(), arguments.vectors.end()});
   };
-  return Expr::call({"struct", kSeesNulls, kernelOf(make)}, type, values);
+  return Expr::call({"struct", kSeesNulls, kernelOf(make), FunctionId::MakeStruct}, type, values);
 }
 
 void registerAccessFunctions(FunctionRegistry& registry) {
   registry.addScalar({.name = "struct",
+                      .id = FunctionId::MakeStruct,
                       .parameters = "value, ...",
                       .summary = "A struct of the values. A field is named after its column or alias, or else col1, "
                                  "col2 and so on.",
@@ -134,6 +136,7 @@ void registerAccessFunctions(FunctionRegistry& registry) {
                       .examples = {{"named_struct('id', 1, 'tag', 'a')", R"({"id":1,"tag":"a"})"}}},
                      anyArguments(0, Signature::kAny), bindNamedStruct);
   registry.addScalar({.name = "[]",
+                      .id = FunctionId::Subscript,
                       .parameters = "collection, index",
                       .summary = "An array's element, counted from 0, or a map's value for a key; NULL for none.",
                       .examples = {{"array(7, 8)[1]", "8"}, {"map('a', 1)['b']", "NULL"}}},

@@ -38,20 +38,21 @@ ExprPtr dispatchInterval(const Type& type, const Action& action) {
 }
 
 /// `+` for try_add, and so on.
-std::string_view operatorOf(const CallSite& site) {
-  constexpr std::pair<std::string_view, std::string_view> kTried[] = {
-      {"try_add", "+"}, {"try_subtract", "-"}, {"try_multiply", "*"}, {"try_divide", "/"}};
-  for (const auto& [function, symbol] : kTried) {
-    if (site.name() == function) return symbol;
+FunctionId operatorOf(const CallSite& site) {
+  switch (site.id()) {
+    case FunctionId::TryAdd: return FunctionId::Add;
+    case FunctionId::TrySubtract: return FunctionId::Subtract;
+    case FunctionId::TryMultiply: return FunctionId::Multiply;
+    case FunctionId::TryDivide: return FunctionId::Divide;
+    default: return site.id();
   }
-  return site.name();
 }
 
 /// Unlike integers, intervals never wrap in Spark. An operator fails where there is no result, and a try_ function
 /// gives NULL.
 class AmountCheck {
  public:
-  explicit AmountCheck(const CallSite& site) : givesNull_(site.name().starts_with("try_")) {}
+  explicit AmountCheck(const CallSite& site) : givesNull_(operatorOf(site) != site.id()) {}
 
   template <typename T>
   std::optional<T> exact(Int128 amount) const {
@@ -90,7 +91,7 @@ ExprPtr bindNegation(CallSite& site) {
 
 /// An interval times, or divided by, a number, rounded half up to a month or a microsecond.
 ExprPtr bindScaling(CallSite& site) {
-  const bool divides = operatorOf(site) == "/";
+  const bool divides = operatorOf(site) == FunctionId::Divide;
   const bool isSwapped = !divides && site.type(1).isInterval();
   const Type interval = site.type(isSwapped ? 1 : 0);
   const Type number = site.type(isSwapped ? 0 : 1);
@@ -205,10 +206,11 @@ ExprPtr bindSumOrDifference(CallSite& site, int sign) {
 
 ExprPtr bindDateArithmetic(CallSite& site) {
   if (std::ranges::none_of(typesOf(site.arguments()), isTemporal)) return nullptr;
-  if (site.size() == 1) return site.name() == "+" ? site[0] : bindNegation(site);
-  const std::string_view symbol = operatorOf(site);
-  if (symbol == "+" || symbol == "-") return bindSumOrDifference(site, symbol == "+" ? 1 : -1);
-  if (symbol == "*" || symbol == "/") return bindScaling(site);
+  if (site.size() == 1) return site.id() == FunctionId::Add ? site[0] : bindNegation(site);
+  const FunctionId operation = operatorOf(site);
+  if (operation == FunctionId::Add || operation == FunctionId::Subtract)
+    return bindSumOrDifference(site, operation == FunctionId::Add ? 1 : -1);
+  if (operation == FunctionId::Multiply || operation == FunctionId::Divide) return bindScaling(site);
   failOperands(site);
 }
 

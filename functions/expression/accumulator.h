@@ -43,6 +43,10 @@ struct BoundAggregate {
   std::function<std::unique_ptr<Accumulator>()> makeAccumulator;
   /// Whether repeated rows change nothing, as for max and collect_set, so that DISTINCT can be dropped.
   bool ignoresDuplicates = false;
+  /// Whether the order of the rows shows in the result, as for collect_list and first, so that rows which have an
+  /// order must be added and merged in it. The rounding of a floating-point sum does not count.
+  bool isOrderSensitive = true;
+  FunctionId id = FunctionId::Other;
 };
 
 }  // namespace osmia::engine

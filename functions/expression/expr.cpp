@@ -45,11 +45,13 @@ ExprPtr Expr::seal(Expr expr) {
   expr.hash_ =
       combineHashes(static_cast<uint64_t>(expr.kind_) << 8 | static_cast<uint64_t>(expr.type_.kind()), expr.id_);
   expr.deterministic_ = !expr.function_ || expr.function_->traits.deterministic;
+  expr.mayFail_ = expr.function_ && expr.function_->traits.mayFail;
   if (expr.value_) expr.hash_ = combineHashes(expr.hash_, hashRow(*expr.value_->vector(), 0));
   if (expr.function_) expr.hash_ = combineHashes(expr.hash_, hashBytes(expr.function_->name));
   for (const ExprPtr& operand : expr.operands_) {
     expr.hash_ = combineHashes(expr.hash_, operand->hash_);
     expr.deterministic_ &= operand->deterministic_;
+    expr.mayFail_ |= operand->mayFail_;
   }
   return std::make_shared<const Expr>(std::move(expr));
 }
@@ -120,7 +122,7 @@ bool Expr::operator==(const Expr& other) const {
   if (this == &other) return true;
   if (hash_ != other.hash_ || kind_ != other.kind_ || id_ != other.id_ || type_ != other.type_) return false;
   if (value_ && !sameLiteral(*value_, *other.value_)) return false;
-  if (function_ && function_->name != other.function_->name) return false;
+  if (function_ && !function_->isSameFunction(*other.function_)) return false;
   return parameters_ == other.parameters_ && std::ranges::equal(operands_, other.operands_, SameExpr());
 }
 

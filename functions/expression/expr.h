@@ -50,7 +50,7 @@ class Expr {
 
   ExprKind kind() const { return kind_; }
   bool is(ExprKind kind) const { return kind_ == kind; }
-  bool isCall(std::string_view name) const { return function_ && function_->name == name; }
+  bool isCall(FunctionId id) const { return function_ && function_->id == id; }
   const Type& type() const { return type_; }
   const Exprs& operands() const { return operands_; }
   const ExprPtr& operand(size_t index) const { return operands_[index]; }
@@ -61,7 +61,9 @@ class Expr {
   const BoundFunction& function() const { return *function_; }
   const std::vector<ColumnId>& parameters() const { return parameters_; }
 
+  /// These two take in every call in the expression.
   bool isDeterministic() const { return deterministic_; }
+  bool mayFail() const { return mayFail_; }
   size_t hash() const { return hash_; }
   bool operator==(const Expr& other) const;
 
@@ -79,6 +81,7 @@ class Expr {
   std::shared_ptr<const BoundFunction> function_;
   std::vector<ColumnId> parameters_;
   bool deterministic_ = true;
+  bool mayFail_ = false;
   size_t hash_ = 0;
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/runtime/statement_context.h"
 #include "core/vector/vector.h"
+#include "functions/expression/function_id.h"
 
 // The general form of a scalar function, once its argument types are known.
 
@@ -54,18 +55,25 @@ enum class NullHandling : uint8_t {
   Custom,      ///< The kernel sees every row, and may answer anything.
 };
 
+/// What holds for one call, as its bind step knows it from the types and the settings.
 struct FunctionTraits {
   NullHandling nulls = NullHandling::Skipped;
   /// Whether equal arguments give equal results within a statement. Such calls are folded, shared and run once per
   /// dictionary entry.
   bool deterministic = true;
+  /// Whether some arguments end the statement with an error. Such a call must not run before a condition that guards
+  /// it.
+  bool mayFail = true;
 };
 
-/// Two calls with the same name, arguments and result type are taken to be the same call.
+/// Two calls with the same id, name, arguments and result type are taken to be the same call.
 struct BoundFunction {
   std::string name;
   FunctionTraits traits;
   KernelFactory makeKernel;
+  FunctionId id = FunctionId::Other;
+
+  bool isSameFunction(const BoundFunction& other) const { return id == other.id && name == other.name; }
 };
 
 /// Makes kernels from a callable `VectorPtr(const Arguments&)`. Each thread gets its own copy of the callable, so

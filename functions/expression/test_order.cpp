@@ -5,14 +5,11 @@
 namespace osmia::engine {
 
 bool isPlainTest(const Expr& condition) {
-  constexpr std::string_view kNames[] = {"=",  "<>",       "<",      "<=",       ">", ">=", "between_constants",
-                                         "in", "in_array", "isnull", "isnotnull"};
   if (!condition.is(ExprKind::Call)) return false;
   const auto isAtHand = [](const ExprPtr& value) {
     return value->is(ExprKind::Column) || value->is(ExprKind::Literal);
   };
-  const std::string& name = condition.function().name;
-  return (std::ranges::find(kNames, name) != std::end(kNames) || name.starts_with(kJoinFilterPrefix)) &&
+  return propertiesOf(condition.function().id).isCheapTest && !condition.mayFail() &&
          std::ranges::all_of(condition.operands(), isAtHand);
 }
 

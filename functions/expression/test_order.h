@@ -4,9 +4,6 @@
 
 namespace osmia::engine {
 
-/// The conditions that a join makes of its keys are calls whose names start so.
-inline constexpr std::string_view kJoinFilterPrefix = "join_filter_";
-
 /// Whether a condition is a cheap test of columns and constants that cannot fail, so that it may run at any time.
 bool isPlainTest(const Expr& condition);
 

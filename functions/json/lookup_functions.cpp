@@ -8,16 +8,16 @@
 namespace osmia::engine {
 namespace {
 
-constexpr std::string_view kByPath = "get_json_object";
-constexpr std::string_view kByKey = "json_tuple_field";
+constexpr FunctionId kByPath = FunctionId::JsonPathLookup;
+constexpr FunctionId kByKey = FunctionId::JsonKeyLookup;
 
-std::optional<JsonPath> toPath(std::string_view lookup, std::string_view text) {
+std::optional<JsonPath> toPath(FunctionId lookup, std::string_view text) {
   if (lookup == kByPath) return parseJsonPath(text);
   return JsonPath{{.kind = JsonStep::Kind::LastKey, .key = std::string(text)}};
 }
 
 /// Nothing unless the path or key is a constant that can match.
-std::optional<JsonPath> constantPath(std::string_view lookup, const Expr& text) {
+std::optional<JsonPath> constantPath(FunctionId lookup, const Expr& text) {
   if (text.value() == nullptr || text.value()->isNull()) return std::nullopt;
   return toPath(lookup, text.value()->asString());
 }
@@ -44,7 +44,7 @@ KernelFactory extractionOf(std::vector<JsonPath> paths, const Type& result) {
 
 /// For a path or key that varies by row.
 struct VaryingLookup {
-  std::string_view lookup;
+  FunctionId lookup;
   JsonParser parser;
   std::optional<std::string> lastText;
   std::optional<JsonPath> lastPath;
@@ -60,9 +60,9 @@ struct VaryingLookup {
   }
 };
 
-ExprPtr makeLookup(std::string_view lookup, const ExprPtr& document, const ExprPtr& text) {
+ExprPtr makeLookup(FunctionId lookup, const ExprPtr& document, const ExprPtr& text) {
   const Type string = TypeKind::String;
-  BoundFunction function{.name = std::string(lookup)};
+  BoundFunction function{.name = lookup == kByPath ? "get_json_object" : "json_tuple_field", .id = lookup};
   if (std::optional<JsonPath> path = constantPath(lookup, *text)) {
     function.traits.nulls = NullHandling::Propagated;
     function.makeKernel = extractionOf({std::move(*path)}, string);
@@ -86,7 +86,7 @@ BoundGenerator bindJsonTuple(CallSite& site) {
 
 bool isJsonLookup(const Expr& expr) {
   if (!(expr.isCall(kByPath) || expr.isCall(kByKey)) || expr.operands().size() != 2) return false;
-  return expr.operand(1)->type().is(TypeKind::String) && constantPath(expr.function().name, *expr.operand(1));
+  return expr.operand(1)->type().is(TypeKind::String) && constantPath(expr.function().id, *expr.operand(1));
 }
 
 ExprPtr makeSharedJsonPass(const ExprPtr& document, const Exprs& lookups) {
@@ -94,7 +94,7 @@ ExprPtr makeSharedJsonPass(const ExprPtr& document, const Exprs& lookups) {
   Schema fields;
   Exprs operands{document};
   for (const ExprPtr& lookup : lookups) {
-    paths.push_back(*constantPath(lookup->function().name, *lookup->operand(1)));
+    paths.push_back(*constantPath(lookup->function().id, *lookup->operand(1)));
     // Calls are told apart by their operands and type, and `$.a` is both a path and a key.
     fields.push_back({fmt::format("{}{}", lookup->isCall(kByPath) ? "path" : "key", fields.size()), TypeKind::String});
     operands.push_back(lookup->operand(1));
@@ -106,7 +106,7 @@ ExprPtr makeSharedJsonPass(const ExprPtr& document, const Exprs& lookups) {
 
 void registerJsonLookupFunctions(FunctionRegistry& registry) {
   registry.addScalar(
-      {.name = std::string(kByPath),
+      {.name = "get_json_object",
        .parameters = "json, path",
        .summary =
            "The value at a path such as `$.a.b`, `$['a'][0]` or `$.a[*].b`, as text; NULL if there is none or the "

@@ -179,11 +179,13 @@ void registerConditionalFunctions(FunctionRegistry& registry) {
                       .examples = {{"nanvl(sqrt(-1), 0)", "0.0"}}},
                      anyArguments(2), bindNanvl);
   registry.addScalar({.name = "greatest",
+                      .id = FunctionId::Greatest,
                       .parameters = "a, b, ...",
                       .summary = "The greatest of the values that are not NULL.",
                       .examples = {{"greatest(3, NULL, 7)", "7"}}},
                      anyArguments(2, Signature::kAny), extremeBinder(true));
   registry.addScalar({.name = "least",
+                      .id = FunctionId::Least,
                       .parameters = "a, b, ...",
                       .summary = "The least of the values that are not NULL.",
                       .examples = {{"least('pear', 'fig')", "fig"}}},

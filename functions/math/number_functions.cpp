@@ -30,7 +30,7 @@ ExprPtr bindAbs(CallSite& site) {
 /// An interval as its number of months or microseconds, and anything else as it is.
 ExprPtr intervalAsNumber(const CallSite& site, size_t index) {
   if (!site.type(index).isInterval()) return site[index];
-  const CallSite inner("interval_length", {{.value = site[index]}}, site.context());
+  const CallSite inner("interval_length", FunctionId::Other, {{.value = site[index]}}, site.context());
   return callOnValues(inner, TypeKind::Double, [](const Vector& input, Vector& result) {
     dispatchInteger(input.type(), [&]<typename T>() { mapValues<T, double>(input, result, std::identity()); });
   });
@@ -89,20 +89,30 @@ void registerTryFunctions(FunctionRegistry& registry) {
     registry.addScalar(std::move(description), anyArguments(2), std::move(bind));
   };
   add({.name = "try_add",
+       .id = FunctionId::TryAdd,
        .summary = "a + b, or NULL where an integer would wrap around.",
        .examples = {{"try_add(1, 2)", "3"}, {"try_add(2147483647, 1)", "NULL"}}},
       withoutWrapping("+"));
   add({.name = "try_subtract",
+       .id = FunctionId::TrySubtract,
        .summary = "a - b, or NULL where an integer would wrap around.",
        .examples = {{"try_subtract(-2147483647, 2)", "NULL"}}},
       withoutWrapping("-"));
   add({.name = "try_multiply",
+       .id = FunctionId::TryMultiply,
        .summary = "a * b, or NULL where an integer would wrap around.",
        .examples = {{"try_multiply(65536, 65536)", "NULL"}}},
       withoutWrapping("*"));
-  add({.name = "try_divide", .summary = "a / b; NULL if b is 0.", .examples = {{"try_divide(3, 2)", "1.5"}}},
+  add({.name = "try_divide",
+       .id = FunctionId::TryDivide,
+       .summary = "a / b; NULL if b is 0.",
+       .examples = {{"try_divide(3, 2)", "1.5"}}},
       bindTryDivide);
-  add({.name = "try_mod", .summary = "a % b; NULL if b is 0.", .examples = {{"try_mod(3, 0)", "NULL"}}}, sameAs("%"));
+  add({.name = "try_mod",
+       .id = FunctionId::TryRemainder,
+       .summary = "a % b; NULL if b is 0.",
+       .examples = {{"try_mod(3, 0)", "NULL"}}},
+      sameAs("%"));
 }
 
 }  // namespace
@@ -120,11 +130,13 @@ void registerNumberFunctions(FunctionRegistry& registry) {
                       .examples = {{"sign(-40)", "-1.0"}}},
                      anyArguments(1), bindSign);
   registry.addScalar({.name = "mod",
+                      .id = FunctionId::Remainder,
                       .parameters = "a, b",
                       .summary = "The remainder, with the sign of a, as `a % b`.",
                       .examples = {{"mod(-7, 3)", "-1"}}},
                      anyArguments(2), sameAs("%"));
   registry.addScalar({.name = "pmod",
+                      .id = FunctionId::PositiveRemainder,
                       .parameters = "a, b",
                       .summary = "The remainder, which is not negative if b is positive; NULL if b is 0.",
                       .examples = {{"pmod(-7, 3)", "2"}}},

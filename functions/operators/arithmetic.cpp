@@ -81,16 +81,19 @@ ExprPtr bindComplement(CallSite& site) {
 
 void registerBitwiseOperators(FunctionRegistry& registry) {
   registry.addScalar({.name = "&",
+                      .id = FunctionId::BitAnd,
                       .parameters = "a, b",
                       .summary = "The bits that are set in both integers.",
                       .examples = {{"12 & 10", "8"}}},
                      anyArguments(2), bindBitwise<std::bit_and<>>);
   registry.addScalar({.name = "|",
+                      .id = FunctionId::BitOr,
                       .parameters = "a, b",
                       .summary = "The bits that are set in either integer.",
                       .examples = {{"12 | 10", "14"}}},
                      anyArguments(2), bindBitwise<std::bit_or<>>);
   registry.addScalar({.name = "^",
+                      .id = FunctionId::BitXor,
                       .parameters = "a, b",
                       .summary = "The bits that are set in exactly one of two integers.",
                       .examples = {{"12 ^ 10", "6"}}},
@@ -130,31 +133,37 @@ ExprPtr bindArithmetic(CallSite& site, Operation operation) {
 
 void registerArithmeticOperators(FunctionRegistry& registry) {
   registry.addScalar({.name = "+",
+                      .id = FunctionId::Add,
                       .parameters = "a, b",
                       .summary = "The sum. Integers wrap around, and a DECIMAL that overflows is NULL.",
                       .examples = {{"1 + 2", "3"}, {"0.1 + 0.25", "0.35"}, {"'1' + 2", "3.0"}}},
                      anyArguments(2), onDatesOrNumbers(Operation::Add));
   registry.addScalar({.name = "-",
+                      .id = FunctionId::Subtract,
                       .parameters = "a, b",
                       .summary = "The difference. Integers wrap around, and a DECIMAL that overflows is NULL.",
                       .examples = {{"5 - 7", "-2"}}},
                      anyArguments(2), onDatesOrNumbers(Operation::Subtract));
   registry.addScalar({.name = "*",
+                      .id = FunctionId::Multiply,
                       .parameters = "a, b",
                       .summary = "The product. Integers wrap around, and a DECIMAL that overflows is NULL.",
                       .examples = {{"6 * 7", "42"}, {"1.5 * 1.5", "2.25"}}},
                      anyArguments(2), onDatesOrNumbers(Operation::Multiply));
   registry.addScalar({.name = "/",
+                      .id = FunctionId::Divide,
                       .parameters = "a, b",
                       .summary = "The quotient, as a DECIMAL for decimals and else a DOUBLE; NULL if b is 0.",
                       .examples = {{"7 / 2", "3.5"}, {"1.0 / 3", "0.333333"}, {"1 / 0", "NULL"}}},
                      anyArguments(2), onDatesOrNumbers(Operation::Divide));
   registry.addScalar({.name = "div",
+                      .id = FunctionId::IntegerDivide,
                       .parameters = "a, b",
                       .summary = "The whole part of the quotient, as a BIGINT; NULL if b is 0.",
                       .examples = {{"-7 div 2", "-3"}}},
                      anyArguments(2), bindWholeDivide);
   registry.addScalar({.name = "%",
+                      .id = FunctionId::Remainder,
                       .parameters = "a, b",
                       .summary = "The remainder, with the sign of a; NULL if b is 0.",
                       .examples = {{"-7 % 3", "-1"}}},

@@ -57,7 +57,7 @@ ScalarBinder comparisonBinder(Relation relation) {
   return [relation](CallSite& site) {
     unifyOperands(site, relation == Relation::Equal || relation == Relation::NotEqual);
     return site.call(TypeKind::Boolean, [relation] { return makeComparisonKernel(relation); },
-                     {.nulls = NullHandling::Propagated});
+                     {.nulls = NullHandling::Propagated, .mayFail = false});
   };
 }
 
@@ -73,7 +73,7 @@ bool isPlainBound(const Value* bound, const Type& type) {
 
 ExprPtr bindBetween(CallSite& site) {
   if (isPlainBound(site.constant(1), site.type(0)) && isPlainBound(site.constant(2), site.type(0))) {
-    return site.call(TypeKind::Boolean, makeBetweenKernel, {.nulls = NullHandling::Propagated});
+    return site.call(TypeKind::Boolean, makeBetweenKernel, {.nulls = NullHandling::Propagated, .mayFail = false});
   }
   return Expr::conjunction({site.invoke(">=", {site[0], site[1]}), site.invoke("<=", {site[0], site[2]})});
 }
@@ -113,7 +113,7 @@ class NullTestKernel final : public Kernel {
 ScalarBinder nullTestBinder(bool wantsNull) {
   return [wantsNull](CallSite& site) {
     return site.call(TypeKind::Boolean, [wantsNull] { return std::make_unique<NullTestKernel>(wantsNull); },
-                     {.nulls = NullHandling::Custom});
+                     {.nulls = NullHandling::Custom, .mayFail = false});
   };
 }
 
@@ -123,56 +123,73 @@ void registerRelations(FunctionRegistry& registry) {
     registry.addScalar(std::move(description), anyArguments(2), comparisonBinder(relation));
   };
   add(Relation::Equal, {.name = "=",
+                        .id = FunctionId::Equal,
                         .aliases = {"=="},
                         .summary = "Whether a equals b. A string is converted to the type of the other side, and "
                                    "NaN equals NaN.",
                         .examples = {{"'010' = 10", "true"}, {"1 = NULL", "NULL"}}});
-  add(Relation::NotEqual,
-      {.name = "<>", .aliases = {"!="}, .summary = "Whether a differs from b.", .examples = {{"1 <> 2", "true"}}});
+  add(Relation::NotEqual, {.name = "<>",
+                           .id = FunctionId::NotEqual,
+                           .aliases = {"!="},
+                           .summary = "Whether a differs from b.",
+                           .examples = {{"1 <> 2", "true"}}});
   add(Relation::Less, {.name = "<",
+                       .id = FunctionId::Less,
                        .summary = "Whether a comes before b. Strings are in byte order, and NaN is the last number.",
                        .examples = {{"'10' < '9'", "true"}}});
-  add(Relation::LessOrEqual,
-      {.name = "<=", .summary = "Whether a comes before b or equals it.", .examples = {{"2 <= 2.0", "true"}}});
-  add(Relation::Greater,
-      {.name = ">", .summary = "Whether a comes after b.", .examples = {{"array(1, 3) > array(1, 2)", "true"}}});
-  add(Relation::GreaterOrEqual,
-      {.name = ">=", .summary = "Whether a comes after b or equals it.", .examples = {{"1 >= 2", "false"}}});
+  add(Relation::LessOrEqual, {.name = "<=",
+                              .id = FunctionId::LessOrEqual,
+                              .summary = "Whether a comes before b or equals it.",
+                              .examples = {{"2 <= 2.0", "true"}}});
+  add(Relation::Greater, {.name = ">",
+                          .id = FunctionId::Greater,
+                          .summary = "Whether a comes after b.",
+                          .examples = {{"array(1, 3) > array(1, 2)", "true"}}});
+  add(Relation::GreaterOrEqual, {.name = ">=",
+                                 .id = FunctionId::GreaterOrEqual,
+                                 .summary = "Whether a comes after b or equals it.",
+                                 .examples = {{"1 >= 2", "false"}}});
 }
 
 }  // namespace
 
 ExprPtr makeNullSafeEquality(const ExprPtr& left, const ExprPtr& right) {
   OSMIA_CHECK(left->type() == right->type());
-  return Expr::call({"<=>", {.nulls = NullHandling::Custom}, makeNullSafeEqualityKernel}, TypeKind::Boolean,
-                    {left, right});
+  return Expr::call(
+      {"<=>", {.nulls = NullHandling::Custom, .mayFail = false}, makeNullSafeEqualityKernel, FunctionId::NullSafeEqual},
+      TypeKind::Boolean, {left, right});
 }
 
 void registerComparisonOperators(FunctionRegistry& registry) {
   registerRelations(registry);
   registry.addScalar({.name = "<=>",
+                      .id = FunctionId::NullSafeEqual,
                       .aliases = {"equal_null"},
                       .parameters = "a, b",
                       .summary = "Whether a equals b, where NULL equals NULL and nothing else.",
                       .examples = {{"NULL <=> NULL", "true"}, {"1 <=> NULL", "false"}}},
                      anyArguments(2), bindNullSafeEquality);
   registry.addScalar({.name = "between_constants",
+                      .id = FunctionId::BetweenConstants,
                       .parameters = "x, low, high",
                       .summary = "Whether x lies from low to high. The optimizer makes it of two comparisons with "
                                  "constants, to test both in one pass.",
                       .examples = {{"between_constants(5, 1, 5)", "true"}}},
                      anyArguments(3), bindBetween);
   registry.addScalar({.name = "not",
+                      .id = FunctionId::Not,
                       .parameters = "condition",
                       .summary = "The opposite truth value; NULL for NULL.",
                       .examples = {{"not true", "false"}}},
                      {{TypeKind::Boolean}}, bindNot);
   registry.addScalar({.name = "isnull",
+                      .id = FunctionId::IsNull,
                       .parameters = "x",
                       .summary = "Whether x is NULL, as `x IS NULL`.",
                       .examples = {{"isnull(1 / 0)", "true"}}},
                      anyArguments(1), nullTestBinder(true));
   registry.addScalar({.name = "isnotnull",
+                      .id = FunctionId::IsNotNull,
                       .parameters = "x",
                       .summary = "Whether x has a value, as `x IS NOT NULL`.",
                       .examples = {{"isnotnull('')", "true"}}},

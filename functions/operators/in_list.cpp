@@ -57,8 +57,9 @@ ExprPtr bindConstantList(const CallSite& site, const Type& type) {
   const auto set = std::make_shared<const ConstantSet>(items);
   BoundFunction function{
       .name = isLong ? "in_array" : "in",
-      .traits = {.nulls = set->holdsNull() ? NullHandling::Custom : NullHandling::Propagated},
-      .makeKernel = kernelOf([set](const Arguments& arguments) { return set->test(arguments.vectors[0]); })};
+      .traits = {.nulls = set->holdsNull() ? NullHandling::Custom : NullHandling::Propagated, .mayFail = false},
+      .makeKernel = kernelOf([set](const Arguments& arguments) { return set->test(arguments.vectors[0]); }),
+      .id = isLong ? FunctionId::InArray : FunctionId::In};
   return Expr::call(std::move(function), TypeKind::Boolean, std::move(operands));
 }
 
@@ -78,6 +79,7 @@ ExprPtr bindIn(CallSite& site) {
 
 void registerInOperator(FunctionRegistry& registry) {
   registry.addScalar({.name = "in",
+                      .id = FunctionId::In,
                       .parameters = "value, item, ...",
                       .summary = "Whether the value equals one of the items. If it equals none and there is a NULL "
                                  "among them, the answer is NULL.",

@@ -11,8 +11,9 @@
 
 namespace osmia::engine {
 
-CallSite::CallSite(std::string name, std::vector<CallArgument> arguments, const StatementContext& context)
-    : name_(std::move(name)), arguments_(std::move(arguments)), context_(context) {}
+CallSite::CallSite(std::string name, FunctionId id, std::vector<CallArgument> arguments,
+                   const StatementContext& context)
+    : name_(std::move(name)), id_(id), arguments_(std::move(arguments)), context_(context) {}
 
 const ExprPtr& CallSite::operator[](size_t index) const {
   if (!arguments_[index].value) throw SqlError("argument {} of `{}` cannot be a lambda", index + 1, name_);
@@ -79,7 +80,7 @@ void CallSite::coerceLambda(size_t index, const Type& target) {
 }
 
 ExprPtr CallSite::call(Type result, KernelFactory makeKernel, FunctionTraits traits) const {
-  return Expr::call({name_, traits, std::move(makeKernel)}, std::move(result), arguments());
+  return Expr::call({name_, traits, std::move(makeKernel), id_}, std::move(result), arguments());
 }
 
 BoundAggregate CallSite::aggregate(Type result, Type state,

@@ -18,10 +18,11 @@ struct CallArgument {
 /// to what it needs, and returns an expression: usually call(...), or any other that means the same.
 class CallSite {
  public:
-  CallSite(std::string name, std::vector<CallArgument> arguments, const StatementContext& context);
+  CallSite(std::string name, FunctionId id, std::vector<CallArgument> arguments, const StatementContext& context);
 
-  /// The function's first registered name, whichever one the query used.
+  /// The function's first registered name, whichever one the query used. It is for messages.
   const std::string& name() const { return name_; }
+  FunctionId id() const { return id_; }
   const StatementContext& context() const { return context_; }
 
   size_t size() const { return arguments_.size(); }
@@ -67,6 +68,7 @@ class CallSite {
 
  private:
   std::string name_;
+  FunctionId id_;
   std::vector<CallArgument> arguments_;
   const StatementContext& context_;
 };

@@ -132,18 +132,24 @@ std::vector<std::string> FunctionRegistry::names() const {
 }
 
 ExprPtr bindScalar(const Function& function, std::vector<CallArgument> arguments, const StatementContext& context) {
-  return foldIfConstant(
-      bindBestOverload<ScalarBinder>(function, {function.description.name, std::move(arguments), context}), context);
+  return foldIfConstant(bindBestOverload<ScalarBinder>(
+                            function, {function.description.name, function.id(), std::move(arguments), context}),
+                        context);
 }
 
 BoundAggregate bindAggregate(const Function& function, std::vector<CallArgument> arguments,
                              const StatementContext& context) {
-  return bindBestOverload<AggregateBinder>(function, {function.description.name, std::move(arguments), context});
+  BoundAggregate bound = bindBestOverload<AggregateBinder>(
+      function, {function.description.name, function.id(), std::move(arguments), context});
+  bound.id = function.id();
+  bound.isOrderSensitive = function.description.isOrderSensitive;
+  return bound;
 }
 
 BoundGenerator bindGenerator(const Function& function, std::vector<CallArgument> arguments,
                              const StatementContext& context) {
-  return bindBestOverload<GeneratorBinder>(function, {function.description.name, std::move(arguments), context});
+  return bindBestOverload<GeneratorBinder>(function,
+                                           {function.description.name, function.id(), std::move(arguments), context});
 }
 
 ExprPtr bindCall(std::string_view name, const Exprs& arguments, const StatementContext& context) {

@@ -14,9 +14,13 @@ struct FunctionExample {
   std::string result;
 };
 
-/// Feeds DESCRIBE FUNCTION, the reference page and the tests. A further overload needs only the name.
+/// Says what a function is, and feeds DESCRIBE FUNCTION, the reference page and the tests. A further overload needs
+/// only the name.
 struct FunctionDescription {
   std::string name;
+  FunctionId id = FunctionId::Other;
+  /// For an aggregate: see BoundAggregate.
+  bool isOrderSensitive = true;
   std::vector<std::string> aliases;
   /// The Java classes that CREATE FUNCTION ... AS may name it by.
   std::vector<std::string> classNames;
@@ -73,6 +77,8 @@ struct Function {
   FunctionKind kind = FunctionKind::Scalar;
   std::string family;
   std::vector<Overload> overloads;
+
+  FunctionId id() const { return description.id; }
 };
 
 using FunctionPtr = std::shared_ptr<const Function>;

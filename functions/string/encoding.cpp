@@ -156,6 +156,7 @@ void registerEncodingFunctions(FunctionRegistry& registry) {
                  {TypeKind::String, TypeKind::String}, TypeKind::Binary, recodeRows);
   addPlainScalar(registry,
                  {.name = "decode",
+                  .id = FunctionId::Decode,
                   .parameters = "bytes, encoding | value, search, result, ...[, default]",
                   .summary = "The text that bytes stand for in an encoding. With more arguments, the result that "
                              "follows the first search value equal to the value, where NULL equals NULL.",

@@ -85,6 +85,7 @@ int32_t findInSet(std::string_view item, std::string_view list) {
 
 void registerPredicates(FunctionRegistry& registry) {
   registry.addScalar({.name = "like",
+                      .id = FunctionId::Like,
                       .parameters = "text, pattern[, escape]",
                       .summary = "Whether the whole text fits a pattern in which `%` is any characters and `_` is one. "
                                  "The escape character, by default a backslash, makes either stand for itself.",

@@ -14,17 +14,23 @@ bool isBareStar(const ast::Exprs& arguments) {
   return star != nullptr && !star->qualifier;
 }
 
+bool isSubscript(const ast::Call& call) {
+  const FunctionPtr function = call.isBuiltIn ? FunctionRegistry::builtIn().find(call.name.name) : nullptr;
+  return function && function->id() == FunctionId::Subscript;
+}
+
 /// Spark names the field of struct(m['k']) after the key, and that of struct(cast(x ...)) after nothing.
 std::string fieldNameOf(const ast::Expr& expr, const std::string& columnName) {
   if (expr.as<ast::Cast>() != nullptr) return "";
   const auto* call = expr.as<ast::Call>();
-  const auto* key = call != nullptr && call->name.name == "[]" ? call->arguments[1]->as<ast::Literal>() : nullptr;
+  const auto* key = call != nullptr && isSubscript(*call) ? call->arguments[1]->as<ast::Literal>() : nullptr;
   return key != nullptr && key->kind == ast::Literal::Kind::String ? key->text : columnName;
 }
 
 bool isSameAggregate(const PendingAggregate& left, const PendingAggregate& right) {
-  return left.distinct == right.distinct && left.call.function.name == right.call.function.name &&
-         *left.call.filter == *right.call.filter && left.call.column.type == right.call.column.type &&
+  return left.distinct == right.distinct && left.call.function.id == right.call.function.id &&
+         left.call.function.name == right.call.function.name && *left.call.filter == *right.call.filter &&
+         left.call.column.type == right.call.column.type &&
          std::ranges::equal(left.call.function.arguments, right.call.function.arguments, SameExpr());
 }
 
@@ -32,11 +38,8 @@ bool isSameAggregate(const PendingAggregate& left, const PendingAggregate& right
 /// `24 * 60` is, keeps the width of its type, and by the time that a function sees it the two look the same.
 void shrinkWrittenIntegers(const ast::Call& call, const Function& function, std::vector<CallArgument>& arguments,
                            const PlanContext& context) {
-  constexpr std::string_view kArithmetic[] = {
-      "+",          "-",      "*", "/", "%", "div", "mod", "pmod", "try_add", "try_subtract", "try_multiply",
-      "try_divide", "try_mod"};
   if (call.arguments.size() != 2 || arguments.size() != 2 || !arguments[0].value || !arguments[1].value) return;
-  if (std::ranges::find(kArithmetic, function.description.name) == std::end(kArithmetic)) return;
+  if (!propertiesOf(function.id()).isArithmetic) return;
   for (const size_t index : {0, 1}) {
     const ast::Expr& written = *call.arguments[index];
     ExprPtr& value = arguments[index].value;
@@ -49,10 +52,6 @@ void shrinkWrittenIntegers(const ast::Call& call, const Function& function, std:
 }
 
 }  // namespace
-
-bool isBuiltIn(const Function& function) {
-  return FunctionRegistry::builtIn().find(function.description.name).get() == &function;
-}
 
 ExprPtr ExpressionBinder::bind(const ast::Call& call) {
   const Environment::Callable found = call.isBuiltIn
@@ -72,11 +71,10 @@ ExprPtr ExpressionBinder::bind(const ast::Call& call) {
     }
     return found.function ? bindScalarCall(call, *found.function) : inlineFunction(call, *found.inSql);
   }
-  // No user's function is of the kind Syntax.
-  const std::string& name = found.function->description.name;
-  if (kind == FunctionKind::Syntax && (name == "grouping" || name == "grouping_id")) return bindGrouping(call);
+  const FunctionId id = found.function->id();
+  if (id == FunctionId::Grouping || id == FunctionId::GroupingId) return bindGrouping(call, id);
   if (call.window) return bindWindow(call, *found.function);
-  if (kind == FunctionKind::Syntax && name.ends_with("cast"))
+  if (id == FunctionId::Cast || id == FunctionId::TryCast)
     throw SqlError("a cast is written as `{}(value AS type)`, with a type that is supported", call.name.name);
   if (kind == FunctionKind::Syntax) throw SqlError("the window function `{}` needs an OVER clause", call.name.name);
   return bindAggregate(call, *found.function);
@@ -84,10 +82,8 @@ ExprPtr ExpressionBinder::bind(const ast::Call& call) {
 
 ExprPtr ExpressionBinder::bindScalarCall(const ast::Call& call, const Function& function) {
   std::vector<CallArgument> arguments = bindArguments(call);
-  if (isBuiltIn(function)) {
-    padComparedArguments(function, arguments);
-    shrinkWrittenIntegers(call, function, arguments, context_);
-  }
+  padComparedArguments(function, arguments);
+  shrinkWrittenIntegers(call, function, arguments, context_);
   const ExprPtr bound = bindScalar(function, arguments, context_.statement());
   const bool isNewCall =
       bound->is(ExprKind::Call) && std::ranges::find(arguments, bound, &CallArgument::value) == arguments.end();
@@ -95,15 +91,15 @@ ExprPtr ExpressionBinder::bindScalarCall(const ast::Call& call, const Function& 
 }
 
 void ExpressionBinder::padComparedArguments(const Function& function, std::vector<CallArgument>& arguments) const {
-  const std::string& name = function.description.name;
   std::vector<size_t> positions;
-  if (name == "in" || name.find_first_of("<=>") == 0) {
+  if (propertiesOf(function.id()).isComparison) {
     for (size_t i = 0; i < arguments.size(); ++i) positions.push_back(i);
-  } else if (name == "decode" && arguments.size() > 2) {
+  } else if (function.id() == FunctionId::Decode && arguments.size() > 2) {
     // decode(value, search, result, search, result, ..., default)
     positions.push_back(0);
     for (size_t i = 1; i + 1 < arguments.size(); i += 2) positions.push_back(i);
   }
+  if (positions.empty()) return;
   std::erase_if(positions, [&](size_t position) { return !arguments[position].value; });
   Exprs compared;
   for (const size_t position : positions) compared.push_back(arguments[position].value);
@@ -180,7 +176,7 @@ void ExpressionBinder::checkCountArguments(const ast::Call& call) const {
 }
 
 BoundAggregate ExpressionBinder::bindAggregateFunction(const ast::Call& call, const Function& function) {
-  const bool isAnyCount = function.description.name == "count" && isBuiltIn(function);
+  const bool isAnyCount = function.id() == FunctionId::Count;
   if (isAnyCount) checkCountArguments(call);
   const bool isCount = isAnyCount && !call.distinct;
   std::vector<CallArgument> arguments;
@@ -215,9 +211,9 @@ ExprPtr ExpressionBinder::bindAggregate(const ast::Call& call, const Function& f
   return pending_.aggregates.emplace_back(std::move(pending)).call.column.ref();
 }
 
-ExprPtr ExpressionBinder::bindGrouping(const ast::Call& call) {
+ExprPtr ExpressionBinder::bindGrouping(const ast::Call& call, FunctionId id) {
   if (!clause_.allowsAggregates) throw SqlError("`{}` cannot stand in {}", call.name.name, clause_.name);
-  const bool isOneBit = equalsIgnoreCase(call.name.name, "grouping");
+  const bool isOneBit = id == FunctionId::Grouping;
   if (isOneBit && call.arguments.size() != 1)
     throw SqlError("`grouping` takes one argument, not {}", call.arguments.size());
   ExpressionBinder inner(binder_, clause_.aggregateScope != nullptr ? *clause_.aggregateScope : scope_, pending_,

@@ -12,7 +12,7 @@ using Kind = WindowCall::Kind;
 using BoundKind = ast::FrameBound::Kind;
 
 struct WindowFunction {
-  std::string_view name;
+  FunctionId id;
   Kind kind;
   size_t leastArguments;
   size_t mostArguments;
@@ -20,19 +20,17 @@ struct WindowFunction {
 
 /// Spark lets the ranks take arguments, and ignores them.
 constexpr WindowFunction kWindowFunctions[] = {
-    {"row_number", Kind::RowNumber, 0, 0},
-    {"rank", Kind::Rank, 0, Signature::kAny},
-    {"dense_rank", Kind::DenseRank, 0, Signature::kAny},
-    {"percent_rank", Kind::PercentRank, 0, Signature::kAny},
-    {"cume_dist", Kind::CumeDist, 0, 0},
-    {"ntile", Kind::Ntile, 1, 1},
-    {"lag", Kind::Shift, 1, 3},
-    {"lead", Kind::Shift, 1, 3},
-    {"nth_value", Kind::NthValue, 2, 2},
-    {"first", Kind::NthValue, 1, 2},
-    {"last", Kind::NthValue, 1, 2},
-    {"first_value", Kind::NthValue, 1, 2},
-    {"last_value", Kind::NthValue, 1, 2},
+    {FunctionId::RowNumber, Kind::RowNumber, 0, 0},
+    {FunctionId::Rank, Kind::Rank, 0, Signature::kAny},
+    {FunctionId::DenseRank, Kind::DenseRank, 0, Signature::kAny},
+    {FunctionId::PercentRank, Kind::PercentRank, 0, Signature::kAny},
+    {FunctionId::CumeDist, Kind::CumeDist, 0, 0},
+    {FunctionId::Ntile, Kind::Ntile, 1, 1},
+    {FunctionId::Lag, Kind::Shift, 1, 3},
+    {FunctionId::Lead, Kind::Shift, 1, 3},
+    {FunctionId::NthValue, Kind::NthValue, 2, 2},
+    {FunctionId::First, Kind::NthValue, 1, 2},
+    {FunctionId::Last, Kind::NthValue, 1, 2},
 };
 
 int64_t positiveConstant(CallSite& site, size_t index) {
@@ -43,21 +41,21 @@ int64_t positiveConstant(CallSite& site, size_t index) {
 }
 
 void bindOwnArguments(WindowCall& call, CallSite& site) {
-  call.function = {.name = site.name(), .resultType = TypeKind::Int};
+  call.function = {.name = site.name(), .resultType = TypeKind::Int, .id = site.id()};
   if (call.kind == Kind::PercentRank || call.kind == Kind::CumeDist) call.function.resultType = TypeKind::Double;
   if (call.kind == Kind::Ntile) call.number = positiveConstant(site, 0);
   if (call.kind == Kind::Shift) {
     const Value written = site.size() > 1 ? site.requireConstant(1, TypeKind::Int) : Value::integer(1);
     if (written.isNull()) throw SqlError("the distance of `{}` cannot be NULL", site.name());
     const int64_t distance = written.asInt64();
-    call.number = site.name() == "lag" ? -distance : distance;
+    call.number = site.id() == FunctionId::Lag ? -distance : distance;
     if (site.size() > 2 && site.type(0).is(TypeKind::Null)) site.coerce(0, site.type(2));
     if (site.size() > 2) site.coerce(2, site.type(0));
     call.function.arguments = {site[0], site.size() > 2 ? site[2] : nullLiteral(site.type(0))};
   }
   if (call.kind == Kind::NthValue) {
-    const bool hasPosition = site.name() == "nth_value";
-    call.number = hasPosition ? positiveConstant(site, 1) : site.name().starts_with("first") ? 1 : -1;
+    const bool hasPosition = site.id() == FunctionId::NthValue;
+    call.number = hasPosition ? positiveConstant(site, 1) : site.id() == FunctionId::First ? 1 : -1;
     if (!hasPosition && site.size() > 1) call.ignoreNulls = site.requireConstant(1, TypeKind::Boolean).asBool();
     call.function.arguments = {site[0]};
   }
@@ -119,13 +117,13 @@ ast::Window ExpressionBinder::resolveWindow(ast::Window window) const {
 
 WindowCall ExpressionBinder::bindWindowFunction(const ast::Call& call, const Function& function) {
   const std::string& name = function.description.name;
-  const auto* known = std::ranges::find(kWindowFunctions, name, &WindowFunction::name);
-  if (known == std::end(kWindowFunctions) || !isBuiltIn(function)) {
+  const auto* known = std::ranges::find(kWindowFunctions, function.id(), &WindowFunction::id);
+  if (known == std::end(kWindowFunctions)) {
     BoundAggregate aggregate = bindAggregateFunction(call, function);
     const bool distinct = call.distinct && !aggregate.ignoresDuplicates;
     return {.kind = Kind::Aggregate, .function = std::move(aggregate), .distinct = distinct};
   }
-  CallSite site(name, bindArguments(call), context_.statement());
+  CallSite site(name, function.id(), bindArguments(call), context_.statement());
   if (site.size() < known->leastArguments || site.size() > known->mostArguments || call.distinct) {
     throw SqlError("`{}` does not take these arguments", name)
         .withHint(fmt::format("Call it as {}({}).", name, function.description.parameters));
@@ -174,7 +172,7 @@ WindowFrame ExpressionBinder::bindFrame(const std::optional<ast::Frame>& written
     if (orderBy.size() != 1)
       throw SqlError(from->offset->span, "a RANGE frame with an offset needs exactly one ORDER BY key");
     const ExprPtr& key = orderBy[0].value;
-    if (key->type().physical() >= PhysicalType::String)
+    if (!key->type().isFixedWidth())
       throw SqlError(from->offset->span, "a RANGE frame cannot add an offset to {}", key->type().toString());
     frame.rangeKey = key->type().isInteger() ? context_.cast(key, TypeKind::BigInt) : key;
     bound->value = context_.call(precedes == orderBy[0].ascending ? "-" : "+",

@@ -6,13 +6,12 @@ namespace osmia::engine {
 namespace {
 
 bool isAssociativeCall(const Expr& expr) {
-  constexpr std::string_view kNames[] = {"+", "*", "&", "|", "^", "greatest", "least"};
-  return std::ranges::any_of(kNames, [&](std::string_view name) { return expr.isCall(name); });
+  return expr.is(ExprKind::Call) && propertiesOf(expr.function().id).isAssociative;
 }
 
 bool isCommutative(const Expr& expr) {
-  return isAssociativeCall(expr) || expr.is(ExprKind::And) || expr.is(ExprKind::Or) || expr.isCall("=") ||
-         expr.isCall("<>") || expr.isCall("<=>");
+  if (expr.is(ExprKind::Call)) return propertiesOf(expr.function().id).isCommutative;
+  return expr.is(ExprKind::And) || expr.is(ExprKind::Or);
 }
 
 /// Turns the operands of `(a + b) + c` into a, b and c.
@@ -20,7 +19,7 @@ Exprs flattenCalls(const Expr& call, const Exprs& operands) {
   constexpr size_t kMostOperands = 256;  // Aliases that each add the last to itself would double the list each time.
   Exprs flat;
   for (const ExprPtr& operand : operands) {
-    if (operand->isCall(call.function().name) && operand->operands().size() <= kMostOperands) {
+    if (operand->isCall(call.function().id) && operand->operands().size() <= kMostOperands) {
       flat.insert(flat.end(), operand->operands().begin(), operand->operands().end());
     } else {
       flat.push_back(operand);
@@ -44,8 +43,11 @@ ExprPtr CanonicalForms::compute(const ExprPtr& expr) {
   if (expr->is(ExprKind::Lambda)) return ofLambda(*expr);
   Exprs operands;
   for (const ExprPtr& operand : expr->operands()) operands.push_back(of(operand));
-  if (expr->isCall(">") || expr->isCall(">="))
-    return Expr::call({.name = expr->isCall(">") ? "<" : "<="}, expr->type(), {operands[1], operands[0]});
+  if (expr->isCall(FunctionId::Greater) || expr->isCall(FunctionId::GreaterOrEqual)) {
+    const BoundFunction mirrored{.name = expr->isCall(FunctionId::Greater) ? "<" : "<=",
+                                 .id = mirrorOf(expr->function().id)};
+    return Expr::call(mirrored, expr->type(), {operands[1], operands[0]});
+  }
   if (isAssociativeCall(*expr)) operands = flattenCalls(*expr, operands);
   if (isCommutative(*expr)) std::ranges::sort(operands, {}, &Expr::hash);
   return expr->withOperands(std::move(operands));

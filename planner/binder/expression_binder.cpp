@@ -57,7 +57,8 @@ ExprPtr ExpressionBinder::bind(const ast::Path& path) {
   if (word == "session_user") return context_.call("current_user", {});
   if (word == "default")
     throw SqlError("DEFAULT is not supported as a value").withHint("Leave the column out of the INSERT's column list.");
-  if (word == "grouping__id") return bindGrouping({.name = {"", "grouping_id", path.parts[0].span}});
+  if (word == "grouping__id")
+    return bindGrouping({.name = {"", "grouping_id", path.parts[0].span}}, FunctionId::GroupingId);
   return scope_.resolve(path.parts);
 }
 
@@ -184,8 +185,8 @@ Plan applyGenerator(const Plan& input, const BoundGenerator& generator, const Co
   if (!generator.isOneRow) return Generate{input, generator.rows, columns, generator.isOuter};
   Assignments fields;
   for (size_t i = 0; i < columns.size(); ++i) {
-    fields.push_back({columns[i], generator.rows->isCall("struct") ? generator.rows->operand(i)
-                                                                   : makeFieldAccess(generator.rows, i)});
+    fields.push_back({columns[i], generator.rows->isCall(FunctionId::MakeStruct) ? generator.rows->operand(i)
+                                                                                 : makeFieldAccess(generator.rows, i)});
   }
   return extended(input, fields);
 }

@@ -93,7 +93,7 @@ class ExpressionBinder {
   ExprPtr inlineFunction(const ast::Call& call, const DeclaredFunction& function);
   BoundAggregate bindAggregateFunction(const ast::Call& call, const Function& function);
   ExprPtr bindAggregate(const ast::Call& call, const Function& function);
-  ExprPtr bindGrouping(const ast::Call& call);
+  ExprPtr bindGrouping(const ast::Call& call, FunctionId id);
 
   // bind_window.cpp
   ExprPtr bindWindow(const ast::Call& call, const Function& function);
@@ -108,9 +108,6 @@ class ExpressionBinder {
   PendingParts& pending_;
   Clause clause_;
 };
-
-/// False for a user's function, even one that has taken the name of a built-in one.
-bool isBuiltIn(const Function& function);
 
 /// Adds a generator's columns to a plan.
 Plan applyGenerator(const Plan& input, const BoundGenerator& generator, const Columns& columns);

@@ -55,7 +55,7 @@ Plan filterWithSubqueries(Plan plan, const ExprPtr& condition, std::vector<Pendi
   plan = filtered(plan, plain);
 
   for (const ExprPtr& conjunct : withSubqueries) {
-    const bool isNegated = conjunct->isCall("not");
+    const bool isNegated = conjunct->isCall(FunctionId::Not);
     const ExprPtr& tested = isNegated ? conjunct->operand(0) : conjunct;
     const auto readsIt = [&](const ExprPtr& other) { return other != conjunct && readsAny(other, {tested->id()}); };
     // NOT IN is no anti join, because it rejects a row when the answer is NULL.

@@ -10,7 +10,7 @@ namespace {
 constexpr double kUnknownSelectivity = 0.3;
 
 std::optional<double> asNumber(const Value* value) {
-  if (value == nullptr || value->isNull() || value->type().physical() >= PhysicalType::String) return std::nullopt;
+  if (value == nullptr || value->isNull() || !value->type().isFixedWidth()) return std::nullopt;
   const double number = value->type().isFloatingPoint() ? value->asDouble() : static_cast<double>(value->asInt128());
   return std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
@@ -52,7 +52,9 @@ Estimator::ColumnFacts Estimator::factsOf(const ExprPtr& value, double rows) con
   const ColumnSet read = columnsOf(value);
   if (read.size() != 1 || !columns_.contains(*read.begin())) return {distinctOf({value}, rows), read.empty()};
   const ColumnFacts& source = columns_.at(*read.begin());
-  return value->is(ExprKind::Column) ? source : ColumnFacts{source.distinct, source.isCounted && value->isCall("cast")};
+  return value->is(ExprKind::Column)
+             ? source
+             : ColumnFacts{source.distinct, source.isCounted && value->isCall(FunctionId::Cast)};
 }
 
 double Estimator::estimate(const Project& project) {
@@ -164,10 +166,11 @@ double Estimator::selectivity(const ExprPtr& condition, double rows) const {
     return isAnd ? product : 1 - product;
   }
   if (!condition->is(ExprKind::Call)) return kUnknownSelectivity;
-  if (condition->isCall("not")) return 1 - selectivity(condition->operand(0), rows);
-  if (condition->isCall("isnotnull") || condition->isCall("<>")) return 0.9;
-  if (condition->isCall("isnull") || condition->isCall("like")) return 0.1;
-  if (condition->isCall("=") || condition->isCall("<=>") || condition->isCall("in")) {
+  if (condition->isCall(FunctionId::Not)) return 1 - selectivity(condition->operand(0), rows);
+  if (condition->isCall(FunctionId::IsNotNull) || condition->isCall(FunctionId::NotEqual)) return 0.9;
+  if (condition->isCall(FunctionId::IsNull) || condition->isCall(FunctionId::Like)) return 0.1;
+  if (condition->isCall(FunctionId::Equal) || condition->isCall(FunctionId::NullSafeEqual) ||
+      condition->isCall(FunctionId::In)) {
     constexpr double kUnknownDistinct = 20;
     double distinct = 1;
     for (const ExprPtr& operand : std::span(condition->operands()).first(2)) {
@@ -180,9 +183,11 @@ double Estimator::selectivity(const ExprPtr& condition, double rows) const {
 }
 
 double Estimator::rangeSelectivity(const Expr& comparison) const {
-  const std::string& name = comparison.function().name;
-  const bool isBetween = name == "between_constants";
-  if (!isBetween && name != "<" && name != "<=" && name != ">" && name != ">=") return kUnknownSelectivity;
+  const bool isBetween = comparison.isCall(FunctionId::BetweenConstants);
+  const bool hasLow =
+      isBetween || comparison.isCall(FunctionId::Greater) || comparison.isCall(FunctionId::GreaterOrEqual);
+  const bool hasHigh = isBetween || comparison.isCall(FunctionId::Less) || comparison.isCall(FunctionId::LessOrEqual);
+  if (!hasLow && !hasHigh) return kUnknownSelectivity;
   const auto facts = columns_.find(comparison.operand(0)->id());
   const std::optional<double> first = asNumber(comparison.operand(1)->value());
   const std::optional<double> last = asNumber(comparison.operands().back()->value());
@@ -190,8 +195,8 @@ double Estimator::rangeSelectivity(const Expr& comparison) const {
     return kUnknownSelectivity;
   const double least = *facts->second.least;
   const double greatest = *facts->second.greatest;
-  const double low = isBetween || name[0] == '>' ? std::max(*first, least) : least;
-  const double high = isBetween || name[0] == '<' ? std::min(*last, greatest) : greatest;
+  const double low = hasLow ? std::max(*first, least) : least;
+  const double high = hasHigh ? std::min(*last, greatest) : greatest;
   return greatest > least ? std::clamp((high - low) / (greatest - least), 1 / facts->second.distinct, 1.0) : 1;
 }
 

@@ -36,8 +36,8 @@ class FieldUses {
   }
 
   static bool isFieldPath(const Expr& expr) {
-    return expr.is(ExprKind::Column) ||
-           (expr.isCall(".") && expr.operand(0)->type().is(TypeKind::Struct) && isFieldPath(*expr.operand(0)));
+    return expr.is(ExprKind::Column) || (expr.isCall(FunctionId::GetField) &&
+                                         expr.operand(0)->type().is(TypeKind::Struct) && isFieldPath(*expr.operand(0)));
   }
 
   void addAllIn(const ExprPtr& expr) {

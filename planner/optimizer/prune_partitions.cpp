@@ -10,16 +10,16 @@ namespace osmia::engine {
 std::optional<std::pair<ColumnId, ColumnRange>> rangeOf(const ExprPtr& condition) {
   if (const std::optional<ColumnComparison> test = asColumnComparison(condition)) {
     ColumnRange range{.allowsNulls = false};
-    if (test->comparison[0] != '<') range.low = test->constant;
-    if (test->comparison[0] != '>') range.high = test->constant;
+    if (test->isLowerBound()) range.low = test->constant;
+    if (test->isUpperBound()) range.high = test->constant;
     return {{test->column->id(), range}};
   }
   if (!condition->is(ExprKind::Call) || condition->operands().empty() || !condition->operand(0)->is(ExprKind::Column))
     return std::nullopt;
   const ColumnId column = condition->operand(0)->id();
-  if (condition->isCall("isnull")) return {{column, {.allowsValues = false}}};
-  if (condition->isCall("isnotnull")) return {{column, {.allowsNulls = false}}};
-  if (!condition->isCall("in") && !condition->isCall("between_constants")) return std::nullopt;
+  if (condition->isCall(FunctionId::IsNull)) return {{column, {.allowsValues = false}}};
+  if (condition->isCall(FunctionId::IsNotNull)) return {{column, {.allowsNulls = false}}};
+  if (!condition->isCall(FunctionId::In) && !condition->isCall(FunctionId::BetweenConstants)) return std::nullopt;
   ColumnRange range{.allowsNulls = false};
   for (const ExprPtr& item : std::span(condition->operands()).subspan(1)) {
     const Value* value = item->value();

@@ -28,7 +28,7 @@ Exprs extractOver(Exprs& conditions, const ColumnSet& columns) {
 /// Whether the value is NULL whenever all of `columns` are.
 bool isNullWith(const ExprPtr& value, const ColumnSet& columns) {
   if (value->is(ExprKind::Column)) return columns.contains(value->id());
-  if (value->isCall("in")) return isNullWith(value->operand(0), columns);
+  if (value->isCall(FunctionId::In)) return isNullWith(value->operand(0), columns);
   if (!value->is(ExprKind::Call) || value->function().traits.nulls == NullHandling::Custom) return false;
   return std::ranges::any_of(value->operands(), [&](const ExprPtr& operand) { return isNullWith(operand, columns); });
 }
@@ -37,7 +37,7 @@ bool rejectsNulls(const ExprPtr& condition, const ColumnSet& columns) {
   const auto rejects = [&](const ExprPtr& operand) { return rejectsNulls(operand, columns); };
   if (condition->is(ExprKind::And)) return std::ranges::any_of(condition->operands(), rejects);
   if (condition->is(ExprKind::Or)) return std::ranges::all_of(condition->operands(), rejects);
-  return isNullWith(condition->isCall("isnotnull") ? condition->operand(0) : condition, columns);
+  return isNullWith(condition->isCall(FunctionId::IsNotNull) ? condition->operand(0) : condition, columns);
 }
 
 /// The column of a plain test that reads just one; otherwise null.
@@ -121,7 +121,7 @@ class Pusher {
     for (ExprPtr& condition : below) {
       condition = foldIfConstant(substituteColumns(condition, definitions), context_.statement());
       // The equality that gave a subquery its copy of an outer column comes to this.
-      if (condition->isCall("=") && *condition->operand(0) == *condition->operand(1))
+      if (condition->isCall(FunctionId::Equal) && *condition->operand(0) == *condition->operand(1))
         condition = context_.call("isnotnull", {condition->operand(0)});
     }
     return below;

@@ -39,8 +39,13 @@ ExprPtr impliedFor(const ExprPtr& condition, const ColumnSet& columns);
 /// A comparison of a column with a constant that is not NULL, with the column on the left.
 struct ColumnComparison {
   ExprPtr column;
-  std::string comparison;
+  FunctionId comparison;  ///< Equal, or one of the four that order.
   Value constant;
+
+  /// Whether the constant bounds the column from below, as in `x > 1` and `x = 1`, or from above.
+  bool isLowerBound() const { return comparison != FunctionId::Less && comparison != FunctionId::LessOrEqual; }
+  bool isUpperBound() const { return comparison != FunctionId::Greater && comparison != FunctionId::GreaterOrEqual; }
+  bool isStrict() const { return comparison == FunctionId::Less || comparison == FunctionId::Greater; }
 };
 std::optional<ColumnComparison> asColumnComparison(const ExprPtr& condition);
 

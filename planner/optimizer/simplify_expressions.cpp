@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "functions/expression/evaluator.h"
@@ -11,7 +12,7 @@ namespace {
 Exprs gatherEqualities(const Exprs& alternatives, const PlanContext& context) {
   constexpr size_t kFewestValues = 3;
   const auto isEquality = [](const ExprPtr& each) {
-    return each->isCall("=") && each->operand(1)->is(ExprKind::Literal) && each->isDeterministic();
+    return each->isCall(FunctionId::Equal) && each->operand(1)->is(ExprKind::Literal) && each->isDeterministic();
   };
   ExprMap<Exprs> valuesOfSubject;
   for (const ExprPtr& each : alternatives) {
@@ -88,8 +89,8 @@ class Simplifier {
   ExprPtr simplifyRoot(const ExprPtr& expr) const {
     if (expr->is(ExprKind::Or)) return factorOutCommonConditions(gatherEqualities(expr->operands(), context_));
     if (expr->is(ExprKind::Case)) return simplifyCase(expr);
-    if (expr->isCall("not") && expr->operand(0)->isCall("not")) return expr->operand(0)->operand(0);
-    if (expr->isCall(".") && expr->operand(0)->isCall("struct"))
+    if (expr->isCall(FunctionId::Not) && expr->operand(0)->isCall(FunctionId::Not)) return expr->operand(0)->operand(0);
+    if (expr->isCall(FunctionId::GetField) && expr->operand(0)->isCall(FunctionId::MakeStruct))
       return expr->operand(0)->operand(expr->operand(1)->value()->asInt64());
     return expr;
   }
@@ -107,19 +108,17 @@ Plan simplifyExpressions(const Plan& plan, RuleContext& context) {
 }
 
 std::optional<ColumnComparison> asColumnComparison(const ExprPtr& condition) {
-  constexpr std::pair<std::string_view, std::string_view> kMirrors[] = {
-      {"=", "="}, {"<", ">"}, {"<=", ">="}, {">", "<"}, {">=", "<="}};
-  for (const auto& [comparison, mirrored] : kMirrors) {
-    if (!condition->isCall(comparison)) continue;
-    const size_t columnAt = condition->operand(0)->is(ExprKind::Column) ? 0 : 1;
-    const ExprPtr& column = condition->operand(columnAt);
-    const Value* constant = condition->operand(1 - columnAt)->value();
-    if (!column->is(ExprKind::Column) || constant == nullptr || constant->isNull() ||
-        constant->type() != column->type())
-      break;
-    return ColumnComparison{column, std::string(columnAt == 0 ? comparison : mirrored), *constant};
-  }
-  return std::nullopt;
+  using enum FunctionId;
+  const auto isCalled = [&](FunctionId id) { return condition->isCall(id); };
+  if (std::ranges::none_of(std::array{Equal, Less, LessOrEqual, Greater, GreaterOrEqual}, isCalled))
+    return std::nullopt;
+  const size_t columnAt = condition->operand(0)->is(ExprKind::Column) ? 0 : 1;
+  const ExprPtr& column = condition->operand(columnAt);
+  const Value* constant = condition->operand(1 - columnAt)->value();
+  if (!column->is(ExprKind::Column) || constant == nullptr || constant->isNull() || constant->type() != column->type())
+    return std::nullopt;
+  const FunctionId comparison = condition->function().id;
+  return ColumnComparison{column, columnAt == 0 ? comparison : mirrorOf(comparison), *constant};
 }
 
 }  // namespace osmia::engine

@@ -12,8 +12,8 @@ std::optional<int64_t> upperBound(const Exprs& conditions, ColumnId column) {
   std::optional<int64_t> least;
   for (const ExprPtr& condition : conditions) {
     const std::optional<ColumnComparison> test = asColumnComparison(condition);
-    if (!test || test->column->id() != column || test->comparison[0] == '>') continue;
-    const int64_t bound = test->constant.asInt64() - (test->comparison == "<" ? 1 : 0);
+    if (!test || test->column->id() != column || !test->isUpperBound()) continue;
+    const int64_t bound = test->constant.asInt64() - (test->isStrict() ? 1 : 0);
     least = std::min(bound, least.value_or(bound));
   }
   return least;

@@ -55,9 +55,11 @@ class Explainer {
 
   std::string describeCall(const Expr& call) {
     const std::string& name = call.function().name;
-    if (name == "cast") return fmt::format("cast({} AS {})", describe(call.operand(0)), call.type().toString());
-    if (name == "[]") return fmt::format("{}[{}]", describe(call.operand(0)), describe(call.operand(1)));
-    if (name == ".") {
+    if (call.isCall(FunctionId::Cast))
+      return fmt::format("cast({} AS {})", describe(call.operand(0)), call.type().toString());
+    if (call.isCall(FunctionId::Subscript))
+      return fmt::format("{}[{}]", describe(call.operand(0)), describe(call.operand(1)));
+    if (call.isCall(FunctionId::GetField)) {
       const Type& type = call.operand(0)->type();
       const Schema& fields = (type.is(TypeKind::Array) ? type.element() : type).fields();
       return fmt::format("{}.{}", describe(call.operand(0)), fields[call.operand(1)->value()->asInt64()].name);

@@ -127,13 +127,13 @@ JoinKeys findJoinKeys(const ExprPtr& condition, const ColumnSet& left, const Col
     return readsOnly(value, side) && readsAny(value, side);
   };
   for (const ExprPtr& conjunct : conjunctsOf(condition)) {
-    const bool isEquality = (conjunct->isCall("=") || conjunct->isCall("<=>")) &&
+    const bool isEquality = (conjunct->isCall(FunctionId::Equal) || conjunct->isCall(FunctionId::NullSafeEqual)) &&
                             conjunct->operand(0)->type() == conjunct->operand(1)->type();
     const size_t leftAt = isEquality && isFrom(conjunct->operand(1), left) ? 1 : 0;
     if (isEquality && isFrom(conjunct->operand(leftAt), left) && isFrom(conjunct->operand(1 - leftAt), right)) {
       keys.left.push_back(conjunct->operand(leftAt));
       keys.right.push_back(conjunct->operand(1 - leftAt));
-      keys.nullsAreEqual.push_back(conjunct->isCall("<=>"));
+      keys.nullsAreEqual.push_back(conjunct->isCall(FunctionId::NullSafeEqual));
     } else {
       keys.residual.push_back(conjunct);
     }

@@ -141,7 +141,7 @@ struct WindowCall {
   bool distinct = false;
   WindowFrame frame;
 
-  bool isRanking() const { return kind <= Kind::DenseRank; }
+  bool isRanking() const { return kind == Kind::RowNumber || kind == Kind::Rank || kind == Kind::DenseRank; }
 };
 
 struct Window {
