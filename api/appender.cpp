@@ -39,7 +39,7 @@ class StagedColumn {
     }
     const std::string* text = textIn(value);
     if (text == nullptr) return;
-    if (text->size() > kLongestText) throw SqlError("the value is longer than 1GB");
+    if (text->size() > kLongestText) throw SqlError(ErrorClass::LimitExceeded, "the value is longer than 1GB");
     if (const auto at = field_.type.is(TypeKind::String) ? findInvalidUtf8(*text) : std::nullopt)
       throw SqlError("the text is not valid UTF-8 at byte {}", *at);
   }
@@ -123,8 +123,9 @@ Schema chooseColumns(const Schema& all, const std::vector<std::string>& names, c
   for (const std::string& name : names) {
     const std::optional<size_t> position = findField(all, name);
     if (!position)
-      throw SqlError("column `{}` does not exist in `{}`", name, table.name).suggestClosest(name, namesOf(all));
-    if (findField(chosen, name)) throw SqlError("column `{}` is given twice", name);
+      throw SqlError(ErrorClass::UnresolvedColumn, "column `{}` does not exist in `{}`", name, table.name)
+          .suggestClosest(name, namesOf(all));
+    if (findField(chosen, name)) throw SqlError(ErrorClass::ColumnAlreadyExists, "column `{}` is given twice", name);
     chosen.push_back(all[*position]);
   }
   return names.empty() ? all : chosen;
@@ -173,14 +174,15 @@ class AppendedRows {
 
   void check(std::span<const Parameter> row) {
     if (row.size() != schema_.size()) {
-      throw SqlError("row {} has {} value(s), but `{}` takes {} here", rowCount_ + 1, row.size(), address_.name,
-                     schema_.size());
+      throw SqlError(ErrorClass::InsertColumnArityMismatch, "row {} has {} value(s), but `{}` takes {} here",
+                     rowCount_ + 1, row.size(), address_.name, schema_.size());
     }
     for (size_t i = 0; i < row.size(); ++i) {
       try {
         staged_[i].check(row[i]);
       } catch (const SqlError& error) {
-        throw SqlError("row {}, column `{}` of `{}`: {}", rowCount_ + 1, schema_[i].name, address_.name, error.what());
+        throw SqlError("row {}, column `{}` of `{}`: {}", rowCount_ + 1, schema_[i].name, address_.name, error.what())
+            .causedBy(error);
       }
     }
   }

@@ -1,5 +1,8 @@
+#include <filesystem>
+
 #include "api/public_access.h"
 #include "api/session/script_runner.h"
+#include "core/io/errno_class.h"
 #include "osmia/sql_text.h"
 #include "parser/mysql_dump.h"
 #include "parser/parser.h"
@@ -9,19 +12,29 @@ namespace osmia {
 
 using engine::withPublicErrors;
 
+void engine::throwPublicError(ErrorClass errorClass, const std::string& message) {
+  const ErrorCodes codes = codesOf(errorClass);
+  if (errorClass == ErrorClass::Cancelled) throw CancelledError(message, codes.name, codes.sqlState);
+  throw Error(message, codes.name, codes.sqlState);
+}
+
 void engine::rethrowAsPublicError() {
   try {
     throw;
   } catch (const Error&) {
     throw;
   } catch (const Cancelled& cancelled) {
-    throw CancelledError(cancelled.what());
+    throwPublicError(ErrorClass::Cancelled, cancelled.what());
   } catch (const SqlError& error) {
-    throw Error(error.hint().empty() ? error.what() : fmt::format("{}\n  {}", error.what(), error.hint()));
+    throwPublicError(error.errorClass(),
+                     error.hint().empty() ? error.what() : fmt::format("{}\n  {}", error.what(), error.hint()));
   } catch (const std::bad_alloc&) {
-    throw Error("the system has run out of memory; a lower memory limit makes queries spill sooner");
+    throwPublicError(ErrorClass::OutOfMemory,
+                     "the system has run out of memory; a lower memory limit makes queries spill sooner");
+  } catch (const std::filesystem::filesystem_error& error) {
+    throwPublicError(errorClassOfErrno(error.code().value()), error.what());
   } catch (const std::exception& error) {
-    throw Error(error.what());
+    throwPublicError(ErrorClass::Internal, error.what());
   }
 }
 

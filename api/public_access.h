@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error_class.h"
 #include "core/time/time_zone.h"
 #include "core/vector/vector.h"
 #include "osmia/osmia.h"
@@ -20,6 +21,9 @@ struct PublicAccess {
   static const std::shared_ptr<Session>& unwrap(const Connection& connection) { return connection.session_; }
   static const std::shared_ptr<SharedState>& unwrap(const Database& database) { return database.state_; }
 };
+
+/// Throws an osmia::Error, or for that class a CancelledError.
+[[noreturn]] void throwPublicError(ErrorClass errorClass, const std::string& message);
 
 /// Call it while handling any exception; it throws the same as an osmia::Error.
 [[noreturn]] void rethrowAsPublicError();

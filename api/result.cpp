@@ -35,6 +35,14 @@ std::vector<Field> engine::PublicAccess::wrap(const Schema& fields) {
 }
 
 TypeKind Type::kind() const { return static_cast<TypeKind>(type_->kind()); }
+
+bool Type::isInteger() const { return type_->isInteger(); }
+
+bool Type::isNumeric() const { return type_->isNumeric(); }
+
+bool Type::isInterval() const { return type_->isInterval(); }
+
+bool Type::isNested() const { return type_->isNested(); }
 int Type::precision() const { return type_->is(Kind::Decimal) ? type_->precision() : 0; }
 int Type::scale() const { return type_->is(Kind::Decimal) ? type_->scale() : 0; }
 std::vector<Field> Type::fields() const { return PublicAccess::wrap(type_->fields()); }

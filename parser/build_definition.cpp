@@ -38,7 +38,7 @@ void checkCollation(const ast::Name& collation) {
         "macroman", "sjis",   "swe7",  "tis620", "uca", "ucs2",   "ujis", "utf"}) {
     if (name.starts_with(charset) && !isSparks) return;
   }
-  throw SqlError(collation.span, "COLLATE {} is not supported", collation.text)
+  throw SqlError(ErrorClass::UnsupportedFeature, collation.span, "COLLATE {} is not supported", collation.text)
       .withHint("Strings compare by their bytes. To ignore case, compare lower(...).");
 }
 
@@ -165,7 +165,8 @@ ast::CreateTable AstBuilder::createClauses(const std::vector<Grammar::CreateClau
     if (auto* clause = as<Grammar::TuningClauseContext>(tree); clause != nullptr && clause->COLLATE() != nullptr)
       checkCollation(name(clause->name()));
     if (auto* clause = as<Grammar::StoredByContext>(tree))
-      throw SqlError(spanOf(tree), "STORED BY '{}' is not supported", stringOf(clause->STRING()));
+      throw SqlError(ErrorClass::UnsupportedFeature, spanOf(tree), "STORED BY '{}' is not supported",
+                     stringOf(clause->STRING()));
   }
   return table;
 }

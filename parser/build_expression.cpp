@@ -64,7 +64,8 @@ antlr4::Token* unitInBrackets(Grammar::LiteralContext* amount) {
 /// percentile_cont(0.5) WITHIN GROUP (ORDER BY x) is percentile(x, 0.5).
 void applyWithinGroup(ast::Call& call, const ast::SortKey& key) {
   if (!equalsIgnoreCase(call.name.name, "percentile_cont") || call.arguments.size() != 1) {
-    throw SqlError(call.name.span, "WITHIN GROUP is not supported for `{}`", call.name.name);
+    throw SqlError(ErrorClass::UnsupportedFeature, call.name.span, "WITHIN GROUP is not supported for `{}`",
+                   call.name.name);
   }
   const ast::ExprPtr one = makeLiteral(LiteralKind::Number, "1", call.name.span);
   call.arguments = {key.value,
@@ -246,7 +247,8 @@ ast::ExprPtr AstBuilder::atom(Grammar::AtomContext* tree) {
         "*", {makeLiteral(LiteralKind::Interval, fmt::format("1 {}", textOf(spanOf(tree->stop))), span), count}, span);
   }
   const std::string type = toLowerAscii(textOf(spanOf(tree->start)));
-  if (type == "timestamp_ntz" || type == "time") throw SqlError(span, "type `{}` is not supported", type);
+  if (type == "timestamp_ntz" || type == "time")
+    throw SqlError(ErrorClass::UnsupportedDatatype, span, "type `{}` is not supported", type);
   if (type != "date" && type != "timestamp" && type != "timestamp_ltz")
     throw SqlError(span, "`{}` is not a type of literal; is AS or an operator missing?", type);
   return makeLiteral(type == "date" ? LiteralKind::Date : LiteralKind::Timestamp, stringOf(tree->stop), span);

@@ -21,8 +21,13 @@ IntervalUnit intervalUnit(std::string_view word, Span span) {
 
 /// MySQL's unsigned integers need the next wider type.
 Type widenUnsigned(const Type& type) {
-  if (type.is(TypeKind::BigInt)) return Type::decimal(20, 0);
-  return type.isInteger() ? static_cast<TypeKind>(static_cast<int>(type.kind()) + 1) : type;
+  switch (type.kind()) {
+    case TypeKind::TinyInt: return TypeKind::SmallInt;
+    case TypeKind::SmallInt: return TypeKind::Int;
+    case TypeKind::Int: return TypeKind::BigInt;
+    case TypeKind::BigInt: return Type::decimal(20, 0);
+    default: return type;
+  }
 }
 
 /// What holds the values of a column whose type Osmia lacks. No CAST can name these, since it would not convert a value
@@ -52,7 +57,8 @@ void refuseRepeatedNames(const ast::Names& names, std::string_view what) {
 AstBuilder::Level::Level(AstBuilder& builder, antlr4::ParserRuleContext* tree, size_t count)
     : builder_(builder), count_(count) {
   if ((builder_.depth_ += count) > kMaxNestingDepth) {
-    throw SqlError(spanOf(tree->start), "the statement is nested more than {} levels deep", kMaxNestingDepth);
+    throw SqlError(ErrorClass::LimitExceeded, spanOf(tree->start), "the statement is nested more than {} levels deep",
+                   kMaxNestingDepth);
   }
 }
 
@@ -115,8 +121,9 @@ Type AstBuilder::dataType(Grammar::DataTypeContext* tree) {
   if (auto* interval = as<Grammar::IntervalTypeContext>(tree)) {
     const IntervalUnit first = intervalUnit(textOf(spanOf(interval->TIME_UNIT(0)->getSymbol())), spanOf(tree));
     const IntervalUnit last = intervalUnit(textOf(spanOf(tree->stop)), spanOf(tree));
-    if (last < first || (first <= IntervalUnit::Month && last > IntervalUnit::Month)) {
-      throw SqlError(spanOf(tree), "`{}` is not an interval type", textOf(spanOf(tree)));
+    if (isLongerUnit(last, first) || traitsOf(first).intervalKind != traitsOf(last).intervalKind) {
+      throw SqlError(ErrorClass::UnsupportedDatatype, spanOf(tree), "`{}` is not an interval type",
+                     textOf(spanOf(tree)));
     }
     return Type::interval(first, last);
   }
@@ -140,15 +147,19 @@ Type AstBuilder::namedType(Grammar::NamedTypeContext* tree) const {
   const std::optional<Type> standIn = standInForMysqlType(word);
   // Spark has a TIME of its own, which is no text.
   if (standIn && (word == "time" ? isColumnOfMysqlTable(tree) : isTypeOfColumn(tree))) return *standIn;
-  if (standIn || word == "timestamp_ntz" || word == "variant") throw SqlError("type `{}` is not supported", word);
+  if (standIn || word == "timestamp_ntz" || word == "variant")
+    throw SqlError(ErrorClass::UnsupportedDatatype, "type `{}` is not supported", word);
   const std::optional<Type> type = typeNamed(word);
-  if (!type) throw SqlError("type `{}` does not exist", textOf(spanOf(tree->start))).suggestClosest(word, typeNames());
+  if (!type)
+    throw SqlError(ErrorClass::UnsupportedDatatype, "type `{}` does not exist", textOf(spanOf(tree->start)))
+        .suggestClosest(word, typeNames());
 
   // MySQL gives columns widths and precisions that change no value. In a CAST, they would.
   const size_t mostSizes = type->is(TypeKind::Decimal) ? 2 : word == "varchar" || word.starts_with("char") ? 1 : 0;
   const bool hasMysqlDetails = tree->NUMBER().size() > mostSizes || !tree->STRING().empty() ||
                                tree->UNSIGNED() != nullptr || tree->ZEROFILL() != nullptr;
-  if (hasMysqlDetails && !isTypeOfColumn(tree)) throw SqlError("type `{}` is not supported", textOf(spanOf(tree)));
+  if (hasMysqlDetails && !isTypeOfColumn(tree))
+    throw SqlError(ErrorClass::UnsupportedDatatype, "type `{}` is not supported", textOf(spanOf(tree)));
   if (!type->is(TypeKind::Decimal)) return tree->UNSIGNED() != nullptr ? widenUnsigned(*type) : *type;
   int sizes[] = {type->precision(), type->scale()};
   for (size_t i = 0; i < std::min<size_t>(2, tree->NUMBER().size()); ++i) {

@@ -15,7 +15,7 @@ ast::RelationPtr makeRelation(decltype(ast::Relation::node) node, Span span) {
   return std::make_shared<ast::Relation>(ast::Relation{std::move(node), span});
 }
 
-ast::QueryPtr share(ast::Query query) { return std::make_shared<ast::Query>(std::move(query)); }
+ast::QueryPtr toPointer(ast::Query query) { return std::make_shared<ast::Query>(std::move(query)); }
 
 ast::Query selectAllFrom(ast::RelationPtr from) {
   const Span span = from->span;
@@ -27,9 +27,9 @@ void extendChain(ast::Query& chain, bool& isChain, ast::SetOperation::Kind kind,
   const Span span{chain.span.begin, next.span.end};
   const auto* operation = isChain ? std::get_if<ast::SetOperation>(&chain.body) : nullptr;
   if (operation == nullptr || operation->kind != kind || operation->all != all) {
-    chain = {.body = ast::SetOperation{kind, all, {share(std::move(chain))}}};
+    chain = {.body = ast::SetOperation{kind, all, {toPointer(std::move(chain))}}};
   }
-  std::get<ast::SetOperation>(chain.body).inputs.push_back(share(std::move(next)));
+  std::get<ast::SetOperation>(chain.body).inputs.push_back(toPointer(std::move(next)));
   chain.span = span;
   isChain = true;
 }
@@ -37,7 +37,7 @@ void extendChain(ast::Query& chain, bool& isChain, ast::SetOperation::Kind kind,
 /// Every union of a set from each side.
 GroupingSets crossSets(const GroupingSets& left, const GroupingSets& right, Span span) {
   if (left.size() * right.size() > kMostGroupingSets)
-    throw SqlError(span, "GROUP BY has more than {} grouping sets", kMostGroupingSets);
+    throw SqlError(ErrorClass::LimitExceeded, span, "GROUP BY has more than {} grouping sets", kMostGroupingSets);
   GroupingSets product;
   for (const std::vector<size_t>& first : left) {
     for (const std::vector<size_t>& second : right) {
@@ -61,7 +61,8 @@ GroupingSets rollupOrCube(bool isRollup, const GroupingSets& groups, Span span) 
 std::vector<size_t> addKeys(const ast::ExprPtr& key, ast::Exprs& keys) {
   const auto* row = key->as<ast::Row>();
   std::vector<size_t> positions;
-  for (const ast::ExprPtr& member : row != nullptr ? row->values : ast::Exprs{key}) {
+  const ast::Exprs members = row != nullptr ? row->values : ast::Exprs{key};
+  for (const ast::ExprPtr& member : members) {
     positions.push_back(keys.size());
     keys.push_back(member);
   }
@@ -77,15 +78,16 @@ ast::QueryPtr AstBuilder::query(Grammar::QueryContext* tree) {
 }
 
 ast::QueryPtr AstBuilder::addCommonTables(ast::Query body, Grammar::WithClauseContext* tree) {
-  if (tree == nullptr) return share(std::move(body));
+  if (tree == nullptr) return toPointer(std::move(body));
   if (tree->RECURSIVE() != nullptr)
-    throw SqlError(spanOf(tree->RECURSIVE()->getSymbol()), "WITH RECURSIVE is not supported");
+    throw SqlError(ErrorClass::UnsupportedFeature, spanOf(tree->RECURSIVE()->getSymbol()),
+                   "WITH RECURSIVE is not supported");
   ast::Names defined;
   for (auto* table : tree->commonTable())
     body.with.push_back(
         {defined.emplace_back(name(table->identifier())), names(table->nameList()), query(table->query())});
   refuseRepeatedNames(defined, "WITH query");
-  return share(std::move(body));
+  return toPointer(std::move(body));
 }
 
 ast::Query AstBuilder::queryBody(Grammar::QueryBodyContext* tree) {

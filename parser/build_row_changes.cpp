@@ -43,7 +43,8 @@ Clause AstBuilder::mergeClause(Grammar::MergeClauseContext* tree) {
   const ast::Exprs values = expressions(tree->expressions());
   const auto columns = tree->columnPath();
   if (!columns.empty() && columns.size() != values.size())
-    throw SqlError(clause.span, "INSERT names {} column(s), but has {} value(s)", columns.size(), values.size());
+    throw SqlError(ErrorClass::InsertColumnArityMismatch, clause.span, "INSERT names {} column(s), but has {} value(s)",
+                   columns.size(), values.size());
   for (size_t i = 0; i < values.size(); ++i)
     clause.assignments.push_back({columns.empty() ? ast::Names() : names(columns[i]->name()), values[i]});
   return clause;

@@ -36,7 +36,8 @@ ast::Statement setCommand(std::string_view rest) {
   }
   for (const std::string_view word : {"var ", "variable "}) {
     if (equalsIgnoreCase(rest.substr(0, word.size()), word))
-      throw SqlError("SET VARIABLE is not supported").withHint("Write SET hivevar:NAME=VALUE, and use it as ${NAME}.");
+      throw SqlError(ErrorClass::UnsupportedFeature, "SET VARIABLE is not supported")
+          .withHint("Write SET hivevar:NAME=VALUE, and use it as ${NAME}.");
   }
   if (equalsIgnoreCase(rest.substr(0, 6), "names ")) return {ast::Accepted{}};  // MySQL's.
   const size_t equals = rest.find('=');

@@ -110,7 +110,8 @@ size_t appendEscape(std::string& out, std::string_view escape) {
 class Lexer {
  public:
   explicit Lexer(std::string_view sql) : sql_(sql) {
-    if (sql.size() > INT32_MAX) throw SqlError("the statement is longer than the limit of 2 GiB");
+    if (sql.size() > INT32_MAX)
+      throw SqlError(ErrorClass::LimitExceeded, "the statement is longer than the limit of 2 GiB");
   }
 
   std::vector<Token> run() {
@@ -120,7 +121,8 @@ class Lexer {
     while (std::optional<Token> token = next()) {
       if (token->type == Grammar::RP && depth > 0) --depth;
       if (token->type == Grammar::LP && ++depth > kMaxNestingDepth) {
-        throw SqlError(token->span, "the statement is nested more than {} levels deep", kMaxNestingDepth);
+        throw SqlError(ErrorClass::LimitExceeded, token->span, "the statement is nested more than {} levels deep",
+                       kMaxNestingDepth);
       }
       tokens.push_back(*token);
       if (tokens.size() == 1 && isRawCommand(token->type)) break;
@@ -323,7 +325,7 @@ std::string decodeBinary(std::string_view token, Span span) {
   std::string bytes;
   for (size_t at = 0; at < digits.size(); at += 2) {
     const std::optional<uint32_t> byte = parseDigits(std::string_view(digits).substr(at), 2, 16);
-    if (!byte) throw SqlError(span, "a binary literal holds only hexadecimal digits");
+    if (!byte) throw SqlError(ErrorClass::InvalidTypedLiteral, span, "a binary literal holds only hexadecimal digits");
     bytes += static_cast<char>(*byte);
   }
   return bytes;

@@ -336,7 +336,9 @@ std::string translateMysqlDump(std::string_view script, const DumpSettings& sett
   try {
     return translator.run(start.value_or(0));
   } catch (const SqlError& error) {
-    throw SqlError("in line {} of `{}`: {}", translator.line(), source, error.what()).withHint(error.hint());
+    throw SqlError("in line {} of `{}`: {}", translator.line(), source, error.what())
+        .causedBy(error)
+        .withHint(error.hint());
   }
 }
 

@@ -29,7 +29,8 @@ class BoundedGrammar final : public Grammar {
     constexpr uintptr_t kMostStackBytes = 32 << 20;
     if (stackTop_ - reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) + 4096 < kMostStackBytes) return;
     const auto at = static_cast<uint32_t>(getCurrentToken()->getStartIndex());
-    throw SqlError(Span{at, at + 1}, "the statement is nested more than {} levels deep", kMaxNestingDepth);
+    throw SqlError(ErrorClass::LimitExceeded, Span{at, at + 1}, "the statement is nested more than {} levels deep",
+                   kMaxNestingDepth);
   }
 
   uintptr_t stackTop_ = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
@@ -110,12 +111,13 @@ SqlError syntaxError(std::string_view sql, const std::vector<Token>& tokens, siz
   const Token& token = tokens[std::min(index, tokens.size() - 1)];
   // COLLATE itself may have been taken for an alias.
   if (token.type == Grammar::COLLATE || (index > 0 && tokens[index - 1].type == Grammar::COLLATE))
-    return SqlError(token.span, "COLLATE is not supported, except with UTF8_BINARY");
-  if (const auto feature = unsupportedFeature(words)) return SqlError(token.span, "{} is not supported", *feature);
+    return SqlError(ErrorClass::UnsupportedFeature, token.span, "COLLATE is not supported, except with UTF8_BINARY");
+  if (const auto feature = unsupportedFeature(words))
+    return SqlError(ErrorClass::UnsupportedFeature, token.span, "{} is not supported", *feature);
   if (sql.substr(token.span.begin).starts_with("${")) {
     const std::string_view reference =
         sql.substr(token.span.begin, std::min(sql.find('}', token.span.begin) + 1 - token.span.begin, kLongestQuote));
-    return SqlError(token.span, "variable `{}` is not set", reference)
+    return SqlError(ErrorClass::UnboundSqlParameter, token.span, "variable `{}` is not set", reference)
         .withHint("Set it with --hivevar NAME=VALUE or SET hivevar:NAME=VALUE.");
   }
   // A string is not repeated, for it may be a password.

@@ -69,11 +69,13 @@ std::optional<std::string> expandReference(std::string_view text, size_t open, s
   if (end == text.size() || text[end] != '}') return std::nullopt;
   const std::string_view name = text.substr(open + 2, end++ - open - 2);
   if (depth > kDeepestVariable)
-    throw SqlError("variables are nested more than {} deep; does one refer to itself?", kDeepestVariable);
+    throw SqlError(ErrorClass::LimitExceeded, "variables are nested more than {} deep; does one refer to itself?",
+                   kDeepestVariable);
   const std::optional<std::string> value = lookup(expandFully(name, lookup, depth + 1));
   if (!value) return std::nullopt;
   std::string expanded = expandFully(*value, lookup, depth + 1);
-  if (expanded.size() > kLongestValue) throw SqlError("variable `{}` expands to more than 64 MB", name);
+  if (expanded.size() > kLongestValue)
+    throw SqlError(ErrorClass::LimitExceeded, "variable `{}` expands to more than 64 MB", name);
   return expanded;
 }
 

@@ -109,7 +109,11 @@ void drawChart(Runner& runner, const Words& arguments) {
     }
   }
   const Chart chart = makeChart(runner.lastResult(), columns);
-  path.empty() ? runner.write(drawAsText(chart, screenOf(runner))) : Output(path).write(drawAsSvg(chart));
+  if (path.empty()) {
+    runner.write(drawAsText(chart, screenOf(runner)));
+  } else {
+    Output(path).write(drawAsSvg(chart));
+  }
 }
 
 void quit(Runner&, const Words&) { throw Quit(); }

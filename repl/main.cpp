@@ -63,9 +63,20 @@ void run(const Options& options) {
   Runner runner(connection,
                 {.format = options.format, .showsTime = !options.isSilent, .showsProgress = !options.isSilent});
   for (const std::string& path : options.startUpFiles) runner.runFile(path);
-  for (const auto& [isFile, pathOrSql] : options.scripts)
-    isFile ? runner.runFile(pathOrSql) : runner.runText(pathOrSql, "-e");
-  if (options.scripts.empty()) isatty(STDIN_FILENO) ? runShell(runner) : runPipedScript(runner);
+  for (const auto& [isFile, pathOrSql] : options.scripts) {
+    if (isFile) {
+      runner.runFile(pathOrSql);
+    } else {
+      runner.runText(pathOrSql, "-e");
+    }
+  }
+  if (options.scripts.empty()) {
+    if (isatty(STDIN_FILENO)) {
+      runShell(runner);
+    } else {
+      runPipedScript(runner);
+    }
+  }
 }
 
 /// Says why the program ends, and returns its exit status.

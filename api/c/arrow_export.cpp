@@ -95,7 +95,8 @@ Buffer packBits(const uint8_t* bytes, size_t count, bool wanted) {
 }
 
 int32_t toOffset(size_t size) {
-  if (size > INT32_MAX) throw SqlError("one column of one batch holds over 2GB, which Arrow cannot address");
+  if (size > INT32_MAX)
+    throw SqlError(ErrorClass::LimitExceeded, "one column of one batch holds over 2GB, which Arrow cannot address");
   return static_cast<int32_t>(size);
 }
 

@@ -14,16 +14,18 @@ namespace osmia::engine {
 namespace {
 
 thread_local std::string lastError;
+thread_local ErrorCodes lastErrorCodes{"", ""};
 thread_local std::string lastText;
 
 /// No exception may cross into C.
 template <typename Action>
-osmia_status reportingTo(std::string& message, const Action& action) {
+osmia_status reportingFailure(const Action& action) {
   try {
     withPublicErrors(action);
     return OSMIA_OK;
   } catch (const Error& error) {
-    message = error.what();
+    lastError = error.what();
+    lastErrorCodes = {error.errorClass(), error.sqlState()};
     return dynamic_cast<const CancelledError*>(&error) != nullptr ? OSMIA_CANCELLED : OSMIA_FAILED;
   }
 }
@@ -42,7 +44,7 @@ std::string unquote(std::string_view token) {
 }
 
 osmia_status lendResult(const char** out, const std::function<std::string()>& compute) {
-  return reportingTo(lastError, [&] { *out = lend(compute()); });
+  return reportingFailure([&] { *out = lend(compute()); });
 }
 
 Parameter toParameter(const osmia_parameter& given) {
@@ -88,8 +90,10 @@ class ResultStream {
   static ResultStream& of(ArrowArrayStream* stream) { return *static_cast<ResultStream*>(stream->private_data); }
 
   int attempt(const std::function<void()>& action) {
-    const osmia_status status = reportingTo(error_, action);
-    return status == OSMIA_OK ? 0 : status == OSMIA_CANCELLED ? ECANCELED : EIO;
+    const osmia_status status = reportingFailure(action);
+    if (status == OSMIA_OK) return 0;
+    error_ = lastError;
+    return status == OSMIA_CANCELLED ? ECANCELED : EIO;
   }
 
   ArrowSchema schema() const {
@@ -120,10 +124,11 @@ class ResultStream {
 // NOLINTBEGIN(readability-identifier-naming): these are the names that C sees.
 
 using osmia::engine::lastError;
+using osmia::engine::lastErrorCodes;
 using osmia::engine::lend;
 using osmia::engine::lendResult;
 using osmia::engine::PublicAccess;
-using osmia::engine::reportingTo;
+using osmia::engine::reportingFailure;
 
 struct osmia_connection {
   osmia::Connection connection;
@@ -137,8 +142,12 @@ const char* osmia_version() { return OSMIA_VERSION; }
 
 const char* osmia_last_error() { return lastError.c_str(); }
 
+const char* osmia_last_error_class() { return lastErrorCodes.name; }
+
+const char* osmia_last_sqlstate() { return lastErrorCodes.sqlState; }
+
 osmia_status osmia_connect(const char* warehouse, size_t threads, const char* memory_limit, osmia_connection** out) {
-  return reportingTo(lastError, [&] {
+  return reportingFailure([&] {
     const osmia::Database database({.warehouse = warehouse != nullptr ? warehouse : "",
                                     .threads = threads,
                                     .memoryLimit = memory_limit != nullptr ? memory_limit : ""});
@@ -150,7 +159,7 @@ void osmia_disconnect(osmia_connection* connection) { delete connection; }
 
 osmia_status osmia_execute(osmia_connection* connection, const char* sql, const osmia_parameter* parameters,
                            size_t parameter_count, osmia_result** out) {
-  return reportingTo(lastError, [&] {
+  return reportingFailure([&] {
     std::vector<osmia::Parameter> values(parameter_count);
     std::transform(parameters, parameters + parameter_count, values.begin(), osmia::engine::toParameter);
     osmia::Result result =
@@ -164,15 +173,17 @@ osmia_status osmia_execute(osmia_connection* connection, const char* sql, const 
 void osmia_cancel(osmia_connection* connection) { connection->connection.cancel(); }
 
 osmia_status osmia_set(osmia_connection* connection, const char* key, const char* value) {
-  return reportingTo(lastError, [&] { connection->connection.set(key, value); });
+  return reportingFailure([&] { connection->connection.set(key, value); });
 }
 
 osmia_status osmia_register(osmia_connection* connection, const char* name, ArrowArrayStream* stream) {
-  return reportingTo(lastError, [&] {
+  return reportingFailure([&] {
     osmia::engine::Session& session = *PublicAccess::unwrap(connection->connection);
     const std::string key = osmia::engine::toLowerAscii(name);
     if (stream == nullptr) {
-      if (session.hostTables.erase(key) == 0) throw osmia::engine::SqlError("no table `{}` is registered", name);
+      if (session.hostTables.erase(key) == 0)
+        throw osmia::engine::SqlError(osmia::engine::ErrorClass::TableOrViewNotFound, "no table `{}` is registered",
+                                      name);
       return;
     }
     osmia::engine::ArrowOwner<ArrowArrayStream> owned;
@@ -182,7 +193,7 @@ osmia_status osmia_register(osmia_connection* connection, const char* name, Arro
 }
 
 osmia_status osmia_result_stream(osmia_result* result, ArrowArrayStream* out) {
-  return reportingTo(lastError, [&] { *out = osmia::engine::ResultStream::open(result->shared); });
+  return reportingFailure([&] { *out = osmia::engine::ResultStream::open(result->shared); });
 }
 
 uint64_t osmia_result_rows_written(osmia_result* result) { return result->shared->result.rowsWritten(); }
@@ -234,14 +245,14 @@ osmia_status osmia_resolve_path(osmia_connection* connection, const char* path, 
 }
 
 osmia_status osmia_find_statement(const char* script, size_t size, size_t from, osmia_range* out) {
-  return reportingTo(lastError, [&] {
+  return reportingFailure([&] {
     const auto found = osmia::engine::findStatement({script, size}, std::min(from, size));
     *out = found ? osmia_range{found->begin, found->end} : osmia_range{size, size};
   });
 }
 
 osmia_status osmia_find_token(const char* statement, size_t size, size_t from, osmia_range* out) {
-  return reportingTo(lastError, [&] {
+  return reportingFailure([&] {
     const auto found = osmia::engine::findToken({statement, size}, std::min(from, size));
     *out = found ? osmia_range{found->begin, found->end} : osmia_range{size, size};
   });

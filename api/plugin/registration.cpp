@@ -101,12 +101,13 @@ void addOverload(FunctionRegistry& registry, const FunctionDescription& descript
     registry.addGenerator(description, overload.signature, *bind);
 }
 
-bool isUsers(const FunctionPtr& function) { return function && function->family == kUserFamily; }
+bool isUsers(const FunctionPtr& function) { return function && function->id() == FunctionId::User; }
 
 void refuseTakenNames(const FunctionRegistry& registry, const FunctionDescription& description) {
   const auto refuse = [&](const std::string& name, const FunctionPtr& owner) {
     if (isUsers(owner) && owner->description.name != description.name)
-      throw SqlError("`{}` already stands for the function `{}`", name, owner->description.name);
+      throw SqlError(ErrorClass::RoutineAlreadyExists, "`{}` already stands for the function `{}`", name,
+                     owner->description.name);
   };
   refuse(description.name, registry.find(description.name));
   for (const std::string& alias : description.aliases) refuse(alias, registry.find(alias));
@@ -155,9 +156,11 @@ void addUserFunction(FunctionRegistry& registry, const OsmiaFunction& given) {
   }
   for (const Function::Overload& overload : overloads) {
     if (overload.bind.index() != added.bind.index())
-      throw SqlError("`{}` is already registered as another kind of function", table.name);
+      throw SqlError(ErrorClass::RoutineAlreadyExists, "`{}` is already registered as another kind of function",
+                     table.name);
     if (overload.signature.types == added.signature.types)
-      throw SqlError("`{}({})` is already registered", table.name, joinText(textsOf(table.parameterTypes), ", "));
+      throw SqlError(ErrorClass::RoutineAlreadyExists, "`{}({})` is already registered", table.name,
+                     joinText(textsOf(table.parameterTypes), ", "));
   }
   overloads.push_back(added);
 
@@ -167,7 +170,8 @@ void addUserFunction(FunctionRegistry& registry, const OsmiaFunction& given) {
 }
 
 void loadPlugin(SharedState& database, const std::string& path) {
-  if (!database.options.allowPlugins) throw SqlError("`{}` cannot be loaded: this program forbids plugins", path);
+  if (!database.options.allowPlugins)
+    throw SqlError(ErrorClass::InsufficientPermissions, "`{}` cannot be loaded: this program forbids plugins", path);
   std::unique_ptr<void, int (*)(void*)> library(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
   if (!library) throw SqlError("`{}` cannot be loaded: {}", path, dlerror());
   database.changeFunctions([&](FunctionRegistry& registry) {

@@ -23,7 +23,7 @@ const char* appendNull(OsmiaOutput* output) {
 
 const char* appendNumber(OsmiaOutput* output, const void* value) {
   VectorBuilder& builder = builderOf(output);
-  if (builder.type().physical() > PhysicalType::Double) return "it gave a number for another type";
+  if (!builder.type().isFixedWidth()) return "it gave a number for another type";
   return wrapper::catching(
       [&] { dispatchNumber(builder.type(), [&]<typename T>() { builder.append(loadUnaligned<T>(value)); }); });
 }
@@ -99,7 +99,7 @@ class UserKernel final : public Kernel {
   VectorPtr apply(const Arguments& arguments) override {
     ColumnViews views;
     OsmiaBatch batch{.end = arguments.rowCount, .arguments = views.of(arguments.vectors)};
-    if (result_.physical() > PhysicalType::Double) {
+    if (!result_.isFixedWidth()) {
       VectorBuilder builder(result_, arguments.rowCount);
       function_.call(function_.table().apply, batch, builder);
       return builder.finish();
@@ -165,7 +165,7 @@ UserFunction::~UserFunction() {
 }
 
 void UserFunction::check(const char* failure) const {
-  if (failure != nullptr) throw SqlError("function `{}` failed: {}", name_, failure);
+  if (failure != nullptr) throw SqlError(ErrorClass::FailedExecuteUdf, "function `{}` failed: {}", name_, failure);
 }
 
 void UserFunction::call(const char* (*member)(void*, const OsmiaBatch*), OsmiaBatch batch) const {

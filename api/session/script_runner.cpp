@@ -9,6 +9,7 @@
 #include "api/session/parameters.h"
 #include "api/statements/statements.h"
 #include "core/base/ascii.h"
+#include "core/io/errno_class.h"
 #include "core/text/encoding.h"
 #include "parser/mysql_dump.h"
 
@@ -53,7 +54,8 @@ void parseInSession(ParsedStatement& statement, StatementScope& scope) {
     throw;
   }
   if (unset.empty() || !changesAnything(statement.tree)) return warn();
-  throw SqlError(unset.front().span, "variable `${{{}}}` is not set", unset.front().name)
+  throw SqlError(ErrorClass::UnboundSqlParameter, unset.front().span, "variable `${{{}}}` is not set",
+                 unset.front().name)
       .withHint(
           "Give it a value with --hivevar or SET. For the text itself, write '$\\{...}' or SET "
           "hive.variable.substitute=false.");
@@ -107,7 +109,8 @@ std::shared_ptr<const ScriptText> ScriptRunner::decode(std::string_view bytes, s
 /// As a stream, since a script may come from a pipe.
 std::shared_ptr<const ScriptText> ScriptRunner::readFile(const std::string& path) const {
   const std::ifstream file(path, std::ios::binary);
-  if (!file) throw SqlError("cannot open `{}`: {}", path, std::strerror(errno));
+  if (const int cause = errno; !file)
+    throw SqlError(errorClassOfErrno(cause), "cannot open `{}`: {}", path, std::strerror(cause));
   if (const auto info = session_->shared->files.info(path); info && info->isDirectory)
     throw SqlError("`{}` is a folder, not a script", path);
   std::ostringstream bytes;
@@ -131,7 +134,8 @@ void ScriptRunner::runStatements(const std::shared_ptr<const ScriptText>& script
       parseInSession(*statement, scope);
       const auto* source = std::get_if<ast::Source>(&statement->tree.node);
       if (source == nullptr) return runStatement(statement->tree, scope);
-      if (sourceDepth_ == kDeepestSource) throw SqlError("SOURCE is nested more than {} deep", kDeepestSource);
+      if (sourceDepth_ == kDeepestSource)
+        throw SqlError(ErrorClass::LimitExceeded, "SOURCE is nested more than {} deep", kDeepestSource);
       sourced = readFile(source->path);
     });
     if (!sourced) {

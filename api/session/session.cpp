@@ -40,7 +40,8 @@ void checkRuleNames(std::string_view list) {
   known.insert(known.end(), {"all", ""});
   for (const std::string_view name : splitText(list, ',')) {
     if (std::ranges::find(known, trimSpaces(name)) == known.end())
-      throw SqlError("there is no optimizer rule `{}`", trimSpaces(name)).suggestClosest(name, known);
+      throw SqlError(ErrorClass::InvalidConfValue, "there is no optimizer rule `{}`", trimSpaces(name))
+          .suggestClosest(name, known);
   }
 }
 
@@ -117,10 +118,10 @@ Settings Session::effectiveSettings() const { return overSiteSettings(settings_,
 
 void Session::set(std::string key, std::string value) {
   key = std::string(withoutSettingsNamespace(key));
-  if (key.empty() || key.starts_with("env:")) throw SqlError("`{}` cannot be set", key);
+  if (key.empty() || key.starts_with("env:")) throw SqlError(ErrorClass::InvalidConfValue, "`{}` cannot be set", key);
   const bool isOwn = toLowerAscii(key).starts_with("osmia.");
   if (isOwn && std::ranges::find(ownSettingKeys(), key) == ownSettingKeys().end())
-    throw SqlError("there is no setting `{}`", key).suggestClosest(key, ownSettingKeys());
+    throw SqlError(ErrorClass::InvalidConfValue, "there is no setting `{}`", key).suggestClosest(key, ownSettingKeys());
   // Other values keep their quotes, as in Hive, for they are pasted into SQL.
   const bool isQuoted = value.size() >= 2 && (value[0] == '\'' || value[0] == '"') && value.back() == value[0];
   if (isQuoted && (isOwn || findKnownSetting(SettingPlace::Session, key) != nullptr))
@@ -132,7 +133,7 @@ void Session::set(std::string key, std::string value) {
   Settings site = key == "osmia.hadoop.conf" ? loadSiteFiles(value) : siteSettings_;
   const StatementContext checked(resources(), overSiteSettings(changed, site), currentDatabase);
   if (key == "osmia.dump.timeZone" && !equalsIgnoreCase(value, "LOCAL") && !TimeZone::find(value))
-    throw SqlError("the setting `{}` takes a time zone or LOCAL, not `{}`", key, value);
+    throw SqlError(ErrorClass::InvalidConfValue, "the setting `{}` takes a time zone or LOCAL, not `{}`", key, value);
   if (key == "osmia.simd") simd::kernelsNamed(value);
   if (key == "osmia.optimizer.disable") checkRuleNames(value);
   if (key == "osmia.memory.limit") shared->memory.setLimit(MemoryBudget::parseLimit(value));

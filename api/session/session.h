@@ -33,6 +33,7 @@ struct SharedState {
   std::set<void*> plugins;
 
  private:
+  /// Guards functions_ and plugins.
   mutable std::mutex functionsMutex_;
   std::shared_ptr<const FunctionRegistry> functions_;
 };
@@ -82,6 +83,7 @@ class Session {
   Settings settings_;
   /// What the files in `osmia.hadoop.conf` give, with its `${...}` as written. It lies below settings_.
   Settings siteSettings_;
+  /// Guards running_, which other threads read to cancel the statement or to ask for its progress.
   mutable std::mutex runningMutex_;
   std::weak_ptr<const StatementContext> running_;
 };

@@ -137,7 +137,7 @@ void StatementRun::waitUntil(std::unique_lock<std::mutex>& lock, const std::func
 std::optional<osmia::Batch> StatementRun::next() {
   std::unique_lock lock(mutex_);
   waitUntil(lock, [&] { return !queue_.empty(); });
-  if (isStopped_ && isAnnounced_) throw CancelledError(Cancelled().what());
+  if (isStopped_ && isAnnounced_) throwPublicError(ErrorClass::Cancelled, Cancelled().what());
   if (queue_.empty()) {
     rethrowError();
     return std::nullopt;
@@ -158,9 +158,10 @@ void StatementRun::rethrowError() const {
     if (!statement_) rethrowAsPublicError();
     // There is no Result to ask for the warnings, and one may name the cause: a file that needs an option, say.
     std::string message = statement_->describe(error);
-    for (const std::string& warning : isAnnounced_ ? std::vector<std::string>() : warnings())
-      message += "\nWarning: " + warning;
-    throw Error(message);
+    if (!isAnnounced_) {
+      for (const std::string& warning : warnings()) message += "\nWarning: " + warning;
+    }
+    throwPublicError(error.errorClass(), message);
   } catch (...) {
     rethrowAsPublicError();
   }

@@ -92,7 +92,8 @@ void StatementScope::commit(const std::function<void()>& onServers) {
       if (!changes.empty()) catalog(isTemporary).commit(changes);
     }
   } catch (const WriteConflict& conflict) {
-    if (commitsElsewhere) throw SqlError("{}", conflict.what());  // To run again would write those rows twice.
+    if (commitsElsewhere)
+      throw SqlError(ErrorClass::WriteConflict, "{}", conflict.what());  // To run again would write those rows twice.
     throw;
   }
 }
@@ -130,7 +131,7 @@ FolderAccess StatementScope::folderAccess() {
 const DatabaseEntry& StatementScope::database(const Address& address) {
   Catalog& source = catalog(address.isTemporary);
   if (const DatabaseEntry* found = source.findDatabase(address.database)) return *found;
-  throw SqlError(address.span, "database `{}` does not exist", address.database)
+  throw SqlError(ErrorClass::SchemaNotFound, address.span, "database `{}` does not exist", address.database)
       .suggestClosest(address.database, source.databaseNames());
 }
 
@@ -152,7 +153,8 @@ Address StatementScope::addressOfRelation(const ast::QualifiedName& name, const 
                                           bool seesTemporary) {
   const Address temporary = addressOfNew(name, true);
   if (seesTemporary && name.database.empty() && session_.hostTables.contains(temporary.name))
-    throw SqlError(name.span, "`{}` is registered Arrow data, which only a query can use", name.name);
+    throw SqlError(ErrorClass::WrongCommandForObjectType, name.span,
+                   "`{}` is registered Arrow data, which only a query can use", name.name);
   if (seesTemporary && hasRelation(temporary) && (name.database.empty() || temporary.database == kGlobalTemporary))
     return temporary;
   Address permanent{false, name.database.empty() ? currentDatabase : toLowerAscii(name.database), temporary.name,
@@ -176,7 +178,8 @@ const View* StatementScope::findView(const Address& address) {
 
 std::shared_ptr<const Table> StatementScope::table(const Address& address) {
   if (std::shared_ptr<const Table> found = findTable(address)) return found;
-  if (findView(address) != nullptr) throw SqlError(address.span, "`{}` is a view, not a table", address.name);
+  if (findView(address) != nullptr)
+    throw SqlError(ErrorClass::WrongCommandForObjectType, address.span, "`{}` is a view, not a table", address.name);
   failForMissingRelation(address);
 }
 
@@ -195,7 +198,8 @@ void StatementScope::failForMissingRelation(const Address& address) {
     std::ranges::move(catalog(address.isTemporary).namesIn(address.database, kind), std::back_inserter(names));
     std::ranges::move(catalog(true).namesIn(std::string(kDefaultDatabase), kind), std::back_inserter(names));
   }
-  SqlError error(address.span, "table or view `{}` does not exist in database `{}`", address.name, address.database);
+  SqlError error(ErrorClass::TableOrViewNotFound, address.span, "table or view `{}` does not exist in database `{}`",
+                 address.name, address.database);
   if (names.empty() && !usesMetastore() && session_.shared->options.warehouse.empty())
     error = error.withHint("Tables outlive a run only in a warehouse: give one with -w DIR.");
   throw error.suggestClosest(address.name, names);
@@ -263,11 +267,13 @@ FunctionPtr StatementScope::findClass(const DeclaredFunction& declared) {
   }
   if (FunctionPtr function = functions().findClass(declared.className)) return function;
   if (!declared.library.empty()) {
-    throw SqlError("`{}` registers no function under the class name `{}`", declared.library, declared.className)
+    throw SqlError(ErrorClass::FailedToLoadRoutine, "`{}` registers no function under the class name `{}`",
+                   declared.library, declared.className)
         .withHint(
             "List it among the function's classNames, or load the plugin with ADD LIBRARY and use its own names.");
   }
-  throw SqlError("no function is registered under the class name `{}`", declared.className)
+  throw SqlError(ErrorClass::FailedToLoadRoutine, "no function is registered under the class name `{}`",
+                 declared.className)
       .withHint(
           "Osmia runs no Java. Write the function as a C++ plugin and declare it with USING LIBRARY 'plugin.so', or in "
           "SQL with CREATE FUNCTION ... RETURN.");
@@ -292,11 +298,13 @@ Environment::Callable StatementScope::findFunction(const ast::QualifiedName& wri
   std::ranges::move(catalog(true).namesIn(std::string(kDefaultDatabase), ObjectKind::Function),
                     std::back_inserter(names));
   std::ranges::move(catalog(false).namesIn(database, ObjectKind::Function), std::back_inserter(names));
-  throw SqlError(written.span, "function `{}` does not exist", written.name).suggestClosest(name, names);
+  throw SqlError(ErrorClass::UnresolvedRoutine, written.span, "function `{}` does not exist", written.name)
+      .suggestClosest(name, names);
 }
 
 Value StatementScope::parameter(size_t index) const {
-  if (index >= parameters.size()) throw SqlError("`?` has no value; it stands only in a prepared statement");
+  if (index >= parameters.size())
+    throw SqlError(ErrorClass::UnboundSqlParameter, "`?` has no value; it stands only in a prepared statement");
   return parameters[index];
 }
 

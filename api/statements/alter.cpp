@@ -7,7 +7,8 @@ namespace osmia::engine {
 namespace {
 
 void apply(const ast::RedefineView& /*redefine*/, const Alteration& alteration) {
-  throw SqlError(alteration.address.span, "`{}` is a table, not a view", alteration.statement.table.name);
+  throw SqlError(ErrorClass::WrongCommandForObjectType, alteration.address.span, "`{}` is a table, not a view",
+                 alteration.statement.table.name);
 }
 
 /// The files get their new names before the catalog does, and lose their old ones after it. So the table is whole at
@@ -21,7 +22,7 @@ void moveOwnFiles(const std::shared_ptr<const Table>& renamed, const Address& to
   scope.folders().noteRead(table.location, nullptr);
   FolderWrite& write = scope.folderWrites().at(moved.location);
   if (!listDataFiles(scope.folders(), moved.location).empty())
-    throw SqlError(to.span, "the location `{}` already holds files", moved.location);
+    throw SqlError(ErrorClass::PathAlreadyExists, to.span, "the location `{}` already holds files", moved.location);
   const auto newPathOf = [&](const std::string& path) {
     return pathUnder(moved.location, pathBelow(table.location, path));
   };
@@ -40,7 +41,7 @@ void rename(const Address& from, const ast::QualifiedName& newName, StatementSco
   Address to = scope.addressOfNew(newName, from.isTemporary);
   if (newName.database.empty()) to.database = from.database;
   if (scope.findTable(to) || scope.findView(to) != nullptr)
-    throw SqlError(to.span, "`{}` already exists", to.toString());
+    throw SqlError(ErrorClass::TableOrViewAlreadyExists, to.span, "`{}` already exists", to.toString());
   const std::shared_ptr<const Table> table = scope.findView(from) != nullptr ? nullptr : scope.tableToChange(from);
   scope.change(from.isTemporary, change::RenameRelation{from.objectName(), to.objectName()});
   if (!table || !table->isManaged || scope.database(to).location.empty() ||
@@ -62,9 +63,15 @@ void alterView(View& view, const ast::AlterTable& alter, bool isTemporary, State
   }
   const auto* change = std::get_if<ast::ChangeStorage>(&alter.change);
   if (change == nullptr || change->set.location)
-    throw SqlError(alter.table.span, "`{}` is a view, not a table", alter.table.name);
-  for (const auto& [key, value] : change->set.properties)
-    (key == "comment" ? view.comment : view.properties[key]) = value;
+    throw SqlError(ErrorClass::WrongCommandForObjectType, alter.table.span, "`{}` is a view, not a table",
+                   alter.table.name);
+  for (const auto& [key, value] : change->set.properties) {
+    if (key == "comment") {
+      view.comment = value;
+    } else {
+      view.properties[key] = value;
+    }
+  }
   for (const auto& property : change->unset) view.properties.erase(property.first);
 }
 
@@ -96,7 +103,8 @@ void run(const ast::AlterTable& alter, StatementScope& scope) {
     return scope.change(address.isTemporary, change::PutView{address.objectName(), std::move(view)});
   }
   if (!alter.partition.empty() && changesColumns(alter)) {
-    throw SqlError(alter.partition[0].column.span, "changing the columns of a single partition is not supported")
+    throw SqlError(ErrorClass::UnsupportedFeature, alter.partition[0].column.span,
+                   "changing the columns of a single partition is not supported")
         .withHint("Leave PARTITION out: a change to the table's columns holds for all its partitions.");
   }
   const std::shared_ptr<const Table> before = scope.tableToChange(address);

@@ -14,8 +14,9 @@ size_t dataColumn(const ast::Name& name, const Alteration& alteration) {
   const Table& table = alteration.table;
   if (const std::optional<size_t> position = findField(table.dataSchema(), name.text)) return *position;
   if (findField(table.partitionSchema(), name.text))
-    throw SqlError(name.span, "the partition column `{}` cannot be changed", name.text);
-  throw SqlError(name.span, "column `{}` does not exist in `{}`", name.text, alteration.address.name)
+    throw SqlError(ErrorClass::UnsupportedFeature, name.span, "the partition column `{}` cannot be changed", name.text);
+  throw SqlError(ErrorClass::UnresolvedColumn, name.span, "column `{}` does not exist in `{}`", name.text,
+                 alteration.address.name)
       .suggestClosest(name.text, namesOf(table.schema()));
 }
 
@@ -122,7 +123,7 @@ void apply(const ast::AddColumns& add, const Alteration& alteration) {
   for (const ast::ColumnDefinition& column : add.columns) {
     addColumn(table, column);
     if (!table.columns[table.dataColumnCount() - 1].defaultSql.empty())
-      throw SqlError(column.name.span, "DEFAULT is not supported on an added column");
+      throw SqlError(ErrorClass::UnsupportedFeature, column.name.span, "DEFAULT is not supported on an added column");
     moveColumn(table.dataColumnCount() - 1, column.after, alteration);
   }
   checkFilesStillFit(before, alteration);
@@ -144,7 +145,8 @@ void apply(const ast::ChangeColumn& change, const Alteration& alteration) {
   const Table before = table;
   const size_t position = dataColumn(change.from, alteration);
   if (findField(table.schema(), change.to.name.text).value_or(position) != position)
-    throw SqlError(change.to.name.span, "there is more than one column `{}`", change.to.name.text);
+    throw SqlError(ErrorClass::ColumnAlreadyExists, change.to.name.span, "there is more than one column `{}`",
+                   change.to.name.text);
   TableColumn& column = table.columns[position];
   if (change.to.type) {
     checkConvertible(column, *change.to.type, alteration);

@@ -73,7 +73,7 @@ void moveRows(const Partition& from, const PartitionKey& to, const Alteration& a
   TableWrite& write = writes.into(alteration.address);
   FolderTableChange& change = write.folderChange();
   if (!change.folders().filesOf({.values = to.values}).empty())
-    throw SqlError("the folder of the partition `{}` already holds files", to.name);
+    throw SqlError(ErrorClass::PathAlreadyExists, "the folder of the partition `{}` already holds files", to.name);
   const std::string folder = change.openPartition(to.values);
   for (const FileInfo& file : change.folders().filesOf(from))
     change.write().move(file, pathUnder(folder, lastNameOf(file.path)));
@@ -86,7 +86,7 @@ void moveRows(const Partition& from, const PartitionKey& to, const Alteration& a
 std::pair<std::string, Partition> existingPartition(const Alteration& alteration) {
   const PartitionKey named = namePartition(alteration.statement.partition, alteration);
   const std::optional<Partition> partition = findPartition(named, alteration);
-  if (!partition) throw SqlError("partition `{}` does not exist", named.name);
+  if (!partition) throw SqlError(ErrorClass::PartitionsNotFound, "partition `{}` does not exist", named.name);
   return {named.name, *partition};
 }
 
@@ -97,7 +97,7 @@ void apply(const ast::AddPartitions& add, const Alteration& alteration) {
     const std::optional<Partition> known = table.partitions.find(name);
     if (known && !known->isDropped) {
       if (add.ifNotExists) continue;
-      throw SqlError("partition `{}` already exists", name);
+      throw SqlError(ErrorClass::PartitionsAlreadyExist, "partition `{}` already exists", name);
     }
     Partition partition{.values = values};
     if (location) {
@@ -111,7 +111,8 @@ void apply(const ast::AddPartitions& add, const Alteration& alteration) {
       const std::vector<FileInfo> own = folders.foldersOf({.values = values});
       if (!own.empty() && std::ranges::find(own, partition.location, &FileInfo::path) == own.end()) {
         if (add.ifNotExists) continue;
-        throw SqlError("partition `{}` already exists, in `{}`", name, own.front().path);
+        throw SqlError(ErrorClass::PartitionsAlreadyExist, "partition `{}` already exists, in `{}`", name,
+                       own.front().path);
       }
     }
     table.partitions.append(name, std::move(partition));
@@ -125,7 +126,8 @@ void apply(const ast::DropPartitions& drop, const Alteration& alteration) {
   for (const ast::PartitionSpec& spec : drop.partitions) {
     const Partitions matching = matchPartitions(spec, table, scope);
     if (matching.empty() && !drop.ifExists)
-      reportNothingToDrop(SqlError(spec[0].column.span, "no such partition exists in `{}`", address.name),
+      reportNothingToDrop(SqlError(ErrorClass::PartitionsNotFound, spec[0].column.span,
+                                   "no such partition exists in `{}`", address.name),
                           scope.context());
     for (const auto& [name, partition] : matching) {
       if (hasOwnFolder(partition, table)) change->removePartition(partition.values);
@@ -138,7 +140,8 @@ void apply(const ast::RenamePartition& rename, const Alteration& alteration) {
   Table& table = alteration.table;
   auto [oldName, partition] = existingPartition(alteration);
   const PartitionKey to = namePartition(rename.to, alteration);
-  if (findPartition(to, alteration)) throw SqlError("partition `{}` already exists", to.name);
+  if (findPartition(to, alteration))
+    throw SqlError(ErrorClass::PartitionsAlreadyExist, "partition `{}` already exists", to.name);
   forget(oldName, partition.values, table);
   const bool isAsItsTable = !partition.format && !partition.columnCount;  // As the one that gets its files would be.
   if (hasOwnFolder(partition, table) && isAsItsTable) {

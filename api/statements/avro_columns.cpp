@@ -34,7 +34,7 @@ void checkStoredRowsFollow(const AvroColumns& avro, const Alteration& alteration
   for (const std::string& name : avro.filledInOldRows) {
     if (findField(table.dataSchema(), name)) continue;
     throw SqlError(
-        alteration.address.span,
+        ErrorClass::UnsupportedFeature, alteration.address.span,
         "the new field `{}` has a default or an alias, which is not supported for the rows that `{}` holds in "
         "the warehouse",
         name, alteration.address.name)

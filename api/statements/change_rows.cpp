@@ -9,8 +9,8 @@ namespace {
 
 void checkRowsCanBeChanged(const Table& table, const Address& address, std::string_view verb) {
   if (table.is(TableKind::Stored)) return;
-  throw SqlError(address.span, "{} is not supported on `{}`, which {}", verb, address.name,
-                 table.is(TableKind::Mysql) ? "is a table on a MySQL server" : "has a LOCATION")
+  throw SqlError(ErrorClass::UnsupportedFeature, address.span, "{} is not supported on `{}`, which {}", verb,
+                 address.name, table.is(TableKind::Mysql) ? "is a table on a MySQL server" : "has a LOCATION")
       .withHint("Only the rows of stored tables can be changed in place. INSERT OVERWRITE replaces those of others.");
 }
 

@@ -27,7 +27,8 @@ bool claimName(const Address& address, ast::OnConflict onConflict, bool isView, 
   }
   if (onConflict == ast::OnConflict::Ignore) return false;
   if (onConflict == ast::OnConflict::Fail || (isView != isTakenByView && !address.isTemporary)) {
-    throw SqlError(address.span, "{} `{}` already exists", isTakenByView ? "view" : "table", address.toString());
+    throw SqlError(ErrorClass::TableOrViewAlreadyExists, address.span, "{} `{}` already exists",
+                   isTakenByView ? "view" : "table", address.toString());
   }
   if (!isTakenByView) scope.tableToChange(address);
   if (!isView || !isTakenByView) scope.change(address.isTemporary, change::DropRelation{address.objectName()});
@@ -108,7 +109,8 @@ void applyStorage(Table& table, const ast::CreateTable& create, const Address& a
   if (table.format.name == "jdbc") table.kind = TableKind::Mysql;
   // An unknown source may stand for a server, so a stored table must not take its place.
   if (!storage.usingFormat.empty() && !table.is(TableKind::Mysql)) checkFormatExists(table.format);
-  if (location && table.is(TableKind::Mysql)) throw SqlError("a jdbc table cannot have a location");
+  if (location && table.is(TableKind::Mysql))
+    throw SqlError(ErrorClass::UnsupportedFeature, "a jdbc table cannot have a location");
 
   if (location) {
     placeTable(table, *location, false, context);
@@ -126,14 +128,15 @@ void checkLocationIsEmpty(const Table& table, StatementScope& scope) {
   scope.folders().enter(table.location);
   scope.folders().noteRead(table.location, nullptr);
   if (dataFilesAt(scope.folders(), matchPath(scope.folders(), table.location), true).empty()) return;
-  throw SqlError("the location `{}` already holds files", table.location)
+  throw SqlError(ErrorClass::PathAlreadyExists, "the location `{}` already holds files", table.location)
       .withHint(table.isManaged ? "To read them, write CREATE EXTERNAL TABLE without AS."
                                 : "Create the table without AS, then use INSERT OVERWRITE.");
 }
 
 /// With AS, it is the write that makes the table on the server.
 void linkRemoteTable(Table& table, const ast::CreateTable& create, const StatementContext& context) {
-  if (!create.partitionColumns.empty()) throw SqlError(create.name.span, "a jdbc table cannot be partitioned");
+  if (!create.partitionColumns.empty())
+    throw SqlError(ErrorClass::UnsupportedFeature, create.name.span, "a jdbc table cannot be partitioned");
   if (!create.query) locatingErrorsAt(create.name.span, [&] { linkMysqlTable(table, parseSchemaText, context); });
 }
 
@@ -169,7 +172,8 @@ void addColumn(Table& table, const ast::ColumnDefinition& column) {
   if (!column.type) throw SqlError(column.name.span, "column `{}` needs a type", column.name.text);
   if (std::ranges::any_of(table.columns,
                           [&](const TableColumn& other) { return equalsIgnoreCase(other.name, column.name.text); })) {
-    throw SqlError(column.name.span, "there is more than one column `{}`", column.name.text);
+    throw SqlError(ErrorClass::ColumnAlreadyExists, column.name.span, "there is more than one column `{}`",
+                   column.name.text);
   }
   const bool hasDefault = !equalsIgnoreCase(column.defaultSql, "null");
   table.columns.insert(table.columns.begin() + static_cast<ptrdiff_t>(table.dataColumnCount()),
@@ -215,7 +219,7 @@ View defineView(const ast::Query& query, std::string sql, const std::vector<ast:
   renameColumns(output, names);
   for (const NamedValue& column : output) {
     if (!isTemporary && findField(view.columns, column.name))
-      throw SqlError(query.span, "there is more than one column `{}`", column.name);
+      throw SqlError(ErrorClass::ColumnAlreadyExists, query.span, "there is more than one column `{}`", column.name);
     view.columnComments.push_back(columns.empty() ? column.declaration.comment
                                                   : columns[view.columns.size()].comment.value_or(""));
     view.columns.push_back({column.name, column.value->type()});
@@ -229,7 +233,8 @@ void run(const ast::CreateDatabase& create, StatementScope& scope) {
   const std::string name = toLowerAscii(create.name.text);
   if (scope.catalog(false).findDatabase(name) == nullptr)
     return scope.change(false, change::CreateDatabase{name, entry});
-  if (!create.ifNotExists) throw SqlError(create.name.span, "database `{}` already exists", create.name.text);
+  if (!create.ifNotExists)
+    throw SqlError(ErrorClass::SchemaAlreadyExists, create.name.span, "database `{}` already exists", create.name.text);
 }
 
 /// As in Hive, it holds for the tables that are created afterwards.

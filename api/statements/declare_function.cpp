@@ -35,11 +35,12 @@ void run(const ast::CreateFunction& create, StatementScope& scope) {
     const bool isSame = !create.body && existing->className == declared.className;
     if (create.onConflict == ast::OnConflict::Ignore) return;
     if (create.onConflict == ast::OnConflict::Fail && !isSame)
-      throw SqlError(address.span, "function `{}` already exists", address.name);
+      throw SqlError(ErrorClass::RoutineAlreadyExists, address.span, "function `{}` already exists", address.name);
   }
   for (const ast::ColumnDefinition& parameter : create.parameters) {
     if (!parameter.type) throw SqlError(parameter.name.span, "parameter `{}` needs a type", parameter.name.text);
-    if (!parameter.defaultSql.empty()) throw SqlError(parameter.name.span, "DEFAULT is not supported on a parameter");
+    if (!parameter.defaultSql.empty())
+      throw SqlError(ErrorClass::UnsupportedFeature, parameter.name.span, "DEFAULT is not supported on a parameter");
     declared.parameters.push_back({parameter.name.text, *parameter.type});
   }
   if (create.body) {
@@ -56,8 +57,8 @@ void run(const ast::DropFunction& drop, StatementScope& scope) {
   if (scope.catalog(address.isTemporary).findFunction(address.objectName()) != nullptr)
     return scope.change(address.isTemporary, change::DropFunction{address.objectName()});
   if (drop.ifExists) return;
-  throw SqlError(address.span, "no {} function `{}` has been declared", drop.isTemporary ? "temporary" : "permanent",
-                 address.name);
+  throw SqlError(ErrorClass::UnresolvedRoutine, address.span, "no {} function `{}` has been declared",
+                 drop.isTemporary ? "temporary" : "permanent", address.name);
 }
 
 void run(const ast::AddLibrary& add, StatementScope& scope) {

@@ -33,7 +33,7 @@ void run(const ast::DropDatabase& drop, StatementScope& scope) {
   using Kind = Catalog::ObjectKind;
   for (const Kind kind : {Kind::Table, Kind::View, Kind::Function}) {
     if (drop.cascade || catalog.namesIn(address.database, kind).empty()) continue;
-    throw SqlError(address.span, "database `{}` is not empty", address.database)
+    throw SqlError(ErrorClass::SchemaNotEmpty, address.span, "database `{}` is not empty", address.database)
         .withHint("Add CASCADE to drop all that is in it.");
   }
   for (const std::string& name : catalog.namesIn(address.database, Kind::Table))
@@ -54,7 +54,7 @@ void run(const ast::DropTable& drop, StatementScope& scope) {
     }
   }
   if (isView != drop.isView && !address.isTemporary) {
-    throw SqlError(address.span, "`{}` is a {}", address.name,
+    throw SqlError(ErrorClass::WrongCommandForObjectType, address.span, "`{}` is a {}", address.name,
                    isView ? "view; use DROP VIEW" : "table; use DROP TABLE");
   }
   if (!isView) removeOwnFiles(*scope.table(address), scope);

@@ -29,7 +29,8 @@ class Loader {
     locatingErrorsAt(load_.path.span, [&] { findFiles(); });
     if (files_.empty()) {
       // A job that is run again finds its files gone, and must not replace their rows with nothing.
-      if (load_.overwrite) throw SqlError(load_.path.span, "`{}` has no files to load", path_);
+      if (load_.overwrite)
+        throw SqlError(ErrorClass::PathNotFound, load_.path.span, "`{}` has no files to load", path_);
       return context_.warn(fmt::format("`{}` has no files to load", path_));
     }
     scope_.finishLookups();
@@ -47,7 +48,8 @@ class Loader {
   bool takesFiles() const { return !load_.isLocal; }
 
   void findFiles() {
-    if (table_.is(TableKind::Mysql)) throw SqlError("LOAD DATA cannot write to a jdbc table").withHint("Use INSERT.");
+    if (table_.is(TableKind::Mysql))
+      throw SqlError(ErrorClass::UnsupportedFeature, "LOAD DATA cannot write to a jdbc table").withHint("Use INSERT.");
     format_ = makeFileFormat(table_.format, context_);
     path_ = resolvePath(load_.path.text, load_.isLocal, context_);
     const std::optional<FileInfo> entry = context_.files().info(path_);

@@ -155,13 +155,17 @@ class Rereader {
 
 }  // namespace
 
-LoadedFiles keepLoadedFiles(const std::vector<FileInfo>& files, bool mayShareBytes, Transaction& transaction,
+LoadedFiles keepLoadedFiles(const std::vector<FileInfo>& files, bool mayHardLink, Transaction& transaction,
                             const StatementContext& context) {
   const LoadedFiles load{.folder = transaction.nameNewFile(".loaded"), .timeZone = context.timeZone().name()};
   for (size_t i = 0; i < files.size(); ++i) {
     const std::string folder = fmt::format("{}/{:07}", transaction.warehouse().pathOf(load.folder.name), i);
     context.files().createDirectories(folder);
-    (mayShareBytes ? linkOrCopyFile : copyFile)(files[i], pathUnder(folder, lastNameOf(files[i].path)), context);
+    if (mayHardLink) {
+      linkOrCopyFile(files[i], pathUnder(folder, lastNameOf(files[i].path)), context);
+    } else {
+      copyFile(files[i], pathUnder(folder, lastNameOf(files[i].path)), context);
+    }
     context.files().syncDirectory(folder);
   }
   context.files().syncDirectory(transaction.warehouse().pathOf(load.folder.name));

@@ -7,8 +7,8 @@
 
 namespace osmia::engine {
 
-/// Puts copies of the files into the warehouse. With `mayShareBytes`, their owner will not change them any more.
-LoadedFiles keepLoadedFiles(const std::vector<FileInfo>& files, bool mayShareBytes, Transaction& transaction,
+/// Puts copies of the files into the warehouse. With `mayHardLink`, their owner will not change them any more.
+LoadedFiles keepLoadedFiles(const std::vector<FileInfo>& files, bool mayHardLink, Transaction& transaction,
                             const StatementContext& context);
 
 std::vector<FileColumn> fileColumnsOf(const Table& table);

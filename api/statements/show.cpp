@@ -170,7 +170,9 @@ class Inspector {
 
   void showPartitions() {
     const Table table = relation();
-    if (table.partitionColumnCount == 0) throw SqlError(show_.name.span, "`{}` is not partitioned", show_.name.name);
+    if (table.partitionColumnCount == 0)
+      throw SqlError(ErrorClass::WrongCommandForObjectType, show_.name.span, "`{}` is not partitioned",
+                     show_.name.name);
     std::vector<std::string> names;
     for (const auto& [name, partition] : matchPartitions(show_.partition, table, scope_))
       names.push_back(partitionName(table.partitionSchema(), partition.values, scope_.context().timeZone()));
@@ -193,7 +195,8 @@ class Inspector {
   void showProperties() {
     TextRows rows;
     const Table table = relation();
-    for (const auto& [key, value] : view() != nullptr ? view()->properties : table.format.options) {
+    const auto& properties = view() != nullptr ? view()->properties : table.format.options;
+    for (const auto& [key, value] : properties) {
       if (!show_.pattern || equalsIgnoreCase(*show_.pattern, key)) rows.push_back({key, shownOption(key, value)});
     }
     outputText({"key", "value"}, rows, scope_);
@@ -215,9 +218,11 @@ class Inspector {
                                 description.summary.empty() ? "" : " - ", description.summary));
     if (show_.extended && !description.aliases.empty())
       lines.push_back("Synonyms: " + joinText(description.aliases, ", "));
-    for (const FunctionExample& example : show_.extended ? description.examples : std::vector<FunctionExample>()) {
-      lines.push_back(fmt::format("  > SELECT {};", example.sql));
-      for (const std::string_view row : splitText(example.result, '\n')) lines.push_back(fmt::format("   {}", row));
+    if (show_.extended) {
+      for (const FunctionExample& example : description.examples) {
+        lines.push_back(fmt::format("  > SELECT {};", example.sql));
+        for (const std::string_view row : splitText(example.result, '\n')) lines.push_back(fmt::format("   {}", row));
+      }
     }
     column("function_desc", lines);
   }
@@ -226,7 +231,8 @@ class Inspector {
     const Table table = relation();
     const std::optional<size_t> position = findField(table.schema(), *show_.pattern);
     if (!position) {
-      throw SqlError(show_.name.span, "column `{}` does not exist in `{}`", *show_.pattern, show_.name.name)
+      throw SqlError(ErrorClass::UnresolvedColumn, show_.name.span, "column `{}` does not exist in `{}`",
+                     *show_.pattern, show_.name.name)
           .suggestClosest(*show_.pattern, namesOf(table.schema()));
     }
     const TableColumn& found = table.columns[*position];
@@ -240,7 +246,8 @@ class Inspector {
   void describeColumns() {
     const Table table = relation();
     if (!show_.partition.empty() && matchPartitions(show_.partition, table, scope_).empty())
-      throw SqlError(show_.partition[0].column.span, "no such partition exists in `{}`", show_.name.name);
+      throw SqlError(ErrorClass::PartitionsNotFound, show_.partition[0].column.span, "no such partition exists in `{}`",
+                     show_.name.name);
     TextRows rows;
     const auto add = [&](std::span<const TableColumn> columns) {
       for (const TableColumn& each : columns) rows.push_back({each.name, declaredType(each), each.comment});

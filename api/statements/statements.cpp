@@ -13,7 +13,7 @@ namespace {
 void run(const ast::Accepted& /*accepted*/, StatementScope& /*scope*/) {}
 
 void run(const ast::Source& /*source*/, StatementScope& /*scope*/) {
-  throw SqlError("SOURCE cannot be prepared or explained");
+  throw SqlError(ErrorClass::UnsupportedFeature, "SOURCE cannot be prepared or explained");
 }
 
 BoundQueries bindQueriesOf(const ast::Statement& statement, StatementScope& scope) {
@@ -114,9 +114,11 @@ void run(const ast::Use& use, StatementScope& scope) {
 void run(const ast::Set& set, StatementScope& scope) {
   if (set.value) return scope.session().set(set.key, *set.value);
   std::vector<std::vector<std::string>> rows;
-  for (const auto& [key, value] : set.key.empty() ? scope.session().settings() : Settings())
-    rows.push_back(settingRow(key, value));
-  if (!set.key.empty()) rows.push_back(settingRow(set.key, scope.session().lookUp(set.key).value_or("<undefined>")));
+  if (set.key.empty()) {
+    for (const auto& [key, value] : scope.session().settings()) rows.push_back(settingRow(key, value));
+  } else {
+    rows.push_back(settingRow(set.key, scope.session().lookUp(set.key).value_or("<undefined>")));
+  }
   outputText({"key", "value"}, rows, scope);
 }
 

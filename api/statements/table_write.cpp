@@ -46,7 +46,8 @@ ExprPtr valueForColumn(ExprPtr value, const TableColumn& column, const Address& 
     value = scope.plans().cast(value, column.type);
     return fitToDeclaration(value, column.name, {column.charLength, column.varcharLength}, scope.plans());
   } catch (const SqlError& error) {
-    throw SqlError(table.span, "in column `{}` of `{}`: {}", column.name, table.name, error.what());
+    throw SqlError(ErrorClass::IncompatibleDataForTable, table.span, "in column `{}` of `{}`: {}", column.name,
+                   table.name, error.what());
   }
 }
 
@@ -65,10 +66,11 @@ NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Option
   for (const ast::Name& name : options.columns) {
     const std::optional<size_t> position = findField(schema, name.text);
     if (!position)
-      throw SqlError(name.span, "column `{}` does not exist in `{}`", name.text, address_.name)
+      throw SqlError(ErrorClass::UnresolvedColumn, name.span, "column `{}` does not exist in `{}`", name.text,
+                     address_.name)
           .suggestClosest(name.text, namesOf(schema));
     if (values[*position] || std::ranges::find(targets, *position) != targets.end())
-      throw SqlError(name.span, "column `{}` is given twice", name.text);
+      throw SqlError(ErrorClass::ColumnAlreadyExists, name.span, "column `{}` is given twice", name.text);
     targets.push_back(*position);
   }
   for (size_t i = 0; i < schema.size() && options.columns.empty(); ++i) {
@@ -76,7 +78,8 @@ NamedValues TableWrite::valuesForColumns(const BoundRelation& rows, const Option
     if (!values[position]) targets.push_back(position);
   }
   if (targets.size() != rows.columns.size()) {
-    throw SqlError(address_.span, "`{}` takes {} column(s) here, but the query gives {}", address_.name, targets.size(),
+    throw SqlError(ErrorClass::InsertColumnArityMismatch, address_.span,
+                   "`{}` takes {} column(s) here, but the query gives {}", address_.name, targets.size(),
                    rows.columns.size());
   }
   for (size_t i = 0; i < targets.size(); ++i) {

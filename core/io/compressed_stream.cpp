@@ -91,8 +91,10 @@ class CompressedFileStream final : public ByteStream {
     } catch (const DamagedFraming& damage) {
       const std::string name = fmt::format("{}{}", codec_.framing == Framing::Hadoop ? "Hadoop " : "", codec_.name);
       if (damage.isCutShort)
-        throw SqlError("`{}` is cut short: it ends in the middle of its {} data", file_.path(), name);
-      throw SqlError("`{}` is damaged before byte {}, or is no {} file", file_.path(), filePosition(), name);
+        throw SqlError(ErrorClass::FailedReadFile, "`{}` is cut short: it ends in the middle of its {} data",
+                       file_.path(), name);
+      throw SqlError(ErrorClass::FailedReadFile, "`{}` is damaged before byte {}, or is no {} file", file_.path(),
+                     filePosition(), name);
     }
   }
 
@@ -111,7 +113,8 @@ Framing framingInFile(const File& file, const StreamCodec& codec) {
   if (codec.codec == Codec::Lz4 && start.view().starts_with(kLz4FrameSignature)) return Framing::Own;
   for (const auto& [signature, description] : kForeignFramings) {
     if (!start.view().starts_with(signature)) continue;
-    throw SqlError("`{}` is not in Hadoop's {} format but in {}", file.path(), codec.name, description)
+    throw SqlError(ErrorClass::FailedReadFile, "`{}` is not in Hadoop's {} format but in {}", file.path(), codec.name,
+                   description)
         .withHint("Decompress it first, or compress it with gzip or zstd.");
   }
   return Framing::Hadoop;
@@ -127,12 +130,14 @@ StreamCodec codecOfFile(std::string_view path) {
   });
   const bool isCompressed = known != std::end(kKnownCodecs);
   if (endsWith(".tgz") || (isCompressed ? name.substr(0, name.rfind('.')) : name).ends_with(".tar")) {
-    throw SqlError("`{}` is a tar archive, which cannot be read as a table", path).withHint("Unpack it first.");
+    throw SqlError(ErrorClass::FailedReadFile, "`{}` is a tar archive, which cannot be read as a table", path)
+        .withHint("Unpack it first.");
   }
   if (isCompressed) return known->codec;
   for (const std::string_view ending : {".zip", ".7z", ".rar", ".sz", ".snz"}) {
     if (!endsWith(ending)) continue;
-    throw SqlError("`{}` is compressed as {}, which is not supported", path, ending.substr(1))
+    throw SqlError(ErrorClass::UnsupportedFeature, "`{}` is compressed as {}, which is not supported", path,
+                   ending.substr(1))
         .withHint("Decompress it first, or compress it with gzip or zstd.");
   }
   return {};
@@ -146,7 +151,7 @@ StreamCodec codecNamed(std::string_view name) {
     if (isMeant(known.codec.name) || std::ranges::any_of(splitText(known.aliases, '|'), isMeant)) return known.codec;
     names.emplace_back(known.codec.name);
   }
-  throw SqlError("the compression codec `{}` is not supported", name)
+  throw SqlError(ErrorClass::UnsupportedFeature, "the compression codec `{}` is not supported", name)
       .withHint(fmt::format("For text it can be {}, or Hadoop's class for one of them.", joinText(names, ", ")));
 }
 
@@ -164,7 +169,7 @@ Buffer decompressStream(std::string_view bytes, const StreamCodec& codec, size_t
     if (!plain) throw SqlError("it holds more than {} MB", limit >> 20);
     return std::move(*plain);
   } catch (const DamagedFraming&) {
-    throw SqlError("it cannot be decompressed as {}", codec.name);
+    throw SqlError(ErrorClass::FailedReadFile, "it cannot be decompressed as {}", codec.name);
   }
 }
 

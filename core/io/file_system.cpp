@@ -6,7 +6,7 @@ namespace osmia::engine {
 
 std::unique_ptr<File> FileSystem::open(const std::string& path) {
   std::unique_ptr<File> file = tryOpen(path);
-  if (!file) throw SqlError("cannot open `{}`: No such file or directory", path);
+  if (!file) throw SqlError(ErrorClass::PathNotFound, "cannot open `{}`: No such file or directory", path);
   return file;
 }
 

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/io/errno_class.h"
 #include "core/io/file_system.h"
 
 namespace osmia::engine {
@@ -18,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void fail(std::string_view action, const std::string& path, int cause = errno) {
-  throw SqlError("cannot {} `{}`: {}", action, path, std::strerror(cause));
+  throw SqlError(errorClassOfErrno(cause), "cannot {} `{}`: {}", action, path, std::strerror(cause));
 }
 
 bool isMissing(int cause) { return cause == ENOENT || cause == ENOTDIR; }

@@ -167,7 +167,11 @@ class Translator {
   /// Takes each atom outside all groups: its character, if it matches exactly that once.
   void notePlainRun(std::optional<char32_t> character) {
     isPlain_ &= character.has_value();
-    character ? appendCodePoint(plainRun_, *character) : plainRun_.clear();
+    if (character) {
+      appendCodePoint(plainRun_, *character);
+    } else {
+      plainRun_.clear();
+    }
     if (plainRun_.size() > result_.requiredText.size()) result_.requiredText = plainRun_;
   }
 

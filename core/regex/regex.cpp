@@ -155,7 +155,8 @@ bool RegexMatcher::recover(int failure, size_t from) {
     pcre2_jit_stack_assign(workspace_->context.get(), nullptr, workspace_->largeStack.get());
     return find(text_, from);
   }
-  throw SqlError("the regex pattern `{}` needs too much backtracking on a text of {} bytes ({})", regex_.pattern(),
+  throw SqlError(ErrorClass::LimitExceeded,
+                 "the regex pattern `{}` needs too much backtracking on a text of {} bytes ({})", regex_.pattern(),
                  text_.size(), describeError(failure))
       .withHint("Avoid a repetition inside a repetition, such as `(a+)+`, or make it possessive: `(a++)+`.");
 }

@@ -44,6 +44,7 @@ class ScanFilter {
   std::vector<Condition> conditions() const;
 
  private:
+  /// Guards conditions_, which may grow while the scan runs.
   mutable std::mutex mutex_;
   std::vector<Condition> conditions_;
 };

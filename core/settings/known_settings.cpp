@@ -76,14 +76,16 @@ void checkHonoured(SettingPlace place, std::string_view key, std::string_view va
   const std::string_view name = known->key.ends_with('*') ? key : known->key;
   // The value of a key that is refused outright is not shown, as it may be a secret.
   if (known->honoured == kNoValue)
-    throw SqlError("the {} `{}` is not supported", nounFor(place), name).withHint(std::string(known->hint));
+    throw SqlError(ErrorClass::UnsupportedFeature, "the {} `{}` is not supported", nounFor(place), name)
+        .withHint(std::string(known->hint));
 
   std::vector<std::string> honoured;
   for (const std::string_view candidate : splitText(known->honoured, '|')) {
     if (candidate == value || equalsIgnoreCase(candidate, trimSpaces(value))) return;
     honoured.push_back(fmt::format("`{}`", candidate));
   }
-  throw SqlError("the {} `{}` is not supported with the value `{}`", nounFor(place), name, value)
+  throw SqlError(ErrorClass::UnsupportedFeature, "the {} `{}` is not supported with the value `{}`", nounFor(place),
+                 name, value)
       .withHint(known->hint.empty() ? fmt::format("It can be {}.", joinText(honoured, " or "))
                                     : std::string(known->hint));
 }

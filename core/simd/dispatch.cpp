@@ -40,7 +40,8 @@ const Kernels& kernelsNamed(std::string_view name) {
     if (equalsIgnoreCase(name, candidate->name)) return *candidate;
     names.emplace_back(candidate->name);
   }
-  throw SqlError("`{}` is not an instruction set of this CPU; choose from {}", name, joinText(names, ", "));
+  throw SqlError(ErrorClass::InvalidConfValue, "`{}` is not an instruction set of this CPU; choose from {}", name,
+                 joinText(names, ", "));
 }
 
 void useOnThisThread(const Kernels& chosen) { threadKernels = &chosen; }

@@ -32,7 +32,7 @@ constexpr std::array<ByteOrderMark, 5> kByteOrderMarks{{{"\xEF\xBB\xBF", kUtf8},
 void* openConverter(std::string_view from, std::string_view to) {
   iconv_t converter = iconv_open(std::string(to).c_str(), std::string(from).c_str());
   if (reinterpret_cast<intptr_t>(converter) != -1) return converter;
-  throw SqlError("`{}` is not a known encoding", from == kUtf8 ? to : from)
+  throw SqlError(ErrorClass::InvalidOptions, "`{}` is not a known encoding", from == kUtf8 ? to : from)
       .withHint("Use a name such as UTF-8, GBK, GB18030, UTF-16LE, ISO-8859-1 or windows-1252.");
 }
 
@@ -63,7 +63,8 @@ std::string resolveEncodingName(std::string_view declared) {
   std::string name = toUpperAscii(trimSpaces(declared));
   if (name.empty() || name == kUtf8 || name == "UTF8" || name == "UTF_8") return std::string(kUtf8);
   // After a slash, iconv would take orders to drop or replace what it cannot convert.
-  if (name.find('/') != std::string::npos) throw SqlError("`{}` is not a known encoding", declared);
+  if (name.find('/') != std::string::npos)
+    throw SqlError(ErrorClass::InvalidOptions, "`{}` is not a known encoding", declared);
   if (name == "UTF16" || name == "UTF32") name.insert(3, "-");
   const Transcoder check(name, kUtf8);
   return name;
@@ -124,7 +125,8 @@ std::string decodeScript(std::string_view bytes, std::string_view declared, std:
     isValid = Transcoder(encoding.name, kUtf8).convertAll(bytes, text).empty();
   }
   if (!isValid) {
-    throw SqlError("line {} of `{}` is not valid in the encoding {}", countLineEnds(text) + 1, source, encoding.name)
+    throw SqlError(ErrorClass::FailedReadFile, "line {} of `{}` is not valid in the encoding {}",
+                   countLineEnds(text) + 1, source, encoding.name)
         .withHint("Save the script as UTF-8.");
   }
   if (text.find('\r') != std::string::npos) useLineFeeds(text);

@@ -125,11 +125,19 @@ class ValueWriter {
 
   void writeDecimal(const Vector& vector, size_t row) {
     const Int128 unscaled = vector.type().isHeldAsInteger() ? vector.at<int64_t>(row) : vector.at<Int128>(row);
-    (isHive_ ? formatDecimal : formatDecimalAsCast)(out_, unscaled, vector.type().scale());
+    if (isHive_) {
+      formatDecimal(out_, unscaled, vector.type().scale());
+    } else {
+      formatDecimalAsCast(out_, unscaled, vector.type().scale());
+    }
   }
 
   void writeInterval(int64_t amount, const Type& type) {
-    (isHive_ ? formatIntervalFields : formatIntervalLiteral)(out_, amount, type);
+    if (isHive_) {
+      formatIntervalFields(out_, amount, type);
+    } else {
+      formatIntervalLiteral(out_, amount, type);
+    }
   }
 
   void writeArray(const Vector& array, ListEntry list) {

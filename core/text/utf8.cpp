@@ -38,7 +38,10 @@ std::string_view expandedUpperCase(char32_t codePoint) {
   }
 }
 
-bool hasCase(char32_t codePoint) { return classifyCharacter(codePoint) <= CharacterClass::LowerCase; }
+bool hasCase(char32_t codePoint) {
+  const CharacterClass found = classifyCharacter(codePoint);
+  return found == CharacterClass::UpperCase || found == CharacterClass::LowerCase;
+}
 
 template <char (*kMap)(char)>
 void appendMappedAscii(std::string& out, std::string_view text) {
@@ -52,7 +55,11 @@ void mapCharacters(std::string& out, std::string_view text, const Map& map) {
   for (size_t at = 0; at < text.size();) {
     const size_t begin = at;
     const char32_t codePoint = readCodePoint(text, at);
-    isInvalid(codePoint, at - begin) ? out.push_back(text[begin]) : map(codePoint, at);
+    if (isInvalid(codePoint, at - begin)) {
+      out.push_back(text[begin]);
+    } else {
+      map(codePoint, at);
+    }
   }
 }
 

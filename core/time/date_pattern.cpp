@@ -32,19 +32,23 @@ std::vector<Piece> splitPattern(std::string_view pattern) {
     if (letter == 0) pieces.back().literal += c;
     ++pieces.back().count;
   }
-  if (isQuoted) throw SqlError("the date pattern `{}` has an unclosed quote", pattern);
+  if (isQuoted)
+    throw SqlError(ErrorClass::InvalidDatetimePattern, "the date pattern `{}` has an unclosed quote", pattern);
   return pieces;
 }
 
 void checkField(const Piece& piece, std::string_view pattern) {
   if (kDateLetters.find(piece.letter) == std::string_view::npos &&
       kTimeLetters.find(piece.letter) == std::string_view::npos) {
-    throw SqlError("`{}` means nothing in the date pattern `{}`", piece.letter, pattern)
+    throw SqlError(ErrorClass::InvalidDatetimePattern, "`{}` means nothing in the date pattern `{}`", piece.letter,
+                   pattern)
         .withHint("Put single quotes around letters that stand for themselves, as in \"yyyy-MM-dd'T'HH\".");
   }
-  if (piece.letter == 'X' && piece.count > 3) throw SqlError("the date pattern `{}` has more than three `X`", pattern);
+  if (piece.letter == 'X' && piece.count > 3)
+    throw SqlError(ErrorClass::InvalidDatetimePattern, "the date pattern `{}` has more than three `X`", pattern);
   if (piece.letter == 'z' && piece.count > 3) {
-    throw SqlError("`zzzz`, the long name of a zone, is not supported in the date pattern `{}`", pattern)
+    throw SqlError(ErrorClass::UnsupportedFeature,
+                   "`zzzz`, the long name of a zone, is not supported in the date pattern `{}`", pattern)
         .withHint("Use `z` for the short name, or `XXX` for the offset.");
   }
 }

@@ -16,7 +16,7 @@ struct Unit {
   char separator = 0;  ///< What stands before this field in `1-2` or `1 02:03:04`.
 };
 
-/// The first six are in the order of IntervalUnit.
+/// The first six are those of IntervalUnit, by their fineness.
 constexpr Unit kUnits[] = {{"YEAR", IntervalUnit::Year, kMonthsPerYear},
                            {"MONTH", IntervalUnit::Month, 1, '-'},
                            {"DAY", IntervalUnit::Day, kMicrosPerDay},
@@ -27,11 +27,11 @@ constexpr Unit kUnits[] = {{"YEAR", IntervalUnit::Year, kMonthsPerYear},
                            {"MILLISECOND", IntervalUnit::Second, kMicrosPerMilli},
                            {"MICROSECOND", IntervalUnit::Second, 1}};
 
-const Unit& unitOf(IntervalUnit field) { return kUnits[static_cast<size_t>(field)]; }
+const Unit& unitOf(IntervalUnit field) { return kUnits[traitsOf(field).fineness]; }
 
 std::span<const Unit> unitsOf(const Type& type) { return {&unitOf(type.firstUnit()), &unitOf(type.lastUnit()) + 1}; }
 
-bool isYearMonth(IntervalUnit field) { return field <= IntervalUnit::Month; }
+bool isYearMonth(IntervalUnit field) { return traitsOf(field).intervalKind == TypeKind::YearMonthInterval; }
 
 bool fits(Int128 amount, const Type& type) {
   if (type.is(TypeKind::YearMonthInterval)) return amount == static_cast<int32_t>(amount);
@@ -118,8 +118,8 @@ Reading readTerms(std::string_view text) {
     if (unit == nullptr) return {.problem = "each number needs a unit such as YEAR, MONTH, WEEK, DAY or HOUR after it"};
     if (hasFraction && unit->amount != kMicrosPerSecond) return {.problem = "only seconds can have a fraction"};
     amount += sign * (Int128{*count} * unit->amount + fraction);
-    first = std::min(first, unit->field);
-    last = std::max(last, unit->field);
+    first = std::min(first, unit->field, isLongerUnit);
+    last = std::max(last, unit->field, isLongerUnit);
   } while (!in.atEnd());
   if (isYearMonth(first) != isYearMonth(last)) {
     return {.problem = "years and months cannot be mixed with shorter units; add two intervals one after the other"};
@@ -146,7 +146,7 @@ uint64_t formatWholeUnits(std::string& out, int64_t amount, const Type& type) {
   uint64_t rest = magnitudeOf(amount);
   for (const Unit& unit : unitsOf(type)) {
     if (unit.field != type.firstUnit()) out += unit.separator;
-    out += fmt::format("{:0{}}", rest / unit.amount, unit.field >= IntervalUnit::Hour ? 2 : 1);
+    out += fmt::format("{:0{}}", rest / unit.amount, isLongerUnit(unit.field, IntervalUnit::Hour) ? 1 : 2);
     rest %= unit.amount;
   }
   return rest;
@@ -162,7 +162,9 @@ int64_t truncateInterval(int64_t amount, const Type& type) {
 
 Value parseInterval(std::string_view text) {
   const Reading reading = readLiteral(text);
-  if (!reading.problem.empty()) throw SqlError("`INTERVAL {}` is not valid: {}", trimBlanks(text), reading.problem);
+  if (!reading.problem.empty())
+    throw SqlError(ErrorClass::InvalidTypedLiteral, "`INTERVAL {}` is not valid: {}", trimBlanks(text),
+                   reading.problem);
   return Value::integer(reading.amount, reading.type);
 }
 

@@ -186,6 +186,7 @@ struct TimeZone::Rules {
   std::optional<int32_t> fixedOffset;
   mutable std::optional<Region> loaded;
   mutable std::atomic<bool> isLoaded = false;
+  /// Guards the setting of `loaded`. Once isLoaded is true, it is read without the lock.
   mutable std::mutex loading;
 };
 
@@ -216,7 +217,7 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
   }
   if (!isRegionName(name)) return std::nullopt;
 
-  static std::mutex mutex;
+  static std::mutex mutex;  // Guards `regions`.
   static std::map<std::string, std::shared_ptr<const Rules>, std::less<>> regions;
   const std::lock_guard lock(mutex);
   auto found = regions.find(name);

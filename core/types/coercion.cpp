@@ -5,7 +5,7 @@
 namespace osmia::engine {
 namespace {
 
-bool isDateOrTimestamp(const Type& type) { return type.is(TypeKind::Date) || type.is(TypeKind::Timestamp); }
+int precedenceOf(const Type& number) { return traitsOf(number.kind()).numericPrecedence; }
 
 /// Past 38 digits the whole part is kept and the fraction gives way.
 Type widerDecimal(const Type& left, const Type& right) {
@@ -15,7 +15,8 @@ Type widerDecimal(const Type& left, const Type& right) {
 }
 
 Type widerNumber(const Type& left, const Type& right) {
-  if (!left.is(TypeKind::Decimal) && !right.is(TypeKind::Decimal)) return std::max(left.kind(), right.kind());
+  if (!left.is(TypeKind::Decimal) && !right.is(TypeKind::Decimal))
+    return precedenceOf(left) < precedenceOf(right) ? right : left;
   if (left.isFloatingPoint() || right.isFloatingPoint()) return TypeKind::Double;
   return widerDecimal(asDecimal(left), asDecimal(right));
 }
@@ -31,13 +32,13 @@ std::optional<Type> commonNestedType(const Type& left, const Type& right, bool a
   return left.withChildren(children);
 }
 
-bool promotesToString(const Type& type) { return type.isNumeric() || isDateOrTimestamp(type) || type.isInterval(); }
+bool promotesToString(const Type& type) { return type.isNumeric() || type.isDatetime() || type.isInterval(); }
 
 int numericCastCost(const Type& from, const Type& to) {
   constexpr int kNarrowing = 40;
   if (to.is(TypeKind::Double)) return from.is(TypeKind::Float) ? 1 : 5;
   if (to.isInteger()) {
-    const int steps = static_cast<int>(to.kind()) - static_cast<int>(from.kind());
+    const int steps = precedenceOf(to) - precedenceOf(from);
     return steps > 0 ? steps : kNarrowing - steps;
   }
   return from.isInteger() ? 6 : kNarrowing;
@@ -46,22 +47,17 @@ int numericCastCost(const Type& from, const Type& to) {
 }  // namespace
 
 Type asDecimal(const Type& type) {
-  switch (type.kind()) {
-    case TypeKind::TinyInt: return Type::decimal(3, 0);
-    case TypeKind::SmallInt: return Type::decimal(5, 0);
-    case TypeKind::Int: return Type::decimal(10, 0);
-    case TypeKind::BigInt: return Type::decimal(20, 0);
-    default: return type;
-  }
+  return type.isInteger() ? Type::decimal(traitsOf(type.kind()).decimalPrecision, 0) : type;
 }
 
 std::optional<Type> commonType(const Type& left, const Type& right, bool allowString) {
   if (left == right || right.is(TypeKind::Null)) return left;
   if (left.is(TypeKind::Null)) return right;
   if (left.isNumeric() && right.isNumeric()) return widerNumber(left, right);
-  if (isDateOrTimestamp(left) && isDateOrTimestamp(right)) return TypeKind::Timestamp;
+  if (left.isDatetime() && right.isDatetime()) return TypeKind::Timestamp;
   if (left.kind() == right.kind() && left.isInterval()) {
-    return Type::interval(std::min(left.firstUnit(), right.firstUnit()), std::max(left.lastUnit(), right.lastUnit()));
+    return Type::interval(std::min(left.firstUnit(), right.firstUnit(), isLongerUnit),
+                          std::max(left.lastUnit(), right.lastUnit(), isLongerUnit));
   }
   if (left.kind() == right.kind()) return commonNestedType(left, right, allowString);
   if (allowString && left.is(TypeKind::String) && promotesToString(right)) return left;

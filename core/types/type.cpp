@@ -63,7 +63,8 @@ Type::Type(TypeKind kind)
 
 Type Type::decimal(int precision, int scale) {
   if (precision < 1 || precision > kMaxDecimalPrecision || scale < 0 || scale > precision) {
-    throw SqlError("decimal({},{}) is not a type: the precision is 1 to 38, and the scale 0 to the precision",
+    throw SqlError(ErrorClass::UnsupportedDatatype,
+                   "decimal({},{}) is not a type: the precision is 1 to 38, and the scale 0 to the precision",
                    precision, scale);
   }
   Type type(TypeKind::Decimal);

@@ -9,13 +9,13 @@ constexpr int kDeepestType = 1000;
 
 IntervalUnit readUnit(ByteReader& in) {
   const auto unit = in.read<IntervalUnit>();
-  if (unit > IntervalUnit::Second) throw SqlError("an interval has an unknown unit");
+  if (traitsOf(unit).name.empty()) throw SqlError("an interval has an unknown unit");
   return unit;
 }
 
 Type readType(ByteReader& in, int depth) {
   const auto kind = in.read<TypeKind>();
-  if (kind > TypeKind::Struct || depth > kDeepestType) throw SqlError("a type is unknown or nested too deeply");
+  if (traitsOf(kind).name.empty() || depth > kDeepestType) throw SqlError("a type is unknown or nested too deeply");
   switch (kind) {
     case TypeKind::Decimal: {
       const int precision = in.read<uint8_t>();

@@ -20,7 +20,8 @@ size_t VectorBuilder::memoryBytes() const {
 }
 
 void VectorBuilder::grow(size_t leastCapacity) {
-  if (leastCapacity > UINT32_MAX) throw SqlError("a column or array holds more than {} values at once", UINT32_MAX);
+  if (leastCapacity > UINT32_MAX)
+    throw SqlError(ErrorClass::LimitExceeded, "a column or array holds more than {} values at once", UINT32_MAX);
   capacity_ = std::max({leastCapacity, 2 * capacity_, expectedRows_});
   values_.reallocate(capacity_ * width_, size_ * width_);
   if (nulls_) {
@@ -35,7 +36,8 @@ uint8_t* VectorBuilder::mutableNulls() {
 }
 
 std::string_view VectorBuilder::copyText(std::string_view text) {
-  if (text.size() > StringRef::kMaxSize) throw SqlError("a string is longer than the limit of 2 GiB");
+  if (text.size() > StringRef::kMaxSize)
+    throw SqlError(ErrorClass::LimitExceeded, "a string is longer than the limit of 2 GiB");
   return strings_.copy(text);
 }
 

@@ -15,7 +15,13 @@ struct CombinedBits {
   void merge(const CombinedBits& other) {
     if (other.hasValue) add(other.bits);
   }
-  void appendResult(VectorBuilder& results) const { hasValue ? results.appendInteger(bits) : results.appendNull(); }
+  void appendResult(VectorBuilder& results) const {
+    if (hasValue) {
+      results.appendInteger(bits);
+    } else {
+      results.appendNull();
+    }
+  }
 };
 
 template <typename Combine>

@@ -8,6 +8,8 @@
 namespace osmia::engine {
 namespace {
 
+bool countsNullRows(Choice choice) { return choice == Choice::First || choice == Choice::Last; }
+
 /// Keeps a copy of the chosen row of each group.
 ///
 /// 1. Copies are appended to kept_. Its row 0 is all NULL and stands for "none yet".
@@ -21,7 +23,7 @@ class ChosenRowAccumulator final : public Accumulator {
   }
 
   /// Whether a saved state is a struct of the arguments, as a NULL in the only one would not mean "none".
-  static bool wrapsState(size_t argumentCount, Choice choice) { return argumentCount > 1 || choice <= Choice::Last; }
+  static bool wrapsState(size_t argumentCount, Choice choice) { return argumentCount > 1 || countsNullRows(choice); }
 
   void resize(size_t groupCount) override { chosen_.resize(groupCount, kNone); }
 
@@ -81,11 +83,11 @@ class ChosenRowAccumulator final : public Accumulator {
   };
 
   const Vector* gateOf(std::span<const VectorPtr> arguments) const {
-    return choice_ <= Choice::Last ? nullptr : arguments.back().get();
+    return countsNullRows(choice_) ? nullptr : arguments.back().get();
   }
 
   void offer(const Offered& rows, std::span<const VectorPtr> columns) {
-    if (choice_ >= Choice::Least) {
+    if (choice_ == Choice::Least || choice_ == Choice::Greatest) {
       chooseByOrder(rows, *columns.back());
     } else {
       choose(rows, [takesLast = choice_ == Choice::Last || choice_ == Choice::LastNotNull](size_t, uint32_t) {

@@ -131,9 +131,8 @@ AggregateBinder extremeBinder(Choice choice) {
     const Type& key = site.type(site.size() - 1);
     if (!key.isOrderable()) site.failArgument(site.size() - 1, "of a type that has an order");
     const auto makeForNumbers = [=] { return std::make_unique<ExtremeAccumulator>(key, choice == Choice::Greatest); };
-    BoundAggregate bound = site.size() == 1 && key.physical() < PhysicalType::String
-                               ? site.aggregate(key, key, makeForNumbers)
-                               : bindChosenRow(site, site.arguments(), choice);
+    BoundAggregate bound = site.size() == 1 && key.isFixedWidth() ? site.aggregate(key, key, makeForNumbers)
+                                                                  : bindChosenRow(site, site.arguments(), choice);
     bound.ignoresDuplicates = true;
     return bound;
   };

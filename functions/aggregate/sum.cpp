@@ -181,7 +181,8 @@ BoundAggregate bindAverage(CallSite& site) {
     return aggregateBy<AverageAccumulator<Int128>>(site, result, result.scale() - type.scale());
   }
   // Sums of BIGINTs could wrap, so they are kept as doubles, as Spark keeps them all.
-  if (type.kind() < TypeKind::BigInt) return aggregateBy<AverageAccumulator<int64_t>>(site, TypeKind::Double, 0);
+  if (type.isInteger() && !type.is(TypeKind::BigInt))
+    return aggregateBy<AverageAccumulator<int64_t>>(site, TypeKind::Double, 0);
   return aggregateBy<AverageAccumulator<double>>(site, TypeKind::Double, 0);
 }
 

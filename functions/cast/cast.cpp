@@ -33,8 +33,9 @@ bool canCast(const Type& from, const Type& to) {
 void requireCastable(const Type& from, const Type& to) {
   if (canCast(from, to)) return;
   const std::string message = fmt::format("cannot cast {} to {}", from.toString(), to.toString());
-  if (!from.isInteger() || !to.is(TypeKind::Date)) throw SqlError("{}", message);
-  throw SqlError("{}", message).withHint("Use to_date(n, 'yyyyMMdd'), or date_from_unix_date(n) for a count of days.");
+  if (!from.isInteger() || !to.is(TypeKind::Date)) throw SqlError(ErrorClass::DatatypeMismatch, "{}", message);
+  throw SqlError(ErrorClass::DatatypeMismatch, "{}", message)
+      .withHint("Use to_date(n, 'yyyyMMdd'), or date_from_unix_date(n) for a count of days.");
 }
 
 /// The bytes of each integer, most significant first.
@@ -202,7 +203,7 @@ void refuseLostIntervals(const Vector& values, const Vector& converted, const Ti
     if (values.isNull(row) || !converted.isNull(row)) continue;
     std::string text;
     formatValue(text, values, row, TextStyle::Cast, zone);
-    throw SqlError("cannot cast `{}` to {}", text, converted.type().toString())
+    throw SqlError(ErrorClass::CastInvalidInput, "cannot cast `{}` to {}", text, converted.type().toString())
         .withHint("try_cast gives NULL instead.");
   }
 }

@@ -28,7 +28,8 @@ std::vector<size_t> counterpartsIn(const Type& from, const Type& to) {
   }
   if (!hasMovedField) return inOrder;
   if (std::ranges::is_permutation(byName, inOrder)) return byName;
-  throw SqlError("the fields of {} do not match those of {} by name", from.toString(), to.toString());
+  throw SqlError(ErrorClass::IncompatibleDataForTable, "the fields of {} do not match those of {} by name",
+                 from.toString(), to.toString());
 }
 
 Type reorderedType(const Type& from, const Type& to) {

@@ -21,7 +21,9 @@ ExprPtr bindStruct(CallSite& site) {
 }
 
 ExprPtr bindNamedStruct(CallSite& site) {
-  if (site.size() % 2 != 0) throw SqlError("`named_struct` takes names and values in pairs, so an even number of them");
+  if (site.size() % 2 != 0)
+    throw SqlError(ErrorClass::WrongNumArgs,
+                   "`named_struct` takes names and values in pairs, so an even number of them");
   std::vector<std::string> names;
   Exprs values;
   for (size_t i = 0; i < site.size(); i += 2) {
@@ -77,11 +79,11 @@ ExprPtr bindSubscript(CallSite& site) {
     if (const std::optional<size_t> field = findField(owner.fields(), name->asString())) {
       return makeFieldAccess(site[0], *field);
     }
-    throw SqlError("field `{}` does not exist in {}", name->asString(), owner.toString())
+    throw SqlError(ErrorClass::FieldNotFound, "field `{}` does not exist in {}", name->asString(), owner.toString())
         .suggestClosest(name->asString(), namesOf(owner.fields()));
   }
   if (!type.is(TypeKind::Array) && !type.is(TypeKind::Null)) {
-    throw SqlError("`[...]` needs an array or a map before it, not {}", type.toString());
+    throw SqlError(ErrorClass::DatatypeMismatch, "`[...]` needs an array or a map before it, not {}", type.toString());
   }
   return bindElementFromZero(site);
 }
@@ -89,7 +91,9 @@ ExprPtr bindSubscript(CallSite& site) {
 ExprPtr bindElementAt(CallSite& site) {
   if (site.type(0).is(TypeKind::Map)) return bindValueByKey(site);
   return bindElementByIndex(site, [](int64_t index, int64_t length) {
-    if (index == 0) throw SqlError("`element_at` has no index 0: the first element is 1, and the last is -1");
+    if (index == 0)
+      throw SqlError(ErrorClass::InvalidArrayIndex,
+                     "`element_at` has no index 0: the first element is 1, and the last is -1");
     return index > 0 ? index - 1 : length + index;
   });
 }

@@ -142,9 +142,9 @@ ExprPtr bindUnion(CallSite& site) {
 }
 
 /// The distinct elements of the first array that the second has, or that it lacks.
-template <bool kKeepsShared>
+template <bool kKeepsCommon>
 VectorPtr compareSets(const Arguments& arguments, const Type&) {
-  const std::vector<VectorPtr> arrays = shareChildren(arguments.vectors);
+  const std::vector<VectorPtr> arrays = withCommonChildren(arguments.vectors);
   ElementSet seen(arrays[0]->child(0));
   ElementSet others(arrays[0]->child(0));
   return filterLists(*arrays[0], [&](size_t row, uint32_t element) {
@@ -152,12 +152,12 @@ VectorPtr compareSets(const Arguments& arguments, const Type&) {
       seen.reset(list.length);
       others.assign(arrays[1]->at<ListEntry>(row));
     }
-    return (others.find(element) != kNoRow) == kKeepsShared && seen.insert(element) == kNoRow;
+    return (others.find(element) != kNoRow) == kKeepsCommon && seen.insert(element) == kNoRow;
   });
 }
 
 VectorPtr findOverlaps(const Arguments& arguments, const Type& type) {
-  const std::vector<VectorPtr> arrays = shareChildren(arguments.vectors);
+  const std::vector<VectorPtr> arrays = withCommonChildren(arguments.vectors);
   const Vector& elements = *arrays[0]->child(0);
   ElementSet others(arrays[0]->child(0));
   auto result = Vector::flat(type, arguments.rowCount);

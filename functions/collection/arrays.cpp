@@ -20,7 +20,11 @@ VectorPtr repeatElements(const Arguments& arguments, const Type& type) {
   ListPicker picker;
   for (uint32_t row = 0; row < arguments.rowCount; ++row) {
     for (int32_t left = countAt(row); left > 0; --left) picker.pick(row);
-    counts.isNull(row) ? picker.closeAsNull() : picker.closeList();
+    if (counts.isNull(row)) {
+      picker.closeAsNull();
+    } else {
+      picker.closeList();
+    }
   }
   return picker.finish(type, {arguments.vectors[0]});
 }
@@ -102,7 +106,11 @@ VectorPtr flattenArrays(const Arguments& arguments, const Type& type) {
   for (size_t row = 0; row < arguments.rowCount; ++row) {
     uint32_t element = outer[row].offset;
     for (; element < outer[row].end() && !inner.isNull(element); ++element) picker.pickRange(inner[element]);
-    element < outer[row].end() ? picker.closeAsNull() : picker.closeList();
+    if (element < outer[row].end()) {
+      picker.closeAsNull();
+    } else {
+      picker.closeList();
+    }
   }
   return picker.finish(type, arguments[0].child(0)->children());
 }
@@ -123,12 +131,14 @@ ExprPtr bindAddElement(CallSite& site) {
 
 /// The third argument is the new element as an array of one. A position outside the array fills the gap with NULLs.
 VectorPtr insertElements(const Arguments& arguments, const Type& type) {
-  const std::vector<VectorPtr> parts = shareChildren(std::array{arguments.vectors[0], arguments.vectors[2]});
+  const std::vector<VectorPtr> parts = withCommonChildren(std::array{arguments.vectors[0], arguments.vectors[2]});
   ListPicker picker;
   for (size_t row = 0; row < arguments.rowCount; ++row) {
     const ListEntry list = parts[0]->at<ListEntry>(row);
     const int64_t position = arguments[1].at<int32_t>(row);
-    if (position == 0) throw SqlError("`array_insert` has no index 0: the first place is 1, and the last is -1");
+    if (position == 0)
+      throw SqlError(ErrorClass::InvalidArrayIndex,
+                     "`array_insert` has no index 0: the first place is 1, and the last is -1");
     checkElementCount(std::abs(position), "array_insert");
     const int64_t place = position > 0 ? position - 1 : list.length + 1 + position;
     const auto before = static_cast<uint32_t>(std::clamp<int64_t>(place, 0, list.length));

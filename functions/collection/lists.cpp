@@ -39,7 +39,8 @@ Selection findFirstMatches(const Vector& lists, const IsMatch& isMatch) {
 
 void checkElementCount(UInt128 count, std::string_view function) {
   if (count <= kMaxElements) return;
-  throw SqlError("`{}` would make more than the limit of {} elements for one batch of rows", function, kMaxElements);
+  throw SqlError(ErrorClass::LimitExceeded, "`{}` would make more than the limit of {} elements for one batch of rows",
+                 function, kMaxElements);
 }
 
 VectorPtr takeOrNull(const VectorPtr& source, Rows rows) {
@@ -98,7 +99,7 @@ VectorPtr positionsOf(const Vector& compacted) {
   return positions;
 }
 
-std::vector<VectorPtr> shareChildren(std::span<const VectorPtr> lists) {
+std::vector<VectorPtr> withCommonChildren(std::span<const VectorPtr> lists) {
   const Type& type = lists[0]->type();
   std::vector<VectorPtr> parts;
   for (const VectorPtr& each : lists) parts.push_back(compactLists(each->isConstant() ? each->base() : each));
@@ -122,7 +123,7 @@ std::vector<VectorPtr> shareChildren(std::span<const VectorPtr> lists) {
 }
 
 VectorPtr concatenateLists(std::span<const VectorPtr> lists) {
-  const std::vector<VectorPtr> parts = shareChildren(lists);
+  const std::vector<VectorPtr> parts = withCommonChildren(lists);
   ListPicker picker;
   for (size_t row = 0; row < lists[0]->size(); ++row) {
     for (const VectorPtr& part : parts) picker.pickRange(part->at<ListEntry>(row));

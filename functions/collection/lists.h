@@ -24,7 +24,7 @@ Selection parentRowsOf(const Vector& compacted);
 VectorPtr positionsOf(const Vector& compacted);
 
 /// The same lists, all of one type, over one shared set of children.
-std::vector<VectorPtr> shareChildren(std::span<const VectorPtr> lists);
+std::vector<VectorPtr> withCommonChildren(std::span<const VectorPtr> lists);
 
 /// For each row, the elements of all the lists one after another. None is NULL.
 VectorPtr concatenateLists(std::span<const VectorPtr> lists);
@@ -78,7 +78,11 @@ VectorPtr filterLists(const Vector& lists, const Keeps& keeps) {
     for (uint32_t element = list.offset; element < list.end(); ++element) {
       if (keeps(row, element)) picker.pick(element);
     }
-    entries.isNull(row) ? picker.closeAsNull() : picker.closeList();
+    if (entries.isNull(row)) {
+      picker.closeAsNull();
+    } else {
+      picker.closeList();
+    }
   }
   return picker.finish(lists.type(), lists.children());
 }

@@ -23,7 +23,8 @@ struct KeyRules {
       seen.reset(map.length);
       for (uint32_t entry = map.offset; entry < map.end(); ++entry) {
         if (keys.isNull(entry))
-          throw SqlError("`{}` would make a map with a NULL key, which no map can have", function);
+          throw SqlError(ErrorClass::NullMapKey, "`{}` would make a map with a NULL key, which no map can have",
+                         function);
         const uint32_t first = seen.insert(entry);
         if (first == kNoRow) continue;
         if (repeated == RepeatedKeys::Fail) failOnRepeat(keys, entry, zone);
@@ -40,7 +41,7 @@ struct KeyRules {
   [[noreturn]] void failOnRepeat(const Vector& keys, size_t entry, const TimeZone& zone) const {
     std::string key;
     formatValue(key, keys, entry, TextStyle::Cast, zone);
-    throw SqlError("`{}` would make a map with the duplicate key `{}`", function, key)
+    throw SqlError(ErrorClass::DuplicatedMapKey, "`{}` would make a map with the duplicate key `{}`", function, key)
         .withHint(fmt::format("To keep the last value of each key, SET {}=LAST_WIN.", kPolicySetting));
   }
 };
@@ -50,7 +51,8 @@ struct KeyRules {
 ExprPtr callMapMaker(const CallSite& site, const Type& type, NullHandling nulls,
                      std::function<VectorPtr(const Arguments&, const Type&)> makeMaps, RepeatedKeys byDefault) {
   if (!type.child(0).isOrderable())
-    throw SqlError("the keys of a map cannot hold a map, as those of `{}` do", site.name());
+    throw SqlError(ErrorClass::DatatypeMismatch, "the keys of a map cannot hold a map, as those of `{}` do",
+                   site.name());
   KeyRules rules{site.name(), byDefault};
   if (site.context().setting(kPolicySetting)) {
     rules.repeated = site.context().isSetTo(kPolicySetting, "LAST_WIN") ? RepeatedKeys::LastWins : RepeatedKeys::Fail;

@@ -13,7 +13,8 @@ VectorPtr pairArguments(const Arguments& arguments, const Type& type) {
 }
 
 ExprPtr bindMap(CallSite& site) {
-  if (site.size() % 2 != 0) throw SqlError("`map` takes keys and values in pairs, so an even number of arguments");
+  if (site.size() % 2 != 0)
+    throw SqlError(ErrorClass::WrongNumArgs, "`map` takes keys and values in pairs, so an even number of arguments");
   std::vector<size_t> indices[2];
   for (size_t i = 0; i < site.size(); ++i) indices[i % 2].push_back(i);
   const Type type = Type::map(site.unify(indices[0]), site.unify(indices[1]));
@@ -66,7 +67,11 @@ VectorPtr unzipEntries(const Arguments& arguments, const Type& type) {
     const ListEntry list = arguments[0].at<ListEntry>(row);
     uint32_t entry = list.offset;
     for (; entry < list.end() && !entries.isNull(entry); ++entry) picker.pick(entries.storedRow(entry));
-    entry < list.end() ? picker.closeAsNull() : picker.closeList();
+    if (entry < list.end()) {
+      picker.closeAsNull();
+    } else {
+      picker.closeList();
+    }
   }
   return picker.finish(type, entries.children());
 }

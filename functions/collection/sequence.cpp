@@ -93,7 +93,8 @@ ExprPtr bindSequence(CallSite& site) {
   } else {
     element = site.unifyAll(false);
     if (!element.isInteger() && !element.is(TypeKind::Null)) {
-      throw SqlError("`sequence` counts integers, dates or timestamps, not {}", element.toString());
+      throw SqlError(ErrorClass::DatatypeMismatch, "`sequence` counts integers, dates or timestamps, not {}",
+                     element.toString());
     }
   }
   return callWithType(site, Type::array(element), NullHandling::Skipped, makeSequences);

@@ -14,7 +14,8 @@ bool isTemporal(const Type& type) { return isPointInTime(type) || type.isInterva
 bool isOpen(const Type& type) { return type.is(TypeKind::String) || type.is(TypeKind::Null); }
 
 [[noreturn]] void failOperands(const CallSite& site) {
-  throw SqlError("`{}` cannot be applied to {} and {}", site.name(), site.type(0).toString(), site.type(1).toString());
+  throw SqlError(ErrorClass::DatatypeMismatch, "`{}` cannot be applied to {} and {}", site.name(),
+                 site.type(0).toString(), site.type(1).toString());
 }
 
 void convert(CallSite& site, size_t index, const Type& type) { site.replace(index, site.cast(site[index], type)); }
@@ -56,7 +57,8 @@ class AmountCheck {
 
   template <typename T>
   std::optional<T> exact(Int128 amount) const {
-    return amount == static_cast<T>(amount) ? static_cast<T>(amount) : fail<T>("the interval overflows");
+    return amount == static_cast<T>(amount) ? static_cast<T>(amount)
+                                            : fail<T>(ErrorClass::ArithmeticOverflow, "the interval overflows");
   }
 
   template <typename T>
@@ -68,14 +70,14 @@ class AmountCheck {
 
   template <typename T>
   std::optional<T> dividedByZero() const {
-    return fail<T>("an interval cannot be divided by zero");
+    return fail<T>(ErrorClass::DivideByZero, "an interval cannot be divided by zero");
   }
 
  private:
   template <typename T>
-  std::optional<T> fail(std::string_view reason) const {
+  std::optional<T> fail(ErrorClass errorClass, std::string_view reason) const {
     if (givesNull_) return std::nullopt;
-    throw SqlError("{}", reason);
+    throw SqlError(errorClass, "{}", reason);
   }
 
   bool givesNull_;

@@ -58,7 +58,7 @@ ExprPtr bindMakeTimestamp(CallSite& site) {
 
 template <typename T>
 T requireFit(Int128 amount, std::string_view type) {
-  if (amount != static_cast<T>(amount)) throw SqlError("the {} overflows", type);
+  if (amount != static_cast<T>(amount)) throw SqlError(ErrorClass::ArithmeticOverflow, "the {} overflows", type);
   return static_cast<T>(amount);
 }
 

@@ -66,7 +66,8 @@ Type secondsType() { return Type::decimal(8, 6); }
 
 ExprPtr bindIntervalField(CallSite& site, const ExtractField& field) {
   const Type& type = site.type(1);
-  if (!field.intervalUnit || field.intervalUnit < type.firstUnit() || field.intervalUnit > type.lastUnit()) {
+  if (!field.intervalUnit || isLongerUnit(*field.intervalUnit, type.firstUnit()) ||
+      isLongerUnit(type.lastUnit(), *field.intervalUnit)) {
     throw SqlError("an {} has no field `{}`", type.toString(), field.name);
   }
   const IntervalUnit unit = *field.intervalUnit;

@@ -130,7 +130,8 @@ ExprPtr bindTimestampAdd(CallSite& site) {
     const Int128 amount = Int128{count} * (unit.months + unit.microseconds);
     constexpr int32_t kMostMonths = 250'000 * kMonthsPerYear;
     const Int128 limit = unit.months > 0 ? kMostMonths : kMicrosPerDay * 30 * kMostMonths;
-    if (amount > limit || amount < -limit) throw SqlError("adding {} {} overflows the timestamp", count, unit.name);
+    if (amount > limit || amount < -limit)
+      throw SqlError(ErrorClass::ArithmeticOverflow, "adding {} {} overflows the timestamp", count, unit.name);
     return Timestamp{addUnits(time.microseconds, unit, static_cast<int64_t>(amount), context.timeZone())};
   });
 }

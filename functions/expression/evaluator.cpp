@@ -132,7 +132,9 @@ class Evaluator::Program {
       case ExprKind::Or: return evaluateJunction(node, frame);
       case ExprKind::Case: return evaluateCase(node, frame);
       case ExprKind::Coalesce: return evaluateCoalesce(node, frame);
-      default: throw SqlError("internal error: column #{} is not in an operator's input", node.expr->id());
+      default:
+        throw SqlError(ErrorClass::Internal, "internal error: column #{} is not in an operator's input",
+                       node.expr->id());
     }
   }
 

@@ -60,7 +60,7 @@ void VectorAssembler::add(const VectorPtr& values, Rows rows) {
 
 VectorPtr VectorAssembler::finish(const Type& type) {
   const VectorPtr whole = concatenate(type, parts_);
-  const bool worthDictionary = allConstant_ && type.physical() >= PhysicalType::String;
+  const bool worthDictionary = allConstant_ && !type.isFixedWidth();
   return worthDictionary ? Vector::dictionary(whole, sourceOfRow_.release(), size_) : take(whole, sourceOfRow_);
 }
 

@@ -10,7 +10,8 @@ namespace {
 constexpr size_t kLargestText = size_t{2} << 30;
 
 void checkTextSize(const std::string& path, uint64_t size) {
-  if (size > kLargestText) throw SqlError("the boundary file `{}` holds more than the limit of 2 GB", path);
+  if (size > kLargestText)
+    throw SqlError(ErrorClass::LimitExceeded, "the boundary file `{}` holds more than the limit of 2 GB", path);
 }
 
 Buffer readUnpacked(const std::string& path, const StatementContext& context) {
@@ -54,7 +55,7 @@ std::vector<Region> readRegionFile(const std::string& path, const StatementConte
       regions = root.kind() == StreamedJson::Kind::Array ? readAddrparser(root, context) : readGeoJson(root, context);
     });
   } catch (const SqlError& error) {
-    throw SqlError("cannot read the boundary file `{}`: {}", path, error.what())
+    throw SqlError(ErrorClass::FailedReadFile, "cannot read the boundary file `{}`: {}", path, error.what())
         .withHint("Download it again, or see docs/geocoding.md for the two formats that are read.");
   }
   return regions;

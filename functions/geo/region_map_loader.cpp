@@ -50,7 +50,8 @@ void findBoundaryFiles(const std::string& folder, const StatementContext& contex
 
 std::vector<FileVersion> boundaryFilesAt(const std::string& path, const StatementContext& context) {
   const std::optional<FileInfo> info = context.files().info(path);
-  if (!info) throw SqlError("the boundary file `{}` does not exist", path).withHint(kPathHint);
+  if (!info)
+    throw SqlError(ErrorClass::PathNotFound, "the boundary file `{}` does not exist", path).withHint(kPathHint);
   if (!info->isDirectory) return {versionOf(*info)};
   std::vector<FileVersion> files;
   findBoundaryFiles(path, context, files);
@@ -123,6 +124,7 @@ std::shared_ptr<const RegionMap> RegionMap::open(const std::string& path, const 
     std::shared_ptr<const RegionMap> map;
   };
   constexpr size_t kMostMapsKept = 4;
+  // Guards `loaded`. It is held while a map is built, so that two statements never build the same one.
   static std::mutex mutex;
   static std::vector<Loaded> loaded;  // The oldest first.
 

@@ -38,7 +38,11 @@ class Cipher {
  public:
   Cipher(std::string_view key, Mode mode, bool encrypts)
       : algorithm_(algorithmFor(key)), mode_(mode), encrypts_(encrypts) {
-    (encrypts || mode == Mode::Gcm ? algorithm_.set_encrypt_key : algorithm_.set_decrypt_key)(&state_, bytesOf(key));
+    if (encrypts || mode == Mode::Gcm) {
+      algorithm_.set_encrypt_key(&state_, bytesOf(key));
+    } else {
+      algorithm_.set_decrypt_key(&state_, bytesOf(key));
+    }
   }
 
   /// Returns the tag, which is empty but for GCM.
@@ -49,8 +53,8 @@ class Cipher {
     if (mode_ == Mode::Ecb) {
       blocks(&state_, message.size(), bytes, bytes);
     } else {
-      (encrypts_ ? cbc_encrypt : cbc_decrypt)(&state_, blocks, AES_BLOCK_SIZE, writableBytesOf(iv), message.size(),
-                                              bytes, bytes);
+      const auto chainBlocks = encrypts_ ? cbc_encrypt : cbc_decrypt;
+      chainBlocks(&state_, blocks, AES_BLOCK_SIZE, writableBytesOf(iv), message.size(), bytes, bytes);
     }
     return {};
   }
@@ -69,8 +73,9 @@ class Cipher {
     gcm_set_key(&hashKey, &state_, algorithm_.encrypt);
     gcm_set_iv(&gcm, &hashKey, iv.size(), bytesOf(iv));
     gcm_update(&gcm, &hashKey, associated.size(), bytesOf(associated));
-    (encrypts_ ? gcm_encrypt : gcm_decrypt)(&gcm, &hashKey, &state_, algorithm_.encrypt, message.size(),
-                                            writableBytesOf(message), bytesOf(message));
+    const auto transformMessage = encrypts_ ? gcm_encrypt : gcm_decrypt;
+    transformMessage(&gcm, &hashKey, &state_, algorithm_.encrypt, message.size(), writableBytesOf(message),
+                     bytesOf(message));
     std::string tag(GCM_DIGEST_SIZE, '\0');
     gcm_digest(&gcm, &hashKey, &state_, algorithm_.encrypt, tag.size(), writableBytesOf(tag));
     return tag;

@@ -71,7 +71,7 @@ VectorPtr pickExtremeNumbers(const Arguments& arguments, bool greatest) {
 
 VectorPtr pickExtremes(const Arguments& arguments, bool greatest) {
   const Type& type = arguments[0].type();
-  if (type.physical() < PhysicalType::String) {
+  if (type.isFixedWidth()) {
     return dispatchNumber(type, [&]<typename T>() { return pickExtremeNumbers<T>(arguments, greatest); });
   }
   VectorBuilder result(type, arguments.rowCount);
@@ -113,7 +113,8 @@ ScalarBinder extremeBinder(bool greatest) {
 ExprPtr bindRaiseError(CallSite& site) {
   const auto raise = [](const Arguments& arguments) -> VectorPtr {
     const Vector& messages = arguments[0];
-    throw SqlError("{}", messages.isNull(0) ? "null" : messages.at<StringRef>(0).view());
+    throw SqlError(ErrorClass::UserRaisedException, "{}",
+                   messages.isNull(0) ? "null" : messages.at<StringRef>(0).view());
   };
   return site.call(TypeKind::Null, kernelOf(raise), {.nulls = NullHandling::Custom});
 }

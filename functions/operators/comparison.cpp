@@ -47,7 +47,8 @@ void unifyOperands(CallSite& site, bool testsEquality) {
   const std::optional<Type> common =
       comparisonType(operandType(site, 0, testsEquality), operandType(site, 1, testsEquality));
   if (!common || !common->isOrderable()) {
-    throw SqlError("`{}` cannot compare {} with {}", site.name(), site.type(0).toString(), site.type(1).toString());
+    throw SqlError(ErrorClass::DatatypeMismatch, "`{}` cannot compare {} with {}", site.name(), site.type(0).toString(),
+                   site.type(1).toString());
   }
   if (site.type(0) == site.type(1) || narrowConstant(site, 1, *common) || narrowConstant(site, 0, *common)) return;
   for (const size_t index : {0, 1}) site.replace(index, site.cast(site[index], *common));

@@ -21,7 +21,8 @@ Type listType(const CallSite& site) {
   }
   const std::optional<Type> common = commonType(types);
   if (!common || !common->isOrderable()) {
-    throw SqlError("IN cannot compare {} with {}", types.front().toString(), types.back().toString());
+    throw SqlError(ErrorClass::DatatypeMismatch, "IN cannot compare {} with {}", types.front().toString(),
+                   types.back().toString());
   }
   return *common;
 }

@@ -16,7 +16,8 @@ CallSite::CallSite(std::string name, FunctionId id, std::vector<CallArgument> ar
     : name_(std::move(name)), id_(id), arguments_(std::move(arguments)), context_(context) {}
 
 const ExprPtr& CallSite::operator[](size_t index) const {
-  if (!arguments_[index].value) throw SqlError("argument {} of `{}` cannot be a lambda", index + 1, name_);
+  if (!arguments_[index].value)
+    throw SqlError(ErrorClass::DatatypeMismatch, "argument {} of `{}` cannot be a lambda", index + 1, name_);
   return arguments_[index].value;
 }
 
@@ -28,7 +29,8 @@ Exprs CallSite::arguments() const {
 
 Value CallSite::requireConstant(size_t index, const Type& type) {
   coerce(index, type);
-  if (constant(index) == nullptr) throw SqlError("argument {} of `{}` must be a constant", index + 1, name_);
+  if (constant(index) == nullptr)
+    throw SqlError(ErrorClass::NonFoldableArgument, "argument {} of `{}` must be a constant", index + 1, name_);
   return *constant(index);
 }
 
@@ -46,7 +48,8 @@ Type CallSite::unify(const std::vector<size_t>& indices, bool allowString) {
     for (const Type& each : types) {
       if (std::ranges::find(names, each.toString()) == names.end()) names.push_back(each.toString());
     }
-    throw SqlError("`{}` needs values of one type, but has {}", name_, joinText(names, " and "));
+    throw SqlError(ErrorClass::DatatypeMismatch, "`{}` needs values of one type, but has {}", name_,
+                   joinText(names, " and "));
   }
   for (const size_t index : indices) replace(index, cast((*this)[index], *common));
   return *common;
@@ -74,7 +77,8 @@ const Type& CallSite::bindLambda(size_t index, std::vector<Type> parameterTypes,
 void CallSite::coerceLambda(size_t index, const Type& target) {
   const ExprPtr& lambda = (*this)[index];
   if (!implicitCastCost(lambda->type(), target)) {
-    throw SqlError("the lambda of `{}` must give {}, not {}", name_, target.toString(), lambda->type().toString());
+    throw SqlError(ErrorClass::DatatypeMismatch, "the lambda of `{}` must give {}, not {}", name_, target.toString(),
+                   lambda->type().toString());
   }
   replace(index, Expr::lambda(lambda->parameters(), cast(lambda->operand(0), target)));
 }
@@ -97,7 +101,8 @@ ExprPtr CallSite::cast(const ExprPtr& value, const Type& type) const {
 }
 
 void CallSite::failArgument(size_t index, std::string_view expected) const {
-  throw SqlError("argument {} of `{}` must be {}, not {}", index + 1, name_, expected, type(index).toString());
+  throw SqlError(ErrorClass::DatatypeMismatch, "argument {} of `{}` must be {}, not {}", index + 1, name_, expected,
+                 type(index).toString());
 }
 
 }  // namespace osmia::engine

@@ -39,12 +39,13 @@ std::optional<int> conversionCost(const Signature& signature, const CallSite& si
     accepted.push_back(fmt::format("({})", joinText(types, ", ")));
   }
   if (accepted.empty()) {
-    const SqlError error("`{}` does not take {} argument(s)", site.name(), site.size());
+    const SqlError error(ErrorClass::WrongNumArgs, "`{}` does not take {} argument(s)", site.name(), site.size());
     throw function.description.parameters.empty() ? error : error.withHint(usage);
   }
   std::vector<std::string> given;
   for (size_t i = 0; i < site.size(); ++i) given.push_back(site.type(i).toString());
-  throw SqlError("`{}` takes {}, not ({})", site.name(), joinText(accepted, " or "), joinText(given, ", "));
+  throw SqlError(ErrorClass::DatatypeMismatch, "`{}` takes {}, not ({})", site.name(), joinText(accepted, " or "),
+                 joinText(given, ", "));
 }
 
 template <typename Binder>
@@ -72,7 +73,7 @@ std::vector<CallArgument> asCallArguments(const Exprs& values) {
 
 FunctionPtr findBuiltIn(std::string_view name) {
   FunctionPtr function = FunctionRegistry::builtIn().find(name);
-  if (!function) throw SqlError("function `{}` does not exist", name);
+  if (!function) throw SqlError(ErrorClass::UnresolvedRoutine, "function `{}` does not exist", name);
   return function;
 }
 
@@ -83,7 +84,9 @@ Function& FunctionRegistry::declare(FunctionDescription description, FunctionKin
   if (!slot)
     slot = std::make_shared<Function>(
         Function{.description = {.name = description.name}, .kind = kind, .family = family_});
-  if (slot->kind != kind) throw SqlError("`{}` is already registered as another kind of function", description.name);
+  if (slot->kind != kind)
+    throw SqlError(ErrorClass::RoutineAlreadyExists, "`{}` is already registered as another kind of function",
+                   description.name);
   for (const std::string& alias : description.aliases) addName(alias, slot);
   for (const std::string& className : description.classNames) byClass_[className] = slot;
   auto& function = const_cast<Function&>(*slot);  // Made above, and still being filled.

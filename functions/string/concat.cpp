@@ -21,7 +21,11 @@ Type coerceToText(CallSite& site, size_t first) {
 /// Short texts are padded, so one move of a fixed size copies them. `to` has room for that.
 char* copyText(char* to, const StringRef& text) {
   constexpr size_t kMove = 32;
-  text.size() <= kMove ? std::memcpy(to, text.data(), kMove) : std::memcpy(to, text.data(), text.size());
+  if (text.size() <= kMove) {
+    std::memcpy(to, text.data(), kMove);
+  } else {
+    std::memcpy(to, text.data(), text.size());
+  }
   return to + text.size();
 }
 
@@ -105,7 +109,11 @@ VectorPtr concatWithSeparator(const Arguments& arguments) {
     joiner.start(arguments[0].at<StringRef>(row).view());
     for (const VectorPtr& part : arguments.vectors.subspan(1)) {
       if (part->isNull(row)) continue;
-      part->type().is(TypeKind::Array) ? joiner.addElements(*part, row) : joiner.add(part->at<StringRef>(row).view());
+      if (part->type().is(TypeKind::Array)) {
+        joiner.addElements(*part, row);
+      } else {
+        joiner.add(part->at<StringRef>(row).view());
+      }
     }
     result.appendString(joiner.text());
   }

@@ -95,7 +95,11 @@ class Recoder {
 
   void open(std::string_view name) {
     const std::string known = resolveEncodingName(name);
-    direction_ == Direction::Encode ? transcoder_.emplace(kUtf8, known) : transcoder_.emplace(known, kUtf8);
+    if (direction_ == Direction::Encode) {
+      transcoder_.emplace(kUtf8, known);
+    } else {
+      transcoder_.emplace(known, kUtf8);
+    }
     name_ = name;
   }
 

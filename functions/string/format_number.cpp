@@ -81,7 +81,11 @@ class PatternReader {
     layout_.mostFractionDigits = layout_.leastFractionDigits + static_cast<int>(take("#").size());
     // A pattern with a point and no 0 at all reads as if it had one next to the point.
     if (layout_.leastWholeDigits + layout_.leastFractionDigits > 0) return;
-    (whole.empty() ? layout_.leastFractionDigits : layout_.leastWholeDigits) = 1;
+    if (whole.empty()) {
+      layout_.leastFractionDigits = 1;
+    } else {
+      layout_.leastWholeDigits = 1;
+    }
   }
 
   std::string_view pattern_;

@@ -174,7 +174,11 @@ void appendConversion(std::string& out, const Conversion& conversion, std::strin
       conversion.width == 0 ? 0 : conversion.width - std::min(conversion.width, countCharacters(text));
   out += conversion.textBefore;
   if (!conversion.has('-')) out.append(blanks, ' ');
-  conversion.letter == toLowerAscii(conversion.letter) ? void(out += text) : appendUpperCase(out, text);
+  if (conversion.letter == toLowerAscii(conversion.letter)) {
+    out += text;
+  } else {
+    appendUpperCase(out, text);
+  }
   if (conversion.has('-')) out.append(blanks, ' ');
 }
 

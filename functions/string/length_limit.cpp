@@ -32,7 +32,8 @@ struct LengthLimit {
   std::string_view fit(std::string_view text) const {
     const size_t end = skipCharacters(text, length);
     if (text.find_first_not_of(' ', end) == std::string_view::npos) return text.substr(0, end);
-    throw SqlError("a value of {} characters exceeds the length of column `{}`, which is {}", countCharacters(text),
+    throw SqlError(ErrorClass::ExceedLimitLength,
+                   "a value of {} characters exceeds the length of column `{}`, which is {}", countCharacters(text),
                    column, length)
         .withHint("Cut it with substr(), widen the column, or SET spark.sql.legacy.charVarcharAsString=true.");
   }

@@ -173,7 +173,11 @@ ExprPtr bindToNumber(CallSite& site) {
                          throw SqlError("`{}` does not match the number format `{}`", text, format.asString())
                              .withHint("try_to_number gives NULL for such a text.");
                        }
-                       number ? numbers.appendInteger(*number) : numbers.appendNull();
+                       if (number) {
+                         numbers.appendInteger(*number);
+                       } else {
+                         numbers.appendNull();
+                       }
                      }
                      return numbers.finish();
                    }));

@@ -51,7 +51,9 @@ Substring substringIndex(std::string_view text, std::string_view delimiter, int3
 }
 
 Substring splitPart(std::string_view text, std::string_view delimiter, int32_t part) {
-  if (part == 0) throw SqlError("`split_part` has no index 0: the first part is 1, and the last is -1");
+  if (part == 0)
+    throw SqlError(ErrorClass::InvalidArrayIndex,
+                   "`split_part` has no index 0: the first part is 1, and the last is -1");
   const auto findFrom = [&](size_t from) {
     return delimiter.empty() ? std::string_view::npos : findText(text, delimiter, from);
   };

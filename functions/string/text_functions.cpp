@@ -7,7 +7,8 @@ namespace osmia::engine {
 void checkTextSize(UInt128 bytes) {
   constexpr size_t kMaxBytes = size_t{1} << 30;
   if (bytes > kMaxBytes)
-    throw SqlError("a function would make more than the limit of 1 GiB of text for one batch of rows");
+    throw SqlError(ErrorClass::LimitExceeded,
+                   "a function would make more than the limit of 1 GiB of text for one batch of rows");
 }
 
 void addDefaults(FunctionRegistry& registry, std::string name, size_t required, std::vector<DefaultArgument> defaults) {

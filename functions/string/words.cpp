@@ -73,7 +73,7 @@ class SentenceSplitter {
     for (bool startsSentence = true; at_ < text_.size();) {
       if (startsSentence) sentences.emplace_back();
       const size_t begin = at_;
-      const bool isWord = classAt(at_) <= CharacterClass::Digit;
+      const bool isWord = isWordPartAt(at_);
       startsSentence = !isWord && skipPunctuation();
       if (!isWord) continue;
       skipWord();
@@ -89,15 +89,24 @@ class SentenceSplitter {
     return at < text_.size() ? classifyCharacter(readCodePoint(text_, at)) : CharacterClass::Space;
   }
 
+  bool isLetterAt(size_t at) const {
+    const CharacterClass found = classAt(at);
+    return found == CharacterClass::UpperCase || found == CharacterClass::LowerCase ||
+           found == CharacterClass::OtherLetter;
+  }
+
+  bool isWordPartAt(size_t at) const {
+    return isLetterAt(at) || classAt(at) == CharacterClass::Mark || classAt(at) == CharacterClass::Digit;
+  }
+
   /// One mark may stand between two letters, as in `don't`, or two digits, as in `1,000.5`.
   void skipWord() {
-    while (classAt(at_) <= CharacterClass::Digit) {
+    while (isWordPartAt(at_)) {
       const bool isInNumber = classAt(at_) == CharacterClass::Digit;
       readCodePoint(text_, at_);
       const std::string_view joiners = isInNumber ? ".,'\"" : ".-_'\"";
-      const bool isJoined =
-          at_ < text_.size() && joiners.find(text_[at_]) != std::string_view::npos &&
-          (isInNumber ? classAt(at_ + 1) == CharacterClass::Digit : classAt(at_ + 1) <= CharacterClass::OtherLetter);
+      const bool isJoined = at_ < text_.size() && joiners.find(text_[at_]) != std::string_view::npos &&
+                            (isInNumber ? classAt(at_ + 1) == CharacterClass::Digit : isLetterAt(at_ + 1));
       if (isJoined) ++at_;
       if (isInNumber && text_.substr(at_).starts_with('%')) {
         ++at_;
@@ -111,7 +120,7 @@ class SentenceSplitter {
     bool hasEnded = false;
     bool hasPeriod = false;
     bool hasSpaceAfterPeriod = false;
-    while (at_ < text_.size() && classAt(at_) > CharacterClass::Digit) {
+    while (at_ < text_.size() && !isWordPartAt(at_)) {
       const char32_t character = readCodePoint(text_, at_);
       hasEnded |= std::u32string_view(U"!?。！？").find(character) != std::u32string_view::npos;
       hasPeriod |= character == '.';

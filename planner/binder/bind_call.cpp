@@ -57,7 +57,8 @@ ExprPtr ExpressionBinder::bind(const ast::Call& call) {
   const Environment::Callable found = call.isBuiltIn
                                           ? Environment::Callable{FunctionRegistry::builtIn().find(call.name.name)}
                                           : binder_.environment().findFunction(call.name, binder_.database());
-  if (!found.function && found.inSql == nullptr) throw SqlError("function `{}` does not exist", call.name.name);
+  if (!found.function && found.inSql == nullptr)
+    throw SqlError(ErrorClass::UnresolvedRoutine, "function `{}` does not exist", call.name.name);
   const FunctionKind kind = found.function ? found.function->kind : FunctionKind::Scalar;
   if (kind == FunctionKind::Generator) {
     throw SqlError("the generator `{}` can stand only by itself in the select list, or in LATERAL VIEW",
@@ -134,8 +135,8 @@ CallArgument ExpressionBinder::lambdaArgument(const ast::Lambda& lambda) {
 
 ExprPtr ExpressionBinder::inlineFunction(const ast::Call& call, const DeclaredFunction& function) {
   if (call.arguments.size() != function.parameters.size()) {
-    throw SqlError("`{}` takes {} argument(s), not {}", call.name.name, function.parameters.size(),
-                   call.arguments.size());
+    throw SqlError(ErrorClass::WrongNumArgs, "`{}` takes {} argument(s), not {}", call.name.name,
+                   function.parameters.size(), call.arguments.size());
   }
   NamedValues parameters;
   for (const Field& parameter : function.parameters) {
@@ -167,7 +168,8 @@ BoundGenerator ExpressionBinder::bindGenerator(const ast::Call& call) {
 }
 
 void ExpressionBinder::checkCountArguments(const ast::Call& call) const {
-  if (call.arguments.empty()) throw SqlError("`count` needs an argument").withHint("To count rows, write count(*).");
+  if (call.arguments.empty())
+    throw SqlError(ErrorClass::WrongNumArgs, "`count` needs an argument").withHint("To count rows, write count(*).");
   const auto* star = call.arguments.size() == 1 && !call.distinct ? call.arguments[0]->as<ast::Star>() : nullptr;
   const auto* table = star != nullptr && star->qualifier ? star->qualifier->as<ast::Path>() : nullptr;
   if (table == nullptr || table->parts.size() != 1 || scope_.expandStar(table->parts).empty()) return;
@@ -215,7 +217,7 @@ ExprPtr ExpressionBinder::bindGrouping(const ast::Call& call, FunctionId id) {
   if (!clause_.allowsAggregates) throw SqlError("`{}` cannot stand in {}", call.name.name, clause_.name);
   const bool isOneBit = id == FunctionId::Grouping;
   if (isOneBit && call.arguments.size() != 1)
-    throw SqlError("`grouping` takes one argument, not {}", call.arguments.size());
+    throw SqlError(ErrorClass::WrongNumArgs, "`grouping` takes one argument, not {}", call.arguments.size());
   ExpressionBinder inner(binder_, clause_.aggregateScope != nullptr ? *clause_.aggregateScope : scope_, pending_,
                          {.name = "grouping()"});
   PendingGrouping pending{context_.newColumn(isOneBit ? TypeKind::TinyInt : TypeKind::BigInt, call.name.name)};

@@ -8,9 +8,15 @@ namespace osmia::engine {
 namespace {
 
 JoinKind kindOf(ast::Join::Kind kind) {
-  constexpr JoinKind kKinds[] = {JoinKind::Inner, JoinKind::Left, JoinKind::Right,
-                                 JoinKind::Full,  JoinKind::Semi, JoinKind::Anti};
-  return kKinds[static_cast<size_t>(kind)];
+  switch (kind) {
+    case ast::Join::Kind::Inner: return JoinKind::Inner;
+    case ast::Join::Kind::Left: return JoinKind::Left;
+    case ast::Join::Kind::Right: return JoinKind::Right;
+    case ast::Join::Kind::Full: return JoinKind::Full;
+    case ast::Join::Kind::Semi: return JoinKind::Semi;
+    case ast::Join::Kind::Anti: return JoinKind::Anti;
+  }
+  return JoinKind::Inner;
 }
 
 /// Whether the relation may read the columns of those before it.
@@ -54,7 +60,7 @@ void joinSubqueriesToSides(Join& join, std::vector<PendingSubquery>& pending, Pl
     const auto isRead = [&](const Column& column) { return read.contains(column.id); };
     const bool readsRight = std::ranges::any_of(join.right.columns(), isRead);
     if (readsRight && std::ranges::any_of(join.left.columns(), isRead))
-      throw SqlError("a subquery in the ON of an outer join cannot read both sides");
+      throw SqlError(ErrorClass::UnsupportedFeature, "a subquery in the ON of an outer join cannot read both sides");
     Plan& side = readsRight ? join.right : join.left;
     side = joinSubqueries(side, {pending.front().result.ref()}, pending, context);
   }

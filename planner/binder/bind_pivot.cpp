@@ -108,7 +108,9 @@ BoundRelation Binder::bind(const ast::Unpivot& unpivot, const Scope* outer) {
     std::vector<Type> types;
     for (const Exprs& values : expand.valueLists) types.push_back(values[position]->type());
     const std::optional<Type> type = commonType(types, false);
-    if (!type) throw SqlError(name.span, "the columns that UNPIVOT puts into `{}` have no common type", name.text);
+    if (!type)
+      throw SqlError(ErrorClass::DatatypeMismatch, name.span,
+                     "the columns that UNPIVOT puts into `{}` have no common type", name.text);
     for (Exprs& values : expand.valueLists) values[position] = context_.cast(values[position], *type);
     hasValue.push_back(
         context_.call("isnotnull", {expand.columns.emplace_back(context_.newColumn(*type, name.text)).ref()}));

@@ -162,13 +162,14 @@ void Binder::expandDefinition(const std::string& description, Span span, const s
   if (std::ranges::find(expanding_, description) != expanding_.end())
     throw SqlError(span, "{} is recursive: it is defined by itself", description);
   if (expanding_.size() == kDeepestDefinition)
-    throw SqlError(span, "views and functions are nested more than {} deep", kDeepestDefinition);
+    throw SqlError(ErrorClass::LimitExceeded, span, "views and functions are nested more than {} deep",
+                   kDeepestDefinition);
   expanding_.push_back(description);
   auto commonTables = std::exchange(commonTables_, {});
   try {
     bind();
   } catch (const SqlError& error) {
-    throw SqlError(span, "in {}: {}", description, error.what()).withHint(error.hint());
+    throw SqlError(span, "in {}: {}", description, error.what()).causedBy(error).withHint(error.hint());
   }
   commonTables_ = std::move(commonTables);
   expanding_.pop_back();

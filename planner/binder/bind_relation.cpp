@@ -104,7 +104,8 @@ BoundRelation Binder::bindRange(const ast::Call& call) {
     if (number.isNull()) throw SqlError(argument->span, "the arguments of `range` must be numbers");
     numbers.push_back(number.asInt64());
   }
-  if (numbers.empty() || numbers.size() > 4) throw SqlError("`range` takes an end, or a start, an end and a step");
+  if (numbers.empty() || numbers.size() > 4)
+    throw SqlError(ErrorClass::WrongNumArgs, "`range` takes an end, or a start, an end and a step");
   if (numbers.size() == 1) numbers.insert(numbers.begin(), 0);
   const int64_t step = numbers.size() > 2 ? numbers[2] : 1;
   if (step == 0) throw SqlError("the step of `range` cannot be 0");

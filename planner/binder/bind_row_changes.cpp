@@ -180,7 +180,8 @@ class RowChangeBinder {
       return column - columns_.begin();
     }
     scope.resolve(path);
-    throw SqlError(path.front().span, "`{}` is not a column of `{}`", path.back().text, change_.table.name);
+    throw SqlError(ErrorClass::UnresolvedColumn, path.front().span, "`{}` is not a column of `{}`", path.back().text,
+                   change_.table.name);
   }
 
   /// The struct with one of its fields, at any depth, replaced.
@@ -191,7 +192,9 @@ class RowChangeBinder {
     const Type& type = whole->type();
     const std::optional<size_t> changed =
         type.is(TypeKind::Struct) ? findField(type.fields(), path[0].text) : std::nullopt;
-    if (!changed) throw SqlError(path[0].span, "{} has no field `{}` to set", type.toString(), path[0].text);
+    if (!changed)
+      throw SqlError(ErrorClass::FieldNotFound, path[0].span, "{} has no field `{}` to set", type.toString(),
+                     path[0].text);
     Exprs arguments;
     for (size_t i = 0; i < type.fields().size(); ++i) {
       const ExprPtr field = accessField(whole, {type.fields()[i].name});
@@ -213,8 +216,9 @@ class RowChangeBinder {
     }
     const bool isByPosition = !clause.assignments.empty() && clause.assignments[0].column.empty();
     if (isByPosition && clause.assignments.size() != columns_.size()) {
-      throw SqlError(clause.span, "`{}` has {} column(s), but there are {} value(s)", change_.table.name,
-                     columns_.size(), clause.assignments.size());
+      throw SqlError(ErrorClass::InsertColumnArityMismatch, clause.span,
+                     "`{}` has {} column(s), but there are {} value(s)", change_.table.name, columns_.size(),
+                     clause.assignments.size());
     }
     std::vector<std::string> assigned;
     for (const auto& [column, written] : clause.assignments) {

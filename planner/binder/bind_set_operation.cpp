@@ -16,14 +16,14 @@ std::string_view keywordOf(SetKind kind) {
 /// The types that hold both the rows so far and those of one more side.
 std::vector<Type> widenForSide(std::vector<Type> types, const NamedValues& side, SetKind kind, Span span) {
   if (side.size() != types.size()) {
-    throw SqlError(span, "this side of {} has {} column(s), but the first has {}", keywordOf(kind), side.size(),
-                   types.size());
+    throw SqlError(ErrorClass::NumColumnsMismatch, span, "this side of {} has {} column(s), but the first has {}",
+                   keywordOf(kind), side.size(), types.size());
   }
   for (size_t i = 0; i < types.size(); ++i) {
     const std::optional<Type> common = commonType(types[i], side[i].value->type());
     if (!common) {
-      throw SqlError(span, "column {} of {} is {} here, but {} before", i + 1, keywordOf(kind),
-                     side[i].value->type().toString(), types[i].toString());
+      throw SqlError(ErrorClass::IncompatibleColumnType, span, "column {} of {} is {} here, but {} before", i + 1,
+                     keywordOf(kind), side[i].value->type().toString(), types[i].toString());
     }
     types[i] = *common;
   }
@@ -32,7 +32,9 @@ std::vector<Type> widenForSide(std::vector<Type> types, const NamedValues& side,
 
 /// Numbers the copies of each row 1, 2, 3, ..., so that INTERSECT ALL and EXCEPT ALL can pair them off.
 void numberDuplicates(BoundRelation& rows, PlanContext& context) {
-  const WindowCall copy{WindowCall::Kind::RowNumber, context.newColumn(TypeKind::Int, "copy"), {.name = "row_number"}};
+  const WindowCall copy{WindowCall::Kind::RowNumber,
+                        context.newColumn(TypeKind::Int, "copy"),
+                        {.name = "row_number", .resultType = TypeKind::Int}};
   rows.plan = Window{rows.plan, valuesOf(passThrough(columnsOf(rows.columns))), {}, {copy}};
   rows.columns.push_back({"copy", copy.column.ref()});
 }

@@ -57,7 +57,7 @@ NamedValues ExpressionBinder::expandPattern(const ast::Path& path) const {
   RegexMatcher matcher(Regex(pattern, {.ignoreCase = true, .wholeText = true}));
   NamedValues values = scope_.expandStar({path.parts.begin(), path.parts.end() - 1});
   std::erase_if(values, [&](const NamedValue& value) { return !matcher.find(value.name); });
-  if (values.empty()) throw SqlError("no column matches `{}`", pattern);
+  if (values.empty()) throw SqlError(ErrorClass::UnresolvedColumn, "no column matches `{}`", pattern);
   return values;
 }
 
@@ -73,7 +73,8 @@ NamedValues ExpressionBinder::membersOf(const ast::ExprPtr& qualifier) {
     if (NamedValues columns = scope_.expandStar(path->parts); !columns.empty()) return columns;
     if (!scope_.find(path->parts)) {
       NamedValues outerColumns = scope_.columnsOfTable(path->parts);
-      if (outerColumns.empty()) throw SqlError("there is no table or struct `{}` here", path->parts.back().text);
+      if (outerColumns.empty())
+        throw SqlError(ErrorClass::UnresolvedColumn, "there is no table or struct `{}` here", path->parts.back().text);
       return outerColumns;
     }
   }

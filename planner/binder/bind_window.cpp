@@ -76,7 +76,9 @@ ExprPtr offsetFor(const Type& key, const Value& offset, const PlanContext& conte
 ExprPtr ExpressionBinder::bindWindow(const ast::Call& call, const Function& function) {
   if (!clause_.allowsWindows)
     throw SqlError("the window function `{}` cannot stand in {}", call.name.name, clause_.name);
-  if (call.filter) throw SqlError("FILTER is not supported on a window function; use CASE in its argument");
+  if (call.filter)
+    throw SqlError(ErrorClass::UnsupportedFeature,
+                   "FILTER is not supported on a window function; use CASE in its argument");
   const ast::Window window = resolveWindow(*call.window);
   Clause inside = clause_;
   inside.name = "another window function";
@@ -87,12 +89,14 @@ ExprPtr ExpressionBinder::bindWindow(const ast::Call& call, const Function& func
   for (const ast::ExprPtr& key : window.partitionBy) pending.partitionBy.push_back(withSortedMaps(inner.bind(key)));
   for (const ast::SortKey& key : window.orderBy) {
     const ExprPtr value = inner.bind(key.value);
-    if (!value->type().isOrderable()) throw SqlError(key.value->span, "{} has no order", value->type().toString());
+    if (!value->type().isOrderable())
+      throw SqlError(ErrorClass::DatatypeMismatch, key.value->span, "{} has no order", value->type().toString());
     pending.orderBy.push_back({value, key.ascending, key.nullsFirst});
   }
   pending.call.frame = inner.bindFrame(window.frame, pending.orderBy);
   if (pending.call.distinct && pending.call.frame.start.kind != FrameBound::Kind::Unbounded) {
-    throw SqlError("DISTINCT in a window needs a frame that starts at UNBOUNDED PRECEDING");
+    throw SqlError(ErrorClass::UnsupportedFeature,
+                   "DISTINCT in a window needs a frame that starts at UNBOUNDED PRECEDING");
   }
   pending.call.column = context_.newColumn(pending.call.function.resultType, function.description.name);
   return pending_.windows.emplace_back(std::move(pending)).call.column.ref();
@@ -125,7 +129,7 @@ WindowCall ExpressionBinder::bindWindowFunction(const ast::Call& call, const Fun
   }
   CallSite site(name, function.id(), bindArguments(call), context_.statement());
   if (site.size() < known->leastArguments || site.size() > known->mostArguments || call.distinct) {
-    throw SqlError("`{}` does not take these arguments", name)
+    throw SqlError(ErrorClass::WrongNumArgs, "`{}` does not take these arguments", name)
         .withHint(fmt::format("Call it as {}({}).", name, function.description.parameters));
   }
   WindowCall result{.kind = known->kind, .ignoreNulls = call.ignoreNulls};
@@ -173,7 +177,8 @@ WindowFrame ExpressionBinder::bindFrame(const std::optional<ast::Frame>& written
       throw SqlError(from->offset->span, "a RANGE frame with an offset needs exactly one ORDER BY key");
     const ExprPtr& key = orderBy[0].value;
     if (!key->type().isFixedWidth())
-      throw SqlError(from->offset->span, "a RANGE frame cannot add an offset to {}", key->type().toString());
+      throw SqlError(ErrorClass::DatatypeMismatch, from->offset->span, "a RANGE frame cannot add an offset to {}",
+                     key->type().toString());
     frame.rangeKey = key->type().isInteger() ? context_.cast(key, TypeKind::BigInt) : key;
     bound->value = context_.call(precedes == orderBy[0].ascending ? "-" : "+",
                                  {frame.rangeKey, offsetFor(frame.rangeKey->type(), offset, context_)});

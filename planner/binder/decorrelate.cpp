@@ -111,8 +111,13 @@ class Decorrelator {
     std::optional<Plan> result;
     if (const auto* filter = plan.as<Filter>()) {
       Exprs kept;
-      for (const ExprPtr& conjunct : conjunctsOf(filter->condition))
-        (readsAny(conjunct, outerIds_) ? pulled : kept).push_back(conjunct);
+      for (const ExprPtr& conjunct : conjunctsOf(filter->condition)) {
+        if (readsAny(conjunct, outerIds_)) {
+          pulled.push_back(conjunct);
+        } else {
+          kept.push_back(conjunct);
+        }
+      }
       if ((result = pullUpConditions(filter->input, pulled))) result = filtered(*result, kept);
     } else if (const auto* project = plan.as<Project>()) {
       const auto readsOuter = [&](const Assignment& assignment) { return readsAny(assignment.value, outerIds_); };
@@ -175,7 +180,7 @@ class Decorrelator {
       const Unnested input = unnest(op.input);
       return {over(op, input), input.copies};
     } else {
-      throw SqlError("internal error: {} cannot be correlated", Operator::kName);
+      throw SqlError(ErrorClass::Internal, "internal error: {} cannot be correlated", Operator::kName);
     }
   }
 
@@ -234,8 +239,9 @@ class Decorrelator {
 
   Unnested unnestOperator(const Limit& limit) {
     const auto* sort = limit.input.as<Sort>();
-    const WindowCall position{
-        WindowCall::Kind::RowNumber, context_.newColumn(TypeKind::Int, "position"), {.name = "row_number"}};
+    const WindowCall position{WindowCall::Kind::RowNumber,
+                              context_.newColumn(TypeKind::Int, "position"),
+                              {.name = "row_number", .resultType = TypeKind::Int}};
     const Unnested numbered = unnestOperator(sort != nullptr ? Window{sort->input, {}, sort->keys, {position}}
                                                              : Window{limit.input, {}, {}, {position}});
     const auto compare = [&](std::string_view comparison, uint64_t bound) {

@@ -30,7 +30,8 @@ ExprPtr ExpressionBinder::bindCondition(const ast::ExprPtr& expr) {
   if (!expr) return booleanLiteral(true);
   const ExprPtr condition = bind(expr);
   if (!condition->type().is(TypeKind::Boolean) && !condition->type().is(TypeKind::Null)) {
-    throw SqlError(expr->span, "a condition must be boolean, not {}", condition->type().toString());
+    throw SqlError(ErrorClass::DatatypeMismatch, expr->span, "a condition must be boolean, not {}",
+                   condition->type().toString());
   }
   return context_.cast(condition, TypeKind::Boolean);
 }
@@ -56,7 +57,8 @@ ExprPtr ExpressionBinder::bind(const ast::Path& path) {
   if (word == "current_date" || word == "current_timestamp" || word == "current_user") return context_.call(word, {});
   if (word == "session_user") return context_.call("current_user", {});
   if (word == "default")
-    throw SqlError("DEFAULT is not supported as a value").withHint("Leave the column out of the INSERT's column list.");
+    throw SqlError(ErrorClass::UnsupportedFeature, "DEFAULT is not supported as a value")
+        .withHint("Leave the column out of the INSERT's column list.");
   if (word == "grouping__id")
     return bindGrouping({.name = {"", "grouping_id", path.parts[0].span}}, FunctionId::GroupingId);
   return scope_.resolve(path.parts);
@@ -99,7 +101,7 @@ ExprPtr ExpressionBinder::bind(const ast::Case& choice) {
   if (!type) {
     std::vector<std::string> types;
     for (const ExprPtr& result : results) types.push_back(result->type().toString());
-    throw SqlError("the results of CASE have no common type: {}", joinText(types, ", "));
+    throw SqlError(ErrorClass::DatatypeMismatch, "the results of CASE have no common type: {}", joinText(types, ", "));
   }
   Exprs operands;
   for (size_t i = 0; i < results.size(); ++i) {

@@ -129,7 +129,7 @@ void Grouping::checkGrouped(const ColumnSet& columns) const {
     if (!ungrouped_.contains(id)) continue;
     const auto named =
         std::ranges::find_if(inputNames_, [&](const NamedValue& value) { return readsAny(value.value, {id}); });
-    throw SqlError("column `{}` is neither in GROUP BY nor inside an aggregate",
+    throw SqlError(ErrorClass::MissingAggregation, "column `{}` is neither in GROUP BY nor inside an aggregate",
                    named != inputNames_.end() ? named->name : "?")
         .withHint("Add it to GROUP BY, or wrap it in first() or max() if any of its values will do.");
   }

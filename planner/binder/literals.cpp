@@ -71,7 +71,7 @@ void appendLiteral(VectorBuilder& out, const TypedText& literal, const Statement
   if (literal.type.is(TypeKind::Null)) return out.appendNull();
   if (out.type().physical() == PhysicalType::String) return out.appendString(literal.text);
   if (!appendParsed(out, literal.text, context.timeZone()))
-    throw SqlError("'{}' is not a valid {}", literal.text, literal.type.toString());
+    throw SqlError(ErrorClass::InvalidTypedLiteral, "'{}' is not a valid {}", literal.text, literal.type.toString());
 }
 
 Type widen(const Type& column, const Type& cell, size_t position) {
@@ -80,7 +80,8 @@ Type widen(const Type& column, const Type& cell, size_t position) {
   if (column.physical() == PhysicalType::String && cell.physical() == PhysicalType::String) return TypeKind::Binary;
   const std::optional<Type> common = commonType(column, cell);
   if (!common)
-    throw SqlError("column {} of VALUES has both {} and {}", position + 1, column.toString(), cell.toString());
+    throw SqlError(ErrorClass::DatatypeMismatch, "column {} of VALUES has both {} and {}", position + 1,
+                   column.toString(), cell.toString());
   return *common;
 }
 

@@ -31,8 +31,11 @@ Lookup lookUpField(const ExprPtr& value, const ast::Name& field) {
   const auto fits = [&](const Field& each) { return equalsIgnoreCase(each.name, field.text); };
   const ptrdiff_t count = type.is(TypeKind::Struct) ? std::ranges::count_if(type.fields(), fits) : 0;
   if (count == 1) return makeFieldAccess(value, std::ranges::find_if(type.fields(), fits) - type.fields().begin());
-  if (count > 1) return SqlError(field.span, "field `{}` is ambiguous in {}", field.text, type.toString());
-  const SqlError error(field.span, "{} has no field `{}`", value->type().toString(), field.text);
+  if (count > 1)
+    return SqlError(ErrorClass::AmbiguousReference, field.span, "field `{}` is ambiguous in {}", field.text,
+                    type.toString());
+  const SqlError error(ErrorClass::FieldNotFound, field.span, "{} has no field `{}`", value->type().toString(),
+                       field.text);
   if (type.is(TypeKind::Map)) return error.withHint(fmt::format("Look a key up with ['{}'].", field.text));
   return error.suggestClosest(field.text, namesOf(type.fields()));
 }
@@ -44,8 +47,8 @@ Lookup lookUp(const NamedValues& values, std::span<const ast::Name> path, size_t
     if (!hasName(candidate, path.first(nameLength))) continue;
     if (found != nullptr && !(*found->value == *candidate.value)) {
       const ast::Name& name = path[nameLength - 1];
-      return SqlError(name.span, "column `{}` is ambiguous: it could be `{}` or `{}`", name.text, qualifiedName(*found),
-                      qualifiedName(candidate));
+      return SqlError(ErrorClass::AmbiguousReference, name.span, "column `{}` is ambiguous: it could be `{}` or `{}`",
+                      name.text, qualifiedName(*found), qualifiedName(candidate));
     }
     found = &candidate;
   }
@@ -108,7 +111,8 @@ ExprPtr Scope::resolve(const ast::Names& path) const {
   const std::string name = joinText(written, ".");
   const bool hasOneTable = !values_.empty() && !values_[0].table.empty() && values_[0].table == values_.back().table;
   const std::string place = hasOneTable ? fmt::format(" in `{}`", values_[0].table) : "";
-  throw SqlError(spanOf(path), "column `{}` does not exist{}", name, place).suggestClosest(name, candidates);
+  throw SqlError(ErrorClass::UnresolvedColumn, spanOf(path), "column `{}` does not exist{}", name, place)
+      .suggestClosest(name, candidates);
 }
 
 NamedValues Scope::expandStar(const ast::Names& qualifier) const {

@@ -152,7 +152,8 @@ class SelectBinder {
   }
 
   void addSortKey(const ExprPtr& value, const ast::SortKey& written) {
-    if (!value->type().isOrderable()) throw SqlError(written.value->span, "{} has no order", value->type().toString());
+    if (!value->type().isOrderable())
+      throw SqlError(ErrorClass::DatatypeMismatch, written.value->span, "{} has no order", value->type().toString());
     sortKeys_.push_back({value, written.ascending, written.nullsFirst});
     sortSpans_.push_back(written.value->span);
   }
@@ -194,7 +195,11 @@ class SelectBinder {
       const auto same = readsWindow ? windows.end() : std::ranges::find_if(windows, [&](const Window& window) {
         return isSameWindow(window, pending);
       });
-      same == windows.end() ? windows.push_back(alone) : same->calls.push_back(pending.call);
+      if (same == windows.end()) {
+        windows.push_back(alone);
+      } else {
+        same->calls.push_back(pending.call);
+      }
       results.insert(pending.call.column.id);
     }
     for (Window& window : windows) {

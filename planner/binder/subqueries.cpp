@@ -50,8 +50,13 @@ Plan filterWithSubqueries(Plan plan, const ExprPtr& condition, std::vector<Pendi
   // The plain conditions go first, so that a subquery is computed only for the rows that pass them.
   Exprs plain;
   Exprs withSubqueries;
-  for (const ExprPtr& conjunct : conjunctsOf(condition))
-    (!results.empty() && readsAny(conjunct, results) ? withSubqueries : plain).push_back(conjunct);
+  for (const ExprPtr& conjunct : conjunctsOf(condition)) {
+    if (!results.empty() && readsAny(conjunct, results)) {
+      withSubqueries.push_back(conjunct);
+    } else {
+      plain.push_back(conjunct);
+    }
+  }
   plan = filtered(plan, plain);
 
   for (const ExprPtr& conjunct : withSubqueries) {

@@ -17,7 +17,7 @@ class Estimator {
   /// The same among `rows` rows, whose columns come from plans that rowsOf() has seen.
   double distinctOf(const Exprs& values, double rows) const;
 
-  /// The share of pairs of rows that a join's condition keeps.
+  /// The fraction of the pairs of rows that a join's condition keeps.
   double joinSelectivity(const JoinKeys& keys, double leftRows, double rightRows) const;
 
  private:

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
+#include "core/base/check.h"
 #include "planner/optimizer/rules.h"
+#include "planner/plan/validate.h"
 
 namespace osmia::engine {
 namespace {
@@ -64,10 +66,13 @@ std::vector<std::string> optimizerRuleNames() {
 
 Plan optimize(const Plan& plan, const ColumnSet& wanted, PlanContext& plans) {
   RuleContext context{plans, wanted};
+  if (debugChecksAreOn) validatePlan(plan, wanted, "binding");
   Plan result = plan;
   for (const Rule& rule : kRules) {
     plans.statement().checkCancelled();
-    if (isRuleEnabled(rule.name, plans.statement())) result = rule.apply(result, context);
+    if (!isRuleEnabled(rule.name, plans.statement())) continue;
+    result = rule.apply(result, context);
+    if (debugChecksAreOn) validatePlan(result, wanted, rule.name);
   }
   return result;
 }

@@ -8,11 +8,13 @@ namespace {
 class FieldUses {
  public:
   void addAllIn(const Plan& plan) {
-    const auto* project = plan.as<Project>();
-    for (const Assignment& assignment : project != nullptr ? project->assignments : Assignments()) {
-      if (!assignment.passesThrough()) addAllIn(assignment.value);
+    if (const auto* project = plan.as<Project>()) {
+      for (const Assignment& assignment : project->assignments) {
+        if (!assignment.passesThrough()) addAllIn(assignment.value);
+      }
+    } else {
+      for (const ExprPtr& expr : plan.expressions()) addAllIn(expr);
     }
-    for (const ExprPtr& expr : project != nullptr ? Exprs() : plan.expressions()) addAllIn(expr);
     if (const auto* scan = plan.as<SharedScan>()) addWhole(scan->sources);
     if (const auto* all = plan.as<UnionAll>()) {
       for (const Columns& sources : all->sources) addWhole(sources);

@@ -190,7 +190,8 @@ class Pusher {
 ExprPtr impliedFor(const ExprPtr& condition, const ColumnSet& columns) {
   if (!condition->isDeterministic()) return booleanLiteral(true);
   Exprs alternatives;
-  for (const ExprPtr& alternative : condition->is(ExprKind::Or) ? condition->operands() : Exprs{condition}) {
+  const Exprs disjuncts = condition->is(ExprKind::Or) ? condition->operands() : Exprs{condition};
+  for (const ExprPtr& alternative : disjuncts) {
     Exprs conjuncts = conjunctsOf(alternative);
     alternatives.push_back(Expr::conjunction(extractOver(conjuncts, columns)));
   }

@@ -126,10 +126,23 @@ class Explainer {
   std::string describe(const Expand& expand) {
     return fmt::format("{} times [{}]", expand.valueLists.size(), list(expand.columns));
   }
+  static std::string_view describe(JoinKind kind) {
+    switch (kind) {
+      case JoinKind::Inner: return "inner";
+      case JoinKind::Left: return "left";
+      case JoinKind::Right: return "right";
+      case JoinKind::Full: return "full";
+      case JoinKind::Semi: return "semi";
+      case JoinKind::Anti: return "anti";
+      case JoinKind::RightSemi: return "right semi";
+      case JoinKind::RightAnti: return "right anti";
+      case JoinKind::Single: return "single";
+      case JoinKind::Mark: return "mark";
+    }
+    return "";
+  }
   std::string describe(const Join& join) {
-    constexpr std::string_view kKinds[] = {"inner", "left",       "right",      "full",   "semi",
-                                           "anti",  "right semi", "right anti", "single", "mark"};
-    return fmt::format("{} on {}{}{}", kKinds[static_cast<size_t>(join.kind)], describe(join.condition),
+    return fmt::format("{} on {}{}{}", describe(join.kind), describe(join.condition),
                        conjunctsOf(join.markTest).empty() ? "" : " testing " + describe(join.markTest),
                        join.filtersLeft ? ", filtering the left scan" : "");
   }

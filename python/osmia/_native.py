@@ -13,6 +13,10 @@ from typing import Any
 class Error(Exception):
     """A failed statement, or a misuse of this package."""
 
+    # What kind of failure it is. The names are Spark's, where it has one.
+    error_class: str = "INVALID_API_CALL"
+    sqlstate: str = "HY000"
+
 
 class CancelledError(Error):
     """The statement was stopped by Connection.cancel(), and has changed nothing."""
@@ -73,6 +77,8 @@ CANCELLED_STATUS = 2
 # The result's type, then the arguments'.
 SIGNATURES: dict[str, list[Any]] = {
     "osmia_last_error": [c_char_p],
+    "osmia_last_error_class": [c_char_p],
+    "osmia_last_sqlstate": [c_char_p],
     "osmia_connect": [STATUS, c_char_p, c_size_t, c_char_p, c_void_p],
     "osmia_disconnect": [None, c_void_p],
     "osmia_execute": [STATUS, c_void_p, c_char_p, c_void_p, c_size_t, c_void_p],
@@ -109,9 +115,17 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
+def last_error(is_cancelled: bool) -> Error:
+    """This thread's last failure in the library."""
+    error = (CancelledError if is_cancelled else Error)(from_c(library().osmia_last_error()))
+    error.error_class = from_c(library().osmia_last_error_class())
+    error.sqlstate = from_c(library().osmia_last_sqlstate())
+    return error
+
+
 def check(status: int) -> None:
     if status != 0:
-        raise (CancelledError if status == CANCELLED_STATUS else Error)(from_c(library().osmia_last_error()))
+        raise last_error(status == CANCELLED_STATUS)
 
 
 def to_c(text: str) -> bytes:

@@ -12,7 +12,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
-from ._native import ArrowArray, ArrowArrayStream, ArrowSchema, ArrowStruct, CancelledError, Error, from_c
+from ._native import ArrowArray, ArrowArrayStream, ArrowSchema, ArrowStruct, Error, from_c, last_error
 
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 DECIMAL_BYTES = 16
@@ -93,8 +93,7 @@ def _values(schema: ArrowSchema, array: ArrowArray) -> list[Any]:
 
 def _fill(stream: ArrowArrayStream, getter: Any, out: ArrowStruct) -> None:
     if code := getter(ctypes.addressof(stream), ctypes.addressof(out)):
-        message = from_c(stream.get_last_error(ctypes.addressof(stream)))
-        raise (CancelledError if code == errno.ECANCELED else Error)(message)
+        raise last_error(code == errno.ECANCELED)
 
 
 def column_names(stream: ArrowArrayStream) -> list[str]:

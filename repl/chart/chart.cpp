@@ -33,7 +33,7 @@ bool isOrdinal(const Field& column) {
 size_t chooseValue(const Fields& columns) {
   for (const bool takesOrdinals : {false, true}) {
     for (size_t i = columns.size(); i-- > 0;) {
-      if (isNumber(columns[i].type) && (takesOrdinals || !isOrdinal(columns[i]))) return i;
+      if (columns[i].type.isNumeric() && (takesOrdinals || !isOrdinal(columns[i]))) return i;
     }
   }
   throw Error("the last result has no column of numbers to chart");
@@ -43,11 +43,11 @@ size_t chooseValue(const Fields& columns) {
 std::vector<size_t> chooseLabels(const Fields& columns, size_t value) {
   std::vector<size_t> labels;
   for (size_t i = 0; i < columns.size() && labels.size() < 2; ++i) {
-    if (!isNumber(columns[i].type)) labels.push_back(i);
+    if (!columns[i].type.isNumeric()) labels.push_back(i);
   }
   const size_t firstText = labels.empty() ? value : labels[0];
   for (size_t i = 0; i < value && labels.size() < 2; ++i) {
-    if (isNumber(columns[i].type) && (i < firstText || isOrdinal(columns[i]))) labels.push_back(i);
+    if (columns[i].type.isNumeric() && (i < firstText || isOrdinal(columns[i]))) labels.push_back(i);
   }
   std::ranges::sort(labels);
   return labels;
@@ -99,7 +99,11 @@ void scaleAndMeasure(Chart& chart) {
 
 void KeptResult::add(const Batch& batch) {
   rowCount += batch.rowCount;
-  rowCount <= kMostBars ? batches.push_back(batch) : batches.clear();
+  if (rowCount <= kMostBars) {
+    batches.push_back(batch);
+  } else {
+    batches.clear();
+  }
 }
 
 Chart makeChart(const KeptResult& result, const std::vector<std::string>& columnNames) {
@@ -111,7 +115,7 @@ Chart makeChart(const KeptResult& result, const std::vector<std::string>& column
   if (columnNames.size() > 3) throw Error("a chart takes at most three columns: group, label and value");
 
   const size_t value = columnNames.empty() ? chooseValue(columns) : columnNamed(columns, columnNames.back());
-  if (!isNumber(columns[value].type))
+  if (!columns[value].type.isNumeric())
     throw Error(fmt::format("column `{}` is {}, not a number", columns[value].name, columns[value].type.name()));
   std::vector<size_t> labels;
   for (size_t i = 0; i + 1 < columnNames.size(); ++i) labels.push_back(columnNamed(columns, columnNames[i]));

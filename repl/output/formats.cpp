@@ -154,7 +154,7 @@ class MarkdownFormatter : public Formatter {
   void begin(std::string& out) override {
     for (const Field& column : columns_) appendCell(column.name, out);
     out += "|\n";
-    for (const Field& column : columns_) out += isNumber(column.type) ? "| ---: " : "| --- ";
+    for (const Field& column : columns_) out += column.type.isNumeric() ? "| ---: " : "| --- ";
     out += "|\n";
   }
 
@@ -210,7 +210,5 @@ std::unique_ptr<Formatter> makeFormatter(Format format, const Fields& columns, c
     default: return std::make_unique<HiveFormatter>(columns, layout.hasHeader);
   }
 }
-
-bool isNumber(const Type& type) { return type.kind() >= TypeKind::TinyInt && type.kind() <= TypeKind::Decimal; }
 
 }  // namespace osmia::repl

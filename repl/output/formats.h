@@ -33,6 +33,4 @@ class Formatter {
 /// `columns` must outlive the formatter.
 std::unique_ptr<Formatter> makeFormatter(Format format, const std::vector<Field>& columns, const Layout& layout);
 
-bool isNumber(const Type& type);
-
 }  // namespace osmia::repl

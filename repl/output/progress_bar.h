@@ -24,6 +24,7 @@ class ProgressBar {
   void draw(double seconds);
 
   const Connection& connection_;
+  /// Guards isDone_, drawnWidth_ and quietSince_, and the terminal: the bar is drawn only under it.
   std::mutex mutex_;
   std::condition_variable done_;
   bool isDone_ = false;

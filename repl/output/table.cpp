@@ -54,7 +54,7 @@ class TableFormatter : public Formatter {
   TableFormatter(const std::vector<Field>& columns, const Layout& layout)
       : screen_(layout.screen), mostRows_(layout.screen.width ? layout.mostRows : 0) {
     for (const Field& column : columns) {
-      slots_.push_back({slots_.size(), 1, isNumber(column.type) ? Alignment::Right : Alignment::Left});
+      slots_.push_back({slots_.size(), 1, column.type.isNumeric() ? Alignment::Right : Alignment::Left});
       names_.push_back({showControls(column.name), Colour::Bold});
       types_.push_back({showControls(column.type.name()), Colour::Dim});
     }

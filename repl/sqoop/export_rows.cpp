@@ -22,8 +22,10 @@ size_t countDataColumns(const Transfer& transfer, const HivePath& path) {
     for (size_t row = 0; row < batch->rowCount; ++row) {
       if (batch->columns[0].getString(row).starts_with("# ")) {
         listsPartitionColumns = true;
+      } else if (listsPartitionColumns) {
+        --count;
       } else {
-        listsPartitionColumns ? --count : ++count;
+        ++count;
       }
     }
   }
@@ -123,7 +125,7 @@ uint64_t exportRows(const Transfer& transfer) {
   for (size_t i = 0; i < targets.size(); ++i) {
     const Type& type = sent[i].type;
     declared.push_back(quoteName(targets[i].name) + " " +
-                       (type.kind() < TypeKind::YearMonthInterval ? type.name() : "string"));
+                       (type.isInterval() || type.isNested() ? "string" : type.name()));
   }
   transfer.declare("(" + commaList(declared) + ")", options);
   return transfer.run(fmt::format("INSERT INTO mysql_table SELECT {} FROM {}", commaList(values), source.relationSql))

@@ -25,7 +25,7 @@ std::string plainDecimalSql(const std::string& valueSql, int scale) {
 
 /// Whether MySQL's column holds whole numbers. BIGINT UNSIGNED and BIT(64) are read as DECIMAL(20,0).
 bool isWholeNumber(const Type& type) {
-  return (type.kind() >= TypeKind::Boolean && type.kind() <= TypeKind::BigInt) || type.name() == "decimal(20,0)";
+  return type.kind() == TypeKind::Boolean || type.isInteger() || type.name() == "decimal(20,0)";
 }
 
 /// `resultSql` if the condition holds, and otherwise an error that shows the text.
@@ -67,8 +67,8 @@ std::string exportedValueSql(const std::string& valueSql, const Type& type, cons
   std::string text = fmt::format("CAST({} AS STRING)", valueSql);
   if (to == TypeKind::String && from == TypeKind::Decimal) return plainDecimalSql(valueSql, type.scale());
   if (to == TypeKind::String) return from == TypeKind::Binary ? valueSql : text;
-  if (isWholeNumber(target.type) && from >= TypeKind::Float && from <= TypeKind::String)
-    return wholeNumberSql(text, target);
+  const bool mayHaveFraction = from == TypeKind::String || (type.isNumeric() && !type.isInteger());
+  if (isWholeNumber(target.type) && mayHaveFraction) return wholeNumberSql(text, target);
   if (from != TypeKind::String) return valueSql;
   if (to == TypeKind::Binary) {
     const std::string bytes = fmt::format("unhex(replace({}, ' ', ''))", text);

@@ -9,7 +9,8 @@ std::shared_ptr<const Segment> SegmentFile::open(FileSystem& files, BlockCache& 
   uint64_t rows = 0;
   for (size_t rowGroup = 0; rowGroup < segment->rowGroupCount(); ++rowGroup) rows += segment->rowCount(rowGroup);
   if (rows != rowCount_)
-    throw SqlError("`{}` is damaged: it holds {} rows, and should hold {}", path_, rows, rowCount_);
+    throw SqlError(ErrorClass::WarehouseDamaged, "`{}` is damaged: it holds {} rows, and should hold {}", path_, rows,
+                   rowCount_);
   return segment_ = std::move(segment);
 }
 

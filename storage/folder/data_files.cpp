@@ -132,8 +132,8 @@ std::vector<FileInfo> dataFilesAt(FolderSnapshot& folders, const std::vector<Fil
 std::vector<FileInfo> listDataFiles(FolderSnapshot& folders, const std::string& path) {
   folders.enter(path);
   const std::vector<FileInfo> matches = matchPath(folders, path);
-  if (matches.empty() && isGlob(path)) throw SqlError("no file matches the path `{}`", path);
-  if (matches.empty()) throw SqlError("the path `{}` does not exist", path);
+  if (matches.empty() && isGlob(path)) throw SqlError(ErrorClass::PathNotFound, "no file matches the path `{}`", path);
+  if (matches.empty()) throw SqlError(ErrorClass::PathNotFound, "the path `{}` does not exist", path);
   return dataFilesAt(folders, matches, true);
 }
 

@@ -44,7 +44,8 @@ void FolderWrite::link(const FileInfo& source, const std::string& path) {
 void FolderWrite::move(const FileInfo& source, const std::string& path) {
   remove(source);
   movedSources_.push_back(source);
-  if (!folders_.files().info(source.path)) throw WriteConflict("`{}` has gone meanwhile", source.path);
+  if (!folders_.files().info(source.path))
+    throw WriteConflict(ErrorClass::WriteConflict, "`{}` has gone meanwhile", source.path);
   link(source, path);
 }
 
@@ -64,7 +65,7 @@ void FolderWrite::replace(const std::string& folder) {
 /// A step that cannot be made must be found before the commit, since a committed write cannot be taken back.
 void FolderWrite::requireChangeable(const std::string& folder) {
   if (changeableFolders_.insert(folder).second && !folders_.files().mayChange(folder))
-    throw SqlError("cannot remove files from `{}`: Permission denied", folder);
+    throw SqlError(ErrorClass::InsufficientPermissions, "cannot remove files from `{}`: Permission denied", folder);
 }
 
 void FolderWrite::moveAway(FileInfo entry, std::string to) {
@@ -133,7 +134,8 @@ void FolderWrite::resolveOverlap(const Intent& other) {
   std::set<std::string> changed(other.replacedFolders.begin(), other.replacedFolders.end());
   for (const FileInfo& file : other.added) changed.insert(parentOf(file.path));
   for (const std::string& folder : changed) {
-    if (folders_.hasRead(folder)) throw WriteConflict("`{}` was changed by another statement meanwhile", folder);
+    if (folders_.hasRead(folder))
+      throw WriteConflict(ErrorClass::WriteConflict, "`{}` was changed by another statement meanwhile", folder);
   }
   if (other.replacedFolders.empty()) return;  // Added rows stay, as if they had been added after this write.
   for (const FileInfo& file : other.added) {
@@ -166,7 +168,7 @@ void FolderWrite::validate() {
   for (const auto& [number, other] : journal_.later()) resolveOverlap(other);
   for (const FileInfo& source : movedSources_) {
     const std::optional<FileInfo> present = folders_.files().info(source.path);
-    if (!present) throw WriteConflict("`{}` has gone meanwhile", source.path);
+    if (!present) throw WriteConflict(ErrorClass::WriteConflict, "`{}` has gone meanwhile", source.path);
     if (!isSameFile(*present, source)) throw SqlError("`{}` is still being written", source.path);
   }
   // An earlier write may have retired a file just like it, which would make this one look as if it had gone already.

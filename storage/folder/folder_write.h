@@ -16,7 +16,7 @@ class FolderWrite {
   /// A new file, in a folder that need not exist. If its name is taken, it gets another. The caller syncs it.
   std::unique_ptr<File> create(const std::string& path);
   void copy(const FileInfo& source, const std::string& path);
-  /// A copy that may share its bytes with the source.
+  /// A copy, which may be a hard link to the source.
   void link(const FileInfo& source, const std::string& path);
   /// Removes the source too. If somebody else has by the time of the commit, that is a conflict.
   void move(const FileInfo& source, const std::string& path);

@@ -144,7 +144,8 @@ std::string Journal::stagingPath(const std::string& id, const std::string& folde
     files_.syncDirectory(folder_);
   }
   if (isNewFolder) {
-    for (const std::string& each : isNewFile ? draft.folders : std::set{folder})
+    const std::set<std::string> unrecorded = isNewFile ? draft.folders : std::set{folder};
+    for (const std::string& each : unrecorded)
       draft.file->append(std::string(isAtOrUnder(each, root_) ? pathBelow(root_, each) : each) + '\0');
     draft.file->sync();
   }

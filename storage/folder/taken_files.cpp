@@ -48,7 +48,7 @@ TakenFiles::TakenFiles(FileSystem& files, const std::string& home, const std::st
     std::set<std::string> emptiedFolders;
     for (const FileInfo& file : taken) {
       const std::optional<FileInfo> present = files.info(file.path);
-      if (!present) throw WriteConflict("`{}` has gone meanwhile", file.path);
+      if (!present) throw WriteConflict(ErrorClass::WriteConflict, "`{}` has gone meanwhile", file.path);
       if (!isSameFile(*present, file)) throw SqlError("`{}` has changed while it was loaded", file.path);
       const std::string hidden = pathUnder(folder_, pathBelow(home, file.path));
       if (hidingFolders.insert(parentOf(hidden)).second) createLastingFolders(files, parentOf(hidden));

@@ -61,7 +61,8 @@ Schema inferFromFooters(std::string_view format, const std::vector<FileInfo>& fi
     if (!mergesSchemas && !schema.empty()) break;
   }
   if (schema.empty())
-    throw SqlError("there is no {} file to take the columns from", format).withHint("Declare the columns.");
+    throw SqlError(ErrorClass::UnableToInferSchema, "there is no {} file to take the columns from", format)
+        .withHint("Declare the columns.");
   return schema;
 }
 

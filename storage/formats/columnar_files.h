@@ -16,7 +16,9 @@ decltype(auto) namingFile(std::string_view format, const std::string& path, cons
   try {
     return read();
   } catch (const SqlError& error) {
-    throw SqlError("cannot read the {} file `{}`: {}", format, path, error.what()).withHint(error.hint());
+    throw SqlError("cannot read the {} file `{}`: {}", format, path, error.what())
+        .causedBy(error)
+        .withHint(error.hint());
   }
 }
 
@@ -28,6 +30,7 @@ decltype(auto) namingColumn(std::string_view format, const std::string& path, st
     return read();
   } catch (const SqlError& error) {
     throw SqlError("cannot read the column `{}` of the {} file `{}`: {}", column, format, path, error.what())
+        .causedBy(error)
         .withHint(error.hint());
   }
 }

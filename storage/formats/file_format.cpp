@@ -16,7 +16,7 @@ namespace {
 using MakeFormat = std::unique_ptr<FileFormat> (*)(const FormatSpec&, const StatementContext&);
 
 std::unique_ptr<FileFormat> refuse(const FormatSpec& spec, const StatementContext&) {
-  throw SqlError("the file format `{}` is not supported", spec.name)
+  throw SqlError(ErrorClass::DataSourceNotFound, "the file format `{}` is not supported", spec.name)
       .withHint("Export the table as Parquet or text where it was made.");
 }
 
@@ -62,7 +62,8 @@ const KnownFormat& findFormat(const FormatSpec& spec) {
     if (format.name == name) return format;
     if (format.make != refuse) supported.emplace_back(format.name);
   }
-  throw SqlError("the {} `{}` is not supported", name == spec.name ? "file format" : "SerDe", spec.name)
+  throw SqlError(ErrorClass::UnsupportedFeature, "the {} `{}` is not supported",
+                 name == spec.name ? "file format" : "SerDe", spec.name)
       .suggestClosest(name, supported);
 }
 
@@ -87,7 +88,8 @@ void checkFormatExists(const FormatSpec& spec) { findFormat(spec); }
 std::unique_ptr<FileFormat> makeFileFormat(const FormatSpec& spec, const StatementContext& context) {
   const KnownFormat& format = findFormat(spec);
   if (!fitsContainer(format, spec)) {
-    throw SqlError("the SerDe `{}` is not supported in the file format `{}`", spec.name, containerOf(spec))
+    throw SqlError(ErrorClass::UnsupportedFeature, "the SerDe `{}` is not supported in the file format `{}`", spec.name,
+                   containerOf(spec))
         .withHint("It reads lines, which are STORED AS TEXTFILE or SEQUENCEFILE.");
   }
   checkHonoured(SettingPlace::Table, spec.options);

@@ -117,7 +117,7 @@ class JsonFormat final : public FileFormat {
   Schema inferSchema(const std::vector<FileInfo>& files, const StatementContext& context) const override {
     const auto text = std::make_shared<TextFiles>(files, lines_, context, TextFiles::Purpose::Inference);
     ProblemLog problems(text, options_.mode == JsonMode::FailFast);
-    std::mutex mutex;
+    std::mutex mutex;  // Guards `inferred`.
     InferredJsonType inferred;
     std::atomic<bool> hasBadRecords = false;
     text->forEachChunk([&](const TextChunk& chunk) {
@@ -134,7 +134,7 @@ class JsonFormat final : public FileFormat {
     const std::string source = files.size() == 1 ? fmt::format("`{}`", files[0].path) : "the table's files";
     Schema columns = inferred.rootResult(options_).fields();
     if (columns.empty()) {
-      throw SqlError("there is no JSON object in {} to take the columns from", source)
+      throw SqlError(ErrorClass::UnableToInferSchema, "there is no JSON object in {} to take the columns from", source)
           .withHint(hasBadRecords && !isMultiLine_ ? kMultiLineHint : "Declare the columns.");
     }
     refuseNamesThatDifferInCase(columns, source);

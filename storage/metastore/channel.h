@@ -37,6 +37,7 @@ class KeptConnection {
   void keep(Connection connection);
 
  private:
+  /// Guards connection_, and is not held during a call.
   std::mutex mutex_;
   std::optional<Connection> connection_;
 };

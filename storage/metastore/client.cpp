@@ -37,7 +37,11 @@ void partOpenFromAborted(const Thrift& ids, const std::string& bits, std::set<in
                          std::set<int64_t>& aborted) {
   for (size_t i = 0; i < ids.elements().size(); ++i) {
     const bool isAborted = i / 8 < bits.size() && (static_cast<uint8_t>(bits[i / 8]) >> (i % 8) & 1) != 0;
-    (isAborted ? aborted : open).insert(ids.elements()[i].number());
+    if (isAborted) {
+      aborted.insert(ids.elements()[i].number());
+    } else {
+      open.insert(ids.elements()[i].number());
+    }
   }
 }
 

@@ -104,7 +104,8 @@ void DeclaredColumns::checkTypeReadsBack(const TableColumn& column, const SparkF
   try {
     parseType_(field.typeText());
   } catch (const SqlError&) {
-    throw SqlError("a Metastore cannot hold the type {} of the column `{}`", column.type.toString(), column.name);
+    throw SqlError(ErrorClass::UnsupportedFeature, "a Metastore cannot hold the type {} of the column `{}`",
+                   column.type.toString(), column.name);
   }
 }
 

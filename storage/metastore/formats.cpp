@@ -68,7 +68,8 @@ void writeHiveFormat(const FormatSpec& format, StorageRecord& storage) {
       container = &implied;
   }
   if (container == nullptr || (format.name.ends_with("serde") && serDe.find('.') == std::string::npos)) {
-    throw SqlError("Hive has no format `{}`, so a Metastore cannot hold it", format.name)
+    throw SqlError(ErrorClass::UnsupportedFeature, "Hive has no format `{}`, so a Metastore cannot hold it",
+                   format.name)
         .withHint("Declare the table with USING, or name a SerDe with its package.");
   }
   storage.serDe = serDe.empty() ? container->serDe : serDe;
@@ -148,7 +149,11 @@ void writeOption(const std::string& key, const std::string& value, const Table& 
   // Osmia takes an option from either place, but a data source of Spark's only from its SerDe.
   const bool isForSource = table.format.isSparkSource && (isFormatOption(key) || table.is(TableKind::Mysql));
   const bool isProperty = isOptionOfCatalog(key) || (origin.isTableProperty && !isForSource);
-  (isProperty ? record.parameters : record.storage.serDeParameters)[origin.spelling] = value;
+  if (isProperty) {
+    record.parameters[origin.spelling] = value;
+  } else {
+    record.storage.serDeParameters[origin.spelling] = value;
+  }
 }
 
 }  // namespace

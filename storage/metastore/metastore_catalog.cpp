@@ -6,6 +6,7 @@
 #include "core/base/ascii.h"
 #include "core/io/file_operations.h"
 #include "core/io/path_text.h"
+#include "storage/catalog/invariants.h"
 #include "storage/metastore/formats.h"
 #include "storage/metastore/locations.h"
 #include "storage/metastore/table_change.h"
@@ -24,7 +25,8 @@ bool canBeDatabaseName(std::string_view name) {
 /// A plugin is kept as the function's only resource.
 DeclaredFunction functionOf(const ObjectName& name, const FunctionRecord& record, const StatementContext& context) {
   if (record.className.starts_with("sqlFunction."))
-    throw SqlError("`{}` is one of Spark's SQL functions, which are not supported", name.toString());
+    throw SqlError(ErrorClass::UnsupportedFeature, "`{}` is one of Spark's SQL functions, which are not supported",
+                   name.toString());
   DeclaredFunction function{.className = record.className, .resources = record.resources};
   if (record.resources.size() == 1 && record.resources.front().uri.ends_with(".so"))
     function.library = ResolvedLocation(record.resources.front().uri, context).path;
@@ -120,6 +122,7 @@ class MetastoreCatalog final : public Catalog {
   }
 
   void commit(const CatalogChanges& changes) override {
+    checkInvariants(changes);
     if (!std::exchange(isPrepared_, false)) makeChanges(changes);
     undoSteps_.clear();
     for (const CatalogChange& each : changes) {
@@ -170,14 +173,14 @@ class MetastoreCatalog final : public Catalog {
   SeenTable& seenTable(const ObjectName& name) { return relation(name).table.value(); }
 
   const std::string& uriOfDatabase(const std::string& name) {
-    if (findDatabase(name) == nullptr) throw SqlError("database `{}` does not exist", name);
+    if (findDatabase(name) == nullptr) throw SqlError(ErrorClass::SchemaNotFound, "database `{}` does not exist", name);
     return databases_.at(name).record.value().location;
   }
 
   TableRecord latestRecord(const ObjectName& name) {
     if (std::optional<TableRecord> record = client().findTable(name)) return std::move(*record);
-    throw SqlError("`{}` was dropped from the Metastore at `{}` while this statement ran", name.toString(),
-                   client().uri());
+    throw SqlError(ErrorClass::WriteConflict, "`{}` was dropped from the Metastore at `{}` while this statement ran",
+                   name.toString(), client().uri());
   }
 
   void makeChanges(const CatalogChanges& changes) {
@@ -307,7 +310,8 @@ class MetastoreCatalog final : public Catalog {
   void make(const change::PutFunction& put) {
     const DeclaredFunction& function = put.function;
     if (function.className.empty()) {
-      throw SqlError("a Metastore cannot hold a function that is written in SQL").withHint("Make it TEMPORARY.");
+      throw SqlError(ErrorClass::UnsupportedFeature, "a Metastore cannot hold a function that is written in SQL")
+          .withHint("Make it TEMPORARY.");
     }
     FunctionRecord record(put.name, client().user());
     record.className = function.className;

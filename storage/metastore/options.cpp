@@ -15,11 +15,13 @@ constexpr std::string_view kUrisKey = "hive.metastore.uris";
 Server serverAt(const std::string& uri) {
   constexpr std::string_view kScheme = "thrift://";
   std::string_view rest = uri;
-  if (rest.find('@') != std::string_view::npos) throw SqlError("`{}` takes no user or password", kUrisKey);
+  if (rest.find('@') != std::string_view::npos)
+    throw SqlError(ErrorClass::InvalidConfValue, "`{}` takes no user or password", kUrisKey);
   if (rest.ends_with('/')) rest.remove_suffix(1);
   const size_t colon = rest.rfind(':');
   if (!rest.starts_with(kScheme) || colon <= kScheme.size() || !parseInteger(rest.substr(colon + 1), 1, UINT16_MAX))
-    throw SqlError("`{}` takes addresses such as thrift://host:9083, not `{}`", kUrisKey, uri);
+    throw SqlError(ErrorClass::InvalidConfValue, "`{}` takes addresses such as thrift://host:9083, not `{}`", kUrisKey,
+                   uri);
   std::string_view host = rest.substr(kScheme.size(), colon - kScheme.size());
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   return {uri, std::string(host), std::string(rest.substr(colon + 1))};
@@ -37,7 +39,7 @@ std::chrono::milliseconds durationOf(const StoreSettings& settings, std::string_
     if (const std::optional<int64_t> count = parseInteger(text.substr(0, text.size() - unit.size()), 0, INT32_MAX))
       return std::chrono::milliseconds(*count * milliseconds);
   }
-  throw SqlError("`{}` must be a duration, such as 500ms or 30s, not `{}`", key, text);
+  throw SqlError(ErrorClass::InvalidConfValue, "`{}` must be a duration, such as 500ms or 30s, not `{}`", key, text);
 }
 
 /// Zero means no limit.
@@ -54,7 +56,7 @@ Options::Options(const StatementContext& context) : user(hadoopUserName()) {
   const StoreSettings settings(context);
   settings.checkAllHonoured(SettingPlace::Metastore);
   for (const std::string& uri : settings.list(kUrisKey)) servers.push_back(serverAt(uri));
-  if (servers.empty()) throw SqlError("`{}` names no server", kUrisKey);
+  if (servers.empty()) throw SqlError(ErrorClass::InvalidConfValue, "`{}` names no server", kUrisKey);
   isFramed = settings.flag("hive.metastore.thrift.framed.transport.enabled", false);
   sendsUser = settings.flag("hive.metastore.execute.setugi", true);
   timeout = timeoutOf(settings, "hive.metastore.client.socket.timeout", 600);

@@ -141,7 +141,11 @@ Partition MetastorePartitions::partitionOf(const PartitionRecord& record) const 
   const ResolvedLocation location(record.storage.location, access_.context);
   if (!location.problem.empty()) partition.whyUnreadable = location.problem;
   if (isTrue(record.parameters, "is_archived")) partition.whyUnreadable = "it is archived";
-  (isUsualFolder(location.path, partition.values) ? partition.recordedFolder : partition.location) = location.path;
+  if (isUsualFolder(location.path, partition.values)) {
+    partition.recordedFolder = location.path;
+  } else {
+    partition.location = location.path;
+  }
   return partition;
 }
 

@@ -67,8 +67,8 @@ TableRecord TableChange::latestRecord() const {
   };
   const std::optional<TableRecord> latest = access_.client.findTable(seen.name);
   if (latest && layoutOf(*latest) == layoutOf(seen)) return *latest;
-  throw SqlError("`{}` was {} in the Metastore at `{}` while this statement ran", seen.name.toString(),
-                 latest ? "changed" : "dropped", access_.client.uri())
+  throw SqlError(ErrorClass::WriteConflict, "`{}` was {} in the Metastore at `{}` while this statement ran",
+                 seen.name.toString(), latest ? "changed" : "dropped", access_.client.uri())
       .withHint("Run the statement again.");
 }
 

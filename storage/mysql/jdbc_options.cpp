@@ -60,7 +60,8 @@ TlsMode tlsModeNamed(std::string_view name) {
   for (const auto& [known, mode] : kModes) {
     if (equalsIgnoreCase(known, trimSpaces(name))) return mode;
   }
-  throw SqlError("the jdbc option `sslMode` takes DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY");
+  throw SqlError(ErrorClass::InvalidOptions,
+                 "the jdbc option `sslMode` takes DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY");
 }
 
 /// What the switches that came before `sslMode` demand.
@@ -85,7 +86,7 @@ std::string tlsVersionsOf(const JdbcProperties& properties) {
     if (versions.empty()) continue;
     // The client library takes a list with no version that it knows for no restriction.
     if (versions.find("TLSv1.2") == std::string::npos && versions.find("TLSv1.3") == std::string::npos)
-      throw SqlError("the jdbc option `{}` must allow TLSv1.2 or TLSv1.3", key);
+      throw SqlError(ErrorClass::InvalidOptions, "the jdbc option `{}` must allow TLSv1.2 or TLSv1.3", key);
     return versions;
   }
   return "";
@@ -126,9 +127,9 @@ ConnectionZone connectionZoneOf(const JdbcProperties& properties) {
   const bool hasNewerName = properties.has("connectionTimeZone");
   if (hasNewerName && properties.address().isForMariaDbDriver &&
       !(properties.has("preserveInstants") && properties.has("forceConnectionTimeZoneToSession"))) {
-    throw SqlError(
-        "with a jdbc:mariadb url, the jdbc option `connectionTimeZone` needs both `preserveInstants` and "
-        "`forceConnectionTimeZoneToSession`, whose defaults differ between the drivers");
+    throw SqlError(ErrorClass::InvalidOptions,
+                   "with a jdbc:mariadb url, the jdbc option `connectionTimeZone` needs both `preserveInstants` and "
+                   "`forceConnectionTimeZoneToSession`, whose defaults differ between the drivers");
   }
   return {.name = std::string(trimSpaces(properties.text(hasNewerName ? "connectionTimeZone" : "serverTimezone"))),
           .preservesInstants = properties.isOn("preserveInstants", true),
@@ -147,7 +148,8 @@ std::map<std::string, std::string> columnTypesOf(const JdbcProperties& propertie
   for (const std::string_view column : splitSqlList(list, ",")) {
     std::string_view name = splitSqlList(column, " \t\r\n").front();
     const std::string_view type = trimSpaces(column.substr(name.size()));
-    if (type.empty()) throw SqlError("the jdbc option `createTableColumnTypes` gives `{}` no type", name);
+    if (type.empty())
+      throw SqlError(ErrorClass::InvalidOptions, "the jdbc option `createTableColumnTypes` gives `{}` no type", name);
     if (name.starts_with('`')) name = name.substr(1, name.size() - 2);
     types[toLowerAscii(name)] = type;
   }
@@ -170,14 +172,16 @@ std::vector<std::string> splitName(std::string_view text) {
     }
   }
   if (isQuoted || parts.size() > 2 || parts.back().empty())
-    throw SqlError("dbtable '{}' is neither a table, a database and a table, nor a query in brackets", text);
+    throw SqlError(ErrorClass::InvalidOptions,
+                   "dbtable '{}' is neither a table, a database and a table, nor a query in brackets", text);
   return parts;
 }
 
 void readRelation(const JdbcProperties& properties, JdbcOptions& options) {
   const std::string name(trimSpaces(properties.text("dbtable")));
   const std::string query = properties.text("query");
-  if (name.empty() == query.empty()) throw SqlError("a jdbc table needs either the option `dbtable` or `query`");
+  if (name.empty() == query.empty())
+    throw SqlError(ErrorClass::InvalidOptions, "a jdbc table needs either the option `dbtable` or `query`");
   if (name.empty() || name.starts_with('(')) {
     // The line break ends any comment at the end of the query.
     options.subquery =
@@ -187,7 +191,8 @@ void readRelation(const JdbcProperties& properties, JdbcOptions& options) {
   const std::vector<std::string> parts = splitName(name);
   options.database = parts.size() == 2 ? parts.front() : options.server.database;
   options.table = parts.back();
-  if (options.database.empty()) throw SqlError("the jdbc url names no database, and neither does dbtable");
+  if (options.database.empty())
+    throw SqlError(ErrorClass::InvalidOptions, "the jdbc url names no database, and neither does dbtable");
 }
 
 }  // namespace

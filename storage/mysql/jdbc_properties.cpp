@@ -14,7 +14,8 @@ using Properties = std::map<std::string, std::string>;
 constexpr size_t kNotFound = std::string_view::npos;
 
 [[noreturn]] void refuseUrl(std::string_view fault) {
-  throw SqlError("the jdbc url {}", fault).withHint("Write it as jdbc:mysql://host:port/database.");
+  throw SqlError(ErrorClass::InvalidOptions, "the jdbc url {}", fault)
+      .withHint("Write it as jdbc:mysql://host:port/database.");
 }
 
 std::string decodePercents(std::string_view text) {
@@ -108,14 +109,15 @@ std::string JdbcProperties::text(std::string_view key) const { return has(key) ?
 
 bool JdbcProperties::isOn(std::string_view key, bool byDefault) const {
   const std::optional<bool> truth = text(key).empty() ? byDefault : parseBoolean(text(key));
-  if (!truth) throw SqlError("the jdbc option `{}` takes true or false", key);
+  if (!truth) throw SqlError(ErrorClass::InvalidOptions, "the jdbc option `{}` takes true or false", key);
   return *truth;
 }
 
 std::optional<int64_t> JdbcProperties::count(std::string_view key) const {
   if (text(key).empty()) return std::nullopt;
   const std::optional<int64_t> number = parseInteger(text(key), 0, INT32_MAX);
-  if (!number) throw SqlError("the jdbc option `{}` takes a whole number that is not negative", key);
+  if (!number)
+    throw SqlError(ErrorClass::InvalidOptions, "the jdbc option `{}` takes a whole number that is not negative", key);
   return number;
 }
 

@@ -127,7 +127,9 @@ bool spellsOutPassword(const Table& table) { return holdsSecret(table.format.opt
 
 TableReaderPtr readMysqlTable(std::shared_ptr<const Table> table, const StatementContext& context) {
   for (const TableColumn& column : table->columns) {
-    if (column.type.isNested()) throw SqlError("column `{}` of a jdbc table cannot be of a nested type", column.name);
+    if (column.type.isNested())
+      throw SqlError(ErrorClass::UnsupportedFeature, "column `{}` of a jdbc table cannot be of a nested type",
+                     column.name);
   }
   return std::make_shared<MysqlReader>(std::move(table), context);
 }

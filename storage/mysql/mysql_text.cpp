@@ -88,7 +88,8 @@ std::string mysqlType(const Field& column) {
     default: break;
   }
   if (column.type.isNested() || column.type.isInterval()) {
-    throw SqlError("column `{}` is {}, which MySQL does not have", column.name, column.type.toString())
+    throw SqlError(ErrorClass::UnsupportedFeature, "column `{}` is {}, which MySQL does not have", column.name,
+                   column.type.toString())
         .withHint("Convert it with to_json() or CAST(... AS STRING).");
   }
   return column.type.toString();

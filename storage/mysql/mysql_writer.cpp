@@ -141,7 +141,8 @@ class MysqlWriter : public TableWriter {
 
   void requireTransactions(const std::string& table) {
     const std::optional<Engine> engine = engineOf(table);
-    if (!engine) throw SqlError("the MySQL table {} does not exist", options_.relationSql());
+    if (!engine)
+      throw SqlError(ErrorClass::TableOrViewNotFound, "the MySQL table {} does not exist", options_.relationSql());
     if (engine->name.empty()) throw SqlError("{} is a view in MySQL; write to its table", options_.relationSql());
     if (engine->hasTransactions) return;
     throw SqlError("the MySQL table {} uses the engine {}, which cannot undo a failed write", options_.relationSql(),
@@ -151,11 +152,11 @@ class MysqlWriter : public TableWriter {
 
   void createStagedTable() {
     if (engineOf(options_.table)) {
-      throw SqlError("the MySQL table {} already exists", options_.relationSql())
+      throw SqlError(ErrorClass::TableOrViewAlreadyExists, "the MySQL table {} already exists", options_.relationSql())
           .withHint("Create the table without AS, then use INSERT OVERWRITE.");
     }
     if (!options_.reading.customSchema.empty()) {
-      throw SqlError("the jdbc option `customSchema` is not supported with AS")
+      throw SqlError(ErrorClass::UnsupportedFeature, "the jdbc option `customSchema` is not supported with AS")
           .withHint("Cast in the query, and choose MySQL's types with createTableColumnTypes.");
     }
     const std::string definition = definitionSql(schema_, options_.writing);

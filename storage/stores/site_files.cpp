@@ -32,17 +32,20 @@ class SiteFileReader {
   void readFile(const std::string& path) {
     constexpr size_t kMostFiles = 1000;
     constexpr uint64_t kLargestFile = 16 << 20;
-    if (++fileCount_ > kMostFiles) throw SqlError("`{}` includes itself, or too many files", path);
+    if (++fileCount_ > kMostFiles)
+      throw SqlError(ErrorClass::InvalidConfValue, "`{}` includes itself, or too many files", path);
     const std::unique_ptr<File> file = files_.open(path);
-    if (file->size() > kLargestFile) throw SqlError("`{}` is larger than 16 MB", path);
+    if (file->size() > kLargestFile) throw SqlError(ErrorClass::InvalidConfValue, "`{}` is larger than 16 MB", path);
     const Buffer text = file->readAll();
     pugi::xml_document document;
     if (const pugi::xml_parse_result result = document.load_buffer(text.data(), text.size()); !result) {
       const size_t line = 1 + std::ranges::count(text.view().substr(0, result.offset), '\n');
-      throw SqlError("`{}` is not valid XML, in line {}: {}", path, line, result.description());
+      throw SqlError(ErrorClass::InvalidConfValue, "`{}` is not valid XML, in line {}: {}", path, line,
+                     result.description());
     }
     const std::string_view root = localNameOf(document.document_element());
-    if (root != "configuration" && root != "property") throw SqlError("`{}` has no <configuration>", path);
+    if (root != "configuration" && root != "property")
+      throw SqlError(ErrorClass::InvalidConfValue, "`{}` has no <configuration>", path);
     readChildren(document, path, 0);
   }
 
@@ -51,7 +54,7 @@ class SiteFileReader {
  private:
   void readChildren(const pugi::xml_node& parent, const std::string& path, size_t depth) {
     constexpr size_t kDeepest = 10;
-    if (depth > kDeepest) throw SqlError("`{}` is nested too deeply", path);
+    if (depth > kDeepest) throw SqlError(ErrorClass::InvalidConfValue, "`{}` is nested too deeply", path);
     for (const pugi::xml_node& child : parent.children()) {
       const std::string_view name = localNameOf(child);
       if (name == "property") readProperty(child);
@@ -71,13 +74,15 @@ class SiteFileReader {
   void readInclude(const pugi::xml_node& include, const std::string& path, size_t depth) {
     std::string_view target = include.attribute("href").value();
     if (target.starts_with("file:")) target.remove_prefix(std::string_view("file:").size());
-    if (isRemotePath(target)) throw SqlError("`{}` includes a file that is not local", path);
+    if (isRemotePath(target))
+      throw SqlError(ErrorClass::InvalidConfValue, "`{}` includes a file that is not local", path);
     const std::string included =
         absolutePathOf(target.starts_with('/') ? std::string(target) : pathUnder(parentOf(path), target));
     if (files_.info(included)) return readFile(included);
     const pugi::xml_node fallback =
         include.find_child([](const pugi::xml_node& child) { return localNameOf(child) == "fallback"; });
-    if (!fallback) throw SqlError("`{}` includes `{}`, which does not exist", path, included);
+    if (!fallback)
+      throw SqlError(ErrorClass::InvalidConfValue, "`{}` includes `{}`, which does not exist", path, included);
     readChildren(fallback, path, depth + 1);
   }
 
@@ -115,7 +120,8 @@ std::optional<std::string> valueOfReference(std::string_view name, const Setting
 }  // namespace
 
 Settings readSiteFiles(std::string_view folders, FileSystem& files) {
-  if (folders.find("://") != std::string_view::npos) throw SqlError("osmia.hadoop.conf must list local folders");
+  if (folders.find("://") != std::string_view::npos)
+    throw SqlError(ErrorClass::InvalidConfValue, "osmia.hadoop.conf must list local folders");
   std::string list(folders);
   std::ranges::replace(list, ':', ',');
   std::map<std::pair<int, std::string>, std::string> pathsInOrder;
@@ -123,7 +129,7 @@ Settings readSiteFiles(std::string_view folders, FileSystem& files) {
     if (trimSpaces(given).empty()) continue;
     const std::string folder = absolutePathOf(std::string(trimSpaces(given)));
     if (!files.info(folder).value_or(FileInfo()).isDirectory)
-      throw SqlError("osmia.hadoop.conf lists `{}`, which is not a folder", folder);
+      throw SqlError(ErrorClass::InvalidConfValue, "osmia.hadoop.conf lists `{}`, which is not a folder", folder);
     for (const FileInfo& entry : files.list(folder)) {
       const std::string name(lastNameOf(entry.path));
       if (name.ends_with("-site.xml") && !name.starts_with('.'))

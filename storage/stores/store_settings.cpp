@@ -54,7 +54,8 @@ std::vector<std::string> StoreSettings::list(std::string_view key) const {
 bool StoreSettings::flag(std::string_view key, bool byDefault) const {
   const std::string value = toLowerAscii(text(key));
   if (value.empty()) return byDefault;
-  if (value != "true" && value != "false") throw SqlError("`{}` must be true or false, not `{}`", key, value);
+  if (value != "true" && value != "false")
+    throw SqlError(ErrorClass::InvalidConfValue, "`{}` must be true or false, not `{}`", key, value);
   return value == "true";
 }
 
@@ -63,7 +64,8 @@ uint64_t StoreSettings::number(std::string_view key, uint64_t byDefault) const {
   if (value.empty()) return byDefault;
   const std::optional<uint64_t> parsed =
       parseQuantity(value, {{"", 1}, {"k", 1 << 10}, {"m", 1 << 20}, {"g", 1 << 30}, {"t", 1ULL << 40}}, INT64_MAX);
-  if (!parsed) throw SqlError("`{}` must be a number, such as 5 or 64M, not `{}`", key, value);
+  if (!parsed)
+    throw SqlError(ErrorClass::InvalidConfValue, "`{}` must be a number, such as 5 or 64M, not `{}`", key, value);
   return *parsed;
 }
 
@@ -72,7 +74,8 @@ std::chrono::milliseconds StoreSettings::duration(std::string_view key, std::chr
   if (value.empty()) return byDefault;
   const std::optional<uint64_t> parsed = parseQuantity(
       value, {{"", 1}, {"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}}, INT32_MAX);
-  if (!parsed) throw SqlError("`{}` must be a duration, such as 500ms or 30s, not `{}`", key, value);
+  if (!parsed)
+    throw SqlError(ErrorClass::InvalidConfValue, "`{}` must be a duration, such as 500ms or 30s, not `{}`", key, value);
   return *parsed == 0 ? byDefault : std::chrono::milliseconds(*parsed);
 }
 

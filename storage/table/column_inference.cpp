@@ -163,7 +163,7 @@ void inferColumns(Table& table, FolderSnapshot& folders, const StatementContext&
   const Survey survey = Surveyor(table, folders, context).run();
   if (survey.files.empty()) {
     listDataFiles(folders, table.location);  // It has the better message for a path that does not exist.
-    throw SqlError("`{}` has no files to take the columns from", table.location);
+    throw SqlError(ErrorClass::UnableToInferSchema, "`{}` has no files to take the columns from", table.location);
   }
   for (const Field& column : format->inferSchema(survey.files, context))
     table.columns.push_back({.id = table.nextColumnId++, .name = column.name, .type = column.type});

@@ -10,7 +10,7 @@ RowBitmap readDeletedRows(const Deletions& deletions, Warehouse& warehouse) {
   const Buffer stored = warehouse.files().open(path)->read(deletions.offset, deletions.size);
   ByteReader in(stored.view());
   if (in.read<uint64_t>() != hashBytes(stored.view().substr(sizeof(uint64_t))))
-    throw SqlError("`{}` is damaged: a checksum is wrong", path);
+    throw SqlError(ErrorClass::WarehouseDamaged, "`{}` is damaged: a checksum is wrong", path);
   return RowBitmap(in.rest());
 }
 

@@ -109,7 +109,7 @@ class FileTableReader final : public PartitionedReader {
   /// A folder that does not exist yet holds no rows, as in Hive.
   void reportMissingFolder(const Partition& partition) const {
     const std::string folder = folders_->folderForNewFiles(partition);
-    if (isGlob(folder)) throw SqlError("no file matches the path `{}`", folder);
+    if (isGlob(folder)) throw SqlError(ErrorClass::PathNotFound, "no file matches the path `{}`", folder);
     if (!table().isManaged) context_.warn(fmt::format("the location `{}` does not exist, so it has no rows", folder));
   }
 

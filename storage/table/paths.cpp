@@ -126,7 +126,7 @@ std::string resolvePath(std::string_view path, bool isLocal, const StatementCont
   if (parts.scheme.empty() || parts.scheme == "file") return absolutePathOf(parts.path);
 
   if (findStoreKind(parts.scheme) == nullptr && parts.scheme != "viewfs" && parts.scheme != "dbfs") {
-    throw SqlError("paths that start with `{}:` are not supported", parts.scheme)
+    throw SqlError(ErrorClass::UnsupportedFeature, "paths that start with `{}:` are not supported", parts.scheme)
         .withHint("Use a local path, hdfs:// or s3a://.");
   }
   checkBucketName(parts);

@@ -47,7 +47,8 @@ void RowChangeWriter::add(const Changes& more) {
 }
 
 void RowChangeWriter::refuseSecondMatch() const {
-  throw SqlError("a row of `{}` matches more than one row of the source", tableName_)
+  throw SqlError(ErrorClass::MergeCardinalityViolation, "a row of `{}` matches more than one row of the source",
+                 tableName_)
       .withHint("Keep one source row for each key, as with row_number() or GROUP BY.");
 }
 

@@ -147,7 +147,7 @@ class StoredTableReader final : public PartitionedReader {
         const Piece& piece = pieces_[index_];
         const std::shared_ptr<const Segment> segment = piece.file->open(warehouse.files(), warehouse.cache());
         if (piece.firstRowGroup + piece.rowGroupCount > segment->rowGroupCount())
-          throw SqlError("`{}` is damaged: it lacks a row group", piece.file->path());
+          throw SqlError(ErrorClass::WarehouseDamaged, "`{}` is damaged: it lacks a row group", piece.file->path());
         if (!current_)
           current_ = std::make_shared<PieceScan>(piece, firstIds_.empty() ? 0 : firstIds_[index_], warehouse);
         while (nextInPiece_ < piece.rowGroupCount) {

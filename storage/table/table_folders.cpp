@@ -21,7 +21,7 @@ std::string partitionBaseOf(const Table& table, const FileInfo& match) {
 
 void checkIsPlainFolderTable(const Table& table) {
   if (!FormatOptions(table.format).flag("transactional", false)) return;
-  throw SqlError("writing to the folder of a `transactional` table is not supported")
+  throw SqlError(ErrorClass::UnsupportedFeature, "writing to the folder of a `transactional` table is not supported")
       .withHint("Such a table can be read. Write to one that is not transactional.");
 }
 

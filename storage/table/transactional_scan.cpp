@@ -87,7 +87,8 @@ std::optional<int32_t> bucketOfFile(const FileInfo& file) {
 void checkHoldsOnlyInserts(const orc::OrcFile& file) {
   const ColumnBounds operations = orc::boundsInFile(file, planEventFields(file, {EventField::Operation})[0]);
   if (file.rowCount == 0 || (operations.greatest && operations.greatest->asInt64() == 0)) return;
-  throw SqlError("`{}` has updates or deletes in the transactional layout of Hive 2, which is not supported",
+  throw SqlError(ErrorClass::UnsupportedFeature,
+                 "`{}` has updates or deletes in the transactional layout of Hive 2, which is not supported",
                  file.file->path())
       .withHint("Run a major compaction in Hive first.");
 }

@@ -61,7 +61,7 @@ std::string withHeader(const std::function<void(RecordEncoder&)>& encodeBody) {
 template <typename DecodeBody>
 auto decodeChecked(std::string_view bytes, const std::string& path, const DecodeBody& decodeBody) {
   if (bytes.size() < kManifestHeaderSize || !bytes.starts_with(kMagic))
-    throw SqlError("`{}` is damaged, or is not a manifest", path);
+    throw SqlError(ErrorClass::WarehouseDamaged, "`{}` is damaged, or is not a manifest", path);
   ByteReader in(bytes.substr(kMagic.size()));
   const auto format = in.read<uint32_t>();
   if (format > kFormat) {
@@ -73,7 +73,7 @@ auto decodeChecked(std::string_view bytes, const std::string& path, const Decode
     if (format == 0 || checksum != hashBytes(in.rest())) throw SqlError("its checksum is wrong");
     return decodeBody(in.rest(), format);
   } catch (const SqlError& error) {
-    throw SqlError("`{}` is damaged: {}", path, error.what());
+    throw SqlError(ErrorClass::WarehouseDamaged, "`{}` is damaged: {}", path, error.what());
   }
 }
 

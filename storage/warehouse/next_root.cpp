@@ -18,7 +18,7 @@ uint64_t newRelationId() {
 }
 
 [[noreturn]] void conflict(const std::string& name) {
-  throw WriteConflict("`{}` was changed by another statement meanwhile", name);
+  throw WriteConflict(ErrorClass::WriteConflict, "`{}` was changed by another statement meanwhile", name);
 }
 
 uint64_t rowsStoredIn(const Partition& partition) {

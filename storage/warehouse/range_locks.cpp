@@ -10,6 +10,7 @@
 
 #include "core/base/check.h"
 #include "core/base/error.h"
+#include "core/io/errno_class.h"
 
 namespace osmia::engine {
 namespace {
@@ -18,7 +19,8 @@ class FolderLocks final : public RangeLocks {
  public:
   explicit FolderLocks(std::string folder)
       : folder_(std::move(folder)), descriptor_(::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-    if (descriptor_ < 0) throw SqlError("cannot open `{}`: {}", folder_, std::strerror(errno));
+    if (descriptor_ < 0)
+      throw SqlError(errorClassOfErrno(errno), "cannot open `{}`: {}", folder_, std::strerror(errno));
   }
   ~FolderLocks() override { ::close(descriptor_); }
 

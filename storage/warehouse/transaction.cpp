@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/io/file_operations.h"
+#include "storage/catalog/invariants.h"
 
 namespace osmia::engine {
 
@@ -158,6 +159,7 @@ void Transaction::forgetDeletedFiles(NextRoot& next) {
 }
 
 void Transaction::commit(const CatalogChanges& changes) {
+  checkInvariants(changes);
   if (changes.empty()) return;
   snapshot();
   takeTurns(relationsChangedBy(changes, *seen_));

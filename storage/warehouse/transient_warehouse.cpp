@@ -48,7 +48,7 @@ class TransientWarehouse final : public Warehouse {
     std::error_code error;
     std::filesystem::permissions(parent, std::filesystem::perms::owner_all, error);
     if (error || std::filesystem::is_symlink(parent))
-      throw SqlError("the temporary folder `{}` belongs to someone else", parent);
+      throw SqlError(ErrorClass::InsufficientPermissions, "the temporary folder `{}` belongs to someone else", parent);
 
     // Making and reclaiming folders exclude each other, or a new folder could be taken before it is locked.
     std::unique_ptr<FileLock> parentLock;

@@ -60,6 +60,13 @@ class Package(unittest.TestCase):
     def setUp(self) -> None:
         self.db = self.enterContext(osmia.connect())
 
+    def test_errors_have_a_class_and_an_sqlstate(self) -> None:
+        for sql, codes in [("SELECT * FROM nothing", ("TABLE_OR_VIEW_NOT_FOUND", "42P01")),
+                           ("SELECT assert_true(id < 99999) FROM range(100000)", ("USER_RAISED_EXCEPTION", "P0001"))]:
+            with self.assertRaises(osmia.Error) as caught:
+                self.db.sql(sql).fetchall()
+            self.assertEqual((caught.exception.error_class, caught.exception.sqlstate), codes)
+
     def test_every_type_goes_in_and_comes_out(self) -> None:
         table = pa.table({f"c{at}": pa.array([a, None, b] * 30_000, kind) for at, (kind, a, b) in enumerate(SAMPLES)})
         for given in (table, table.slice(11, 5000), pa.concat_tables([table[1:3], table[5:14]]), table[:0]):
@@ -164,8 +171,9 @@ class Package(unittest.TestCase):
         canceller.start()
         self.addCleanup(canceller.join)
         self.addCleanup(ended.set)
-        with self.assertRaises(osmia.CancelledError):
+        with self.assertRaises(osmia.CancelledError) as caught:
             self.db.sql("SELECT max(md5(string(id))) FROM range(100000000000)").fetchall()
+        self.assertEqual(caught.exception.sqlstate, "HY008")
 
     def test_the_command_is_installed(self) -> None:
         done = subprocess.run([sys.executable, installed / "bin/osmia-spark", "--master=local", "-f", "absent.sql"],

@@ -106,6 +106,10 @@ OSMIA_API const char* osmia_version(void);
 
 /// The message of this thread's last failure.
 OSMIA_API const char* osmia_last_error(void);
+/// Its class, such as `TABLE_OR_VIEW_NOT_FOUND`, and its SQLSTATE, such as `42P01`; empty before any failure. A
+/// failure of a result's stream sets these three too. The texts of these two never change.
+OSMIA_API const char* osmia_last_error_class(void);
+OSMIA_API const char* osmia_last_sqlstate(void);
 
 /// Opens a database with one connection. The arguments are those of osmia::DatabaseOptions; NULL and 0 are defaults.
 OSMIA_API osmia_status osmia_connect(const char* warehouse, size_t threads, const char* memory_limit,

@@ -299,7 +299,11 @@ struct Value<std::optional<T>> : Value<T> {
     return Value<T>::read(column, row);
   }
   static void append(Output out, const std::optional<T>& value) {
-    value ? Value<T>::append(out, *value) : out.appendNull();
+    if (value) {
+      Value<T>::append(out, *value);
+    } else {
+      out.appendNull();
+    }
   }
   static void store(const OsmiaBatch& batch, size_t row, const std::optional<T>& value) {
     Value<T>::store(batch, row, value.value_or(T{}));
@@ -363,8 +367,13 @@ struct Scalar {
         Result::append(out, function(std::move(arguments)...));
       }
     };
-    Takes::template forEachRow<Takes::kNeedCheck>(
-        batch, use, [&](size_t row) { Result::kIsNumber ? void(batch.nulls[row] = 1) : out.appendNull(); });
+    Takes::template forEachRow<Takes::kNeedCheck>(batch, use, [&](size_t row) {
+      if (Result::kIsNumber) {
+        batch.nulls[row] = 1;
+      } else {
+        out.appendNull();
+      }
+    });
   }
 };
 

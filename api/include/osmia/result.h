@@ -28,6 +28,18 @@ struct PublicAccess;
 class OSMIA_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  /// Keeps the two pointers, which must outlive the error, as literals do.
+  Error(const std::string& message, const char* errorClass, const char* sqlState)
+      : std::runtime_error(message), errorClass_(errorClass), sqlState_(sqlState) {}
+
+  /// What kind of failure it is, such as `TABLE_OR_VIEW_NOT_FOUND`. The names are Spark's, where it has one.
+  const char* errorClass() const noexcept { return errorClass_; }
+  /// The five characters that ODBC and JDBC know it by, such as `42P01`.
+  const char* sqlState() const noexcept { return sqlState_; }
+
+ private:
+  const char* errorClass_ = "INVALID_API_CALL";
+  const char* sqlState_ = "HY000";
 };
 
 /// The statement was stopped by Connection::cancel(), and has changed nothing.
@@ -63,6 +75,13 @@ struct Field;
 class OSMIA_API Type {
  public:
   TypeKind kind() const;
+  /// TINYINT, SMALLINT, INT or BIGINT.
+  bool isInteger() const;
+  /// An integer, FLOAT, DOUBLE or DECIMAL.
+  bool isNumeric() const;
+  bool isInterval() const;
+  /// ARRAY, MAP or STRUCT.
+  bool isNested() const;
   /// Of a DECIMAL.
   int precision() const;
   int scale() const;

@@ -13,7 +13,9 @@ Schema columnsOfGiven(const GivenSchema& given, const TypeMapping& mapping) {
   try {
     return columnsOf(*given.schema, mapping);
   } catch (const SqlError& error) {
-    throw SqlError("cannot use the Avro schema of `{}`: {}", given.property, error.what()).withHint(error.hint());
+    throw SqlError("cannot use the Avro schema of `{}`: {}", given.property, error.what())
+        .causedBy(error)
+        .withHint(error.hint());
   }
 }
 
@@ -29,7 +31,8 @@ class AvroFormat final : public FileFormat {
       return columnsOfGiven(*given_, options_.mapping);
     }
     if (first == files.end())
-      throw SqlError("there is no Avro file to take the columns from").withHint("Declare the columns.");
+      throw SqlError(ErrorClass::UnableToInferSchema, "there is no Avro file to take the columns from")
+          .withHint("Declare the columns.");
     return columnsOfFile(*first, options_.mapping, context);
   }
 

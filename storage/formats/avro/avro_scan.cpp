@@ -19,7 +19,7 @@ std::unique_ptr<const RowSchema> writerSchemaOf(const Header& header) {
   try {
     return std::make_unique<const RowSchema>(header.metadata.at(kSchemaKey));
   } catch (const SqlError& error) {
-    throw SqlError("its schema is not valid: {}", error.what());
+    throw SqlError("its schema is not valid: {}", error.what()).causedBy(error);
   }
 }
 
@@ -51,6 +51,7 @@ class BlockMorsel final : public Morsel {
       fill(rows);
     } catch (const SqlError& error) {
       throw SqlError("cannot read the block at byte {} of the Avro file `{}`: {}", blockOffset_, path_, error.what())
+          .causedBy(error)
           .withHint(error.hint());
     }
     rows_ = rows.finish();

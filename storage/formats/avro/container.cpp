@@ -66,7 +66,7 @@ const BlockCodec& blockCodecNamed(std::string_view name) {
   for (const auto& [codec, otherName] : kBlockCodecs) {
     if (equalsIgnoreCase(trimSpaces(name), codec.name) || equalsIgnoreCase(trimSpaces(name), otherName)) return codec;
   }
-  throw SqlError("the Avro codec {} is not supported", excerptOf(name))
+  throw SqlError(ErrorClass::UnsupportedFeature, "the Avro codec {} is not supported", excerptOf(name))
       .withHint("It can be snappy, deflate, zstandard, bzip2, xz or uncompressed.");
 }
 

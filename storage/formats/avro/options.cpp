@@ -47,7 +47,9 @@ std::optional<GivenSchema> givenSchemaOf(const FormatSpec& spec, const Statement
       const std::string json = toLowerAscii(property).ends_with("url") ? readSchemaFile(value, context) : value;
       return GivenSchema{std::string(property), std::make_shared<const RowSchema>(json)};
     } catch (const SqlError& error) {
-      throw SqlError("cannot use the Avro schema of `{}`: {}", property, error.what()).withHint(error.hint());
+      throw SqlError("cannot use the Avro schema of `{}`: {}", property, error.what())
+          .causedBy(error)
+          .withHint(error.hint());
     }
   }
   return std::nullopt;

@@ -45,7 +45,9 @@ void skipValue(BinaryInput& in, const Node& type, size_t depth) {
 void readNull(BinaryInput& /*in*/, VectorBuilder& out) { out.appendNull(); }
 
 bool isPromoted(Kind from, Kind to) {
-  if (from >= Kind::Int && from < Kind::Double) return to > from && to <= Kind::Double;
+  if (from == Kind::Int) return to == Kind::Long || to == Kind::Float || to == Kind::Double;
+  if (from == Kind::Long) return to == Kind::Float || to == Kind::Double;
+  if (from == Kind::Float) return to == Kind::Double;
   return (from == Kind::String && to == Kind::Bytes) || (from == Kind::Bytes && to == Kind::String);
 }
 
@@ -98,7 +100,7 @@ struct RecordReader {
         }
       } catch (const SqlError& error) {
         if (step.written == nullptr) throw;
-        throw SqlError("in `{}`: {}", step.written->name, error.what()).withHint(error.hint());
+        throw SqlError("in `{}`: {}", step.written->name, error.what()).causedBy(error).withHint(error.hint());
       }
     }
     out.closeStruct();

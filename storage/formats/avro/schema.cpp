@@ -17,6 +17,11 @@ constexpr size_t kMostBranches = 1000;
 constexpr std::string_view kKindNames[] = {"null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                            "string", "record",  "enum", "fixed", "array", "map",    "union"};
 
+bool isPrimitive(Kind kind) {
+  using enum Kind;
+  return kind != Record && kind != Enum && kind != Fixed && kind != Array && kind != Map && kind != Union;
+}
+
 std::optional<Kind> kindNamed(std::string_view name) {
   const auto* found = std::ranges::find(kKindNames, name);
   if (found == std::end(kKindNames)) return std::nullopt;
@@ -111,7 +116,7 @@ class SchemaParser {
   Node& add(Kind kind) { return nodes_.emplace_back(Node{.kind = kind, .takesNoBytes = kind == Kind::Null}); }
 
   const Node& typeCalled(const std::string& name, const std::string& space) {
-    if (const std::optional<Kind> kind = kindNamed(name); kind && kind <= Kind::String) return add(*kind);
+    if (const std::optional<Kind> kind = kindNamed(name); kind && isPrimitive(*kind)) return add(*kind);
     for (const std::string& fullName : {fmt::format("{}.{}", space, name), name}) {
       if (const auto found = named_.find(fullName); found != named_.end()) return *found->second;
     }

@@ -94,7 +94,8 @@ class TypeMapper {
     const std::vector<const Node*> branches = node.valueBranches();
     if (branches.empty()) return TypeKind::Null;
     if (branches.size() == 1) return map(*branches[0], depth);
-    if (!isMemberUnion(node)) return branches[0]->kind <= Kind::Long ? TypeKind::BigInt : TypeKind::Double;
+    if (!isMemberUnion(node))
+      return branches[0]->is(Kind::Int) || branches[0]->is(Kind::Long) ? TypeKind::BigInt : TypeKind::Double;
     Schema members;
     for (size_t i = 0; i < branches.size(); ++i) {
       const std::string name = mapping_.memberPrefix ? fmt::format("{}{}", *mapping_.memberPrefix, branches[i]->name())
@@ -116,7 +117,7 @@ class TypeMapper {
 std::string quotedName(std::string_view name) {
   const auto isAllowed = [](char c) { return isLetter(c) || isDigit(c) || c == '_' || !isAscii(c); };
   if (name.empty() || isDigit(name.front()) || !std::ranges::all_of(name, isAllowed)) {
-    throw SqlError("Avro cannot hold the name `{}`", name)
+    throw SqlError(ErrorClass::UnsupportedFeature, "Avro cannot hold the name `{}`", name)
         .withHint("Give it a name of letters, digits and underscores, with AS.");
   }
   return fmt::format("\"{}\"", name);
@@ -173,7 +174,8 @@ class SchemaPrinter {
       case TypeKind::Array: return fmt::format(R"({{"type":"array","items":{}}})", printNullable(type.element()));
       case TypeKind::Map:
         if (!type.child(0).is(TypeKind::String)) {
-          throw SqlError("Avro cannot hold a {}, since its maps have only strings as keys", type.toString());
+          throw SqlError(ErrorClass::UnsupportedFeature,
+                         "Avro cannot hold a {}, since its maps have only strings as keys", type.toString());
         }
         return fmt::format(R"({{"type":"map","values":{}}})", printNullable(type.child(1)));
       case TypeKind::Struct: break;

@@ -11,7 +11,8 @@ namespace osmia::engine::avro {
 namespace {
 
 [[noreturn]] void refuseUnfit(const std::string& path, const Node& node) {
-  throw SqlError("a value in `{}` does not fit the {} of the table's Avro schema", path, node.describe());
+  throw SqlError(ErrorClass::IncompatibleDataForTable, "a value in `{}` does not fit the {} of the table's Avro schema",
+                 path, node.describe());
 }
 
 std::optional<size_t> findNullBranch(const Node& node) {
@@ -88,7 +89,8 @@ WriteValue makeTextWriter(const Node& node, const std::string& path) {
     const std::string_view text = values.at<StringRef>(row).view();
     const auto symbol = std::ranges::find(node.symbols, text);
     if (symbol == node.symbols.end())
-      throw SqlError("{} in `{}` is no symbol of the {}", excerptOf(text), path, node.describe());
+      throw SqlError(ErrorClass::IncompatibleDataForTable, "{} in `{}` is no symbol of the {}", excerptOf(text), path,
+                     node.describe());
     writeLong(out, symbol - node.symbols.begin());
   };
 }
@@ -107,7 +109,8 @@ class WriterMaker {
     WriteValue write = node.is(Kind::Union) ? makeUnion(type, node, path) : makeValue(type, node, path);
     if (!write && !type.is(TypeKind::Null)) {
       const std::vector<const Node*> branches = node.valueBranches();
-      throw SqlError("`{}` is {}, which cannot be written as the {} of the table's Avro schema", path, type.toString(),
+      throw SqlError(ErrorClass::IncompatibleDataForTable,
+                     "`{}` is {}, which cannot be written as the {} of the table's Avro schema", path, type.toString(),
                      (branches.size() == 1 ? *branches[0] : node).describe());
     }
     return [&node, path, nullBranch = findNullBranch(node), write = std::move(write)](const Vector& values, size_t row,
@@ -117,7 +120,8 @@ class WriterMaker {
       } else if (nullBranch) {
         writeLength(out, *nullBranch);
       } else if (!node.is(Kind::Null)) {
-        throw SqlError("`{}` is NULL, which the table's Avro schema does not allow", path);
+        throw SqlError(ErrorClass::IncompatibleDataForTable,
+                       "`{}` is NULL, which the table's Avro schema does not allow", path);
       }
     };
   }
@@ -182,7 +186,8 @@ class WriterMaker {
         ++writtenCount;
       }
       if (writtenCount != 1)
-        throw SqlError("`{}` is a union in Avro, so exactly one of its members must have a value", path);
+        throw SqlError(ErrorClass::IncompatibleDataForTable,
+                       "`{}` is a union in Avro, so exactly one of its members must have a value", path);
     };
   }
 
@@ -211,7 +216,8 @@ class WriterMaker {
       const size_t position =
           matchesByPosition_ ? child : findRecordField(record, column.name, child).value_or(SIZE_MAX);
       if (position >= fields.size() || fields[position].second) {
-        throw SqlError("the table's Avro schema has no field for `{}`", pathOf(column.name));
+        throw SqlError(ErrorClass::IncompatibleDataForTable, "the table's Avro schema has no field for `{}`",
+                       pathOf(column.name));
       }
       fields[position] = {child, make(column.type, *record.fields[position].type, pathOf(column.name))};
     }

@@ -248,7 +248,8 @@ class ColumnEncoder {
 void failAsUnwritable(const FileColumn& column, const Value& time, const WriteOptions& options) {
   std::string text;
   formatValue(text, *time.vector(), 0, TextStyle::Hive, TimeZone::local());
-  const SqlError error("cannot write the column `{}` as ORC: {} would not read back", column.name, text);
+  const SqlError error(ErrorClass::IncompatibleDataForTable,
+                       "cannot write the column `{}` as ORC: {} would not read back", column.name, text);
   if (!options.isHybrid) throw SqlError(error);
   throw error.withHint(
       "Hive's calendar lacks 1582-10-05 to 1582-10-14. Set orc.proleptic.gregorian to true, if only Spark 3 and Hive 4 "

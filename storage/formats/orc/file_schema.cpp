@@ -53,7 +53,8 @@ void parseDecimalType(const Message& type, FileColumn& column) {
   const uint64_t scale = type.number(type_field::kScale).value_or(0);
   if (precision > Type::kMaxDecimalPrecision || scale > Type::kMaxDecimalPrecision ||
       (precision > 0 && scale > precision))
-    throw SqlError("the column `{}` is a decimal({},{}), which is not supported", column.name, precision, scale);
+    throw SqlError(ErrorClass::UnsupportedFeature, "the column `{}` is a decimal({},{}), which is not supported",
+                   column.name, precision, scale);
   column.lacksPrecision = precision == 0;
   column.leafType = column.lacksPrecision ? Type::decimal(Type::kMaxDecimalPrecision, kScaleWithoutPrecision)
                                           : Type::decimal(static_cast<int>(precision), static_cast<int>(scale));
@@ -82,7 +83,7 @@ class TypeTreeParser {
     const Message& type = types_[nextId_];
     const uint64_t kind = type.number(type_field::kKind).value_or(0);
     if (kind > static_cast<uint64_t>(ColumnKind::Geography))
-      throw SqlError("`{}` has the type number {}, which is not supported", name, kind);
+      throw SqlError(ErrorClass::UnsupportedFeature, "`{}` has the type number {}, which is not supported", name, kind);
     FileColumn column{.id = nextId_++, .kind = static_cast<ColumnKind>(kind), .name = std::string(name)};
     column.isEncrypted = encrypted_.contains(column.id);
     if (column.isLeaf()) {
@@ -110,7 +111,7 @@ class TypeTreeParser {
 FileColumn describeColumn(const std::string& name, const Type& type, size_t depth, size_t& columnCount) {
   const auto* kinds = std::ranges::find(kKinds, type.kind(), &KindPair::second);
   if (kinds == std::end(kKinds)) {
-    throw SqlError("ORC cannot hold `{}`, whose type is {}", name, type.toString())
+    throw SqlError(ErrorClass::UnsupportedFeature, "ORC cannot hold `{}`, whose type is {}", name, type.toString())
         .withHint("Cast it to another type.");
   }
   if (depth > kDeepestColumn) throw SqlError("`{}` is nested more than {} deep", name, kDeepestColumn);
@@ -149,8 +150,10 @@ void writeTypes(const FileColumn& column, MessageWriter& footer) {
 
 void FileColumn::checkIsReadable() const {
   constexpr const char* kHint = "Declare the table's columns, and leave this one out.";
-  if (kind == ColumnKind::Union) throw SqlError("`{}` is a UNIONTYPE, which is not supported", name).withHint(kHint);
-  if (isEncrypted) throw SqlError("`{}` is encrypted, which is not supported", name).withHint(kHint);
+  if (kind == ColumnKind::Union)
+    throw SqlError(ErrorClass::UnsupportedFeature, "`{}` is a UNIONTYPE, which is not supported", name).withHint(kHint);
+  if (isEncrypted)
+    throw SqlError(ErrorClass::UnsupportedFeature, "`{}` is encrypted, which is not supported", name).withHint(kHint);
 }
 
 Type FileColumn::type() const {

@@ -22,7 +22,10 @@ struct FileColumn {
   /// The file's streams for it hold only a mask of its values.
   bool isEncrypted = false;
 
-  bool isLeaf() const { return kind < ColumnKind::List || kind > ColumnKind::Union; }
+  bool isLeaf() const {
+    return kind != ColumnKind::List && kind != ColumnKind::Map && kind != ColumnKind::Struct &&
+           kind != ColumnKind::Union;
+  }
 
   /// Throws if it is of a kind that cannot be read.
   void checkIsReadable() const;

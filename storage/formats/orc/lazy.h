@@ -17,6 +17,7 @@ class Lazy {
   }
 
  private:
+  /// Guards value_, which never changes once it is set.
   mutable std::mutex mutex_;
   mutable std::optional<T> value_;
 };

@@ -35,14 +35,15 @@ class LibraryKeys {
     const Given given = text(key, hiveKey);
     if (!given) return std::nullopt;
     if (const auto number = parseInteger(*given, least, greatest)) return number;
-    throw SqlError("`{}` must be a number from {} to {}, not `{}`", key, least, greatest, *given);
+    throw SqlError(ErrorClass::InvalidOptions, "`{}` must be a number from {} to {}, not `{}`", key, least, greatest,
+                   *given);
   }
 
   std::optional<double> fraction(const std::string& key, std::string_view hiveKey) const {
     const Given given = text(key, hiveKey);
     if (!given) return std::nullopt;
     if (const auto number = parseDouble(*given)) return number;
-    throw SqlError("`{}` must be a number, not `{}`", key, *given);
+    throw SqlError(ErrorClass::InvalidOptions, "`{}` must be a number, not `{}`", key, *given);
   }
 
  private:
@@ -63,7 +64,8 @@ ReadOptions::ReadOptions(const FormatSpec& spec, const StatementContext& context
 
 const NamedCodec& codecNumbered(uint64_t number) {
   const auto* found = std::ranges::find(kCodecs, number, &NamedCodec::number);
-  if (found == std::end(kCodecs)) throw SqlError("it has the compression number {}, which is not supported", number);
+  if (found == std::end(kCodecs))
+    throw SqlError(ErrorClass::UnsupportedFeature, "it has the compression number {}, which is not supported", number);
   return *found;
 }
 
@@ -78,7 +80,7 @@ std::string codecNameOf(const FormatSpec& spec, const StatementContext& context)
 const NamedCodec& codecCalled(std::string_view name) {
   const auto* found = std::ranges::find(kCodecs, name, &NamedCodec::name);
   if (found != std::end(kCodecs)) return *found;
-  throw SqlError("ORC cannot be written with the compression `{}`", name)
+  throw SqlError(ErrorClass::InvalidOptions, "ORC cannot be written with the compression `{}`", name)
       .withHint("Use zstd, snappy, zlib, lz4, lzo, brotli or none.");
 }
 

@@ -32,7 +32,8 @@ std::string_view findPostscript(const File& file, std::string_view tail) {
 void parsePostscript(const Message& postscript, OrcFile& file) {
   const std::vector<uint64_t> version = postscript.numbers(postscript_field::kVersion);
   if (version.size() >= 2 && (version[0] > 0 || version[1] > 12))
-    throw SqlError("it has version {}.{} of the format, which is not supported", version[0], version[1]);
+    throw SqlError(ErrorClass::UnsupportedFeature, "it has version {}.{} of the format, which is not supported",
+                   version[0], version[1]);
   file.compression.codec = codecNumbered(postscript.number(postscript_field::kCodec).value_or(0)).codec;
   if (file.compression.hasChunks()) {
     file.compression.blockSize = postscript.number(postscript_field::kBlockSize).value_or(file.compression.blockSize);

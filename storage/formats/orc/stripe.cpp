@@ -42,10 +42,12 @@ std::vector<IndexedStream> indexedStreamsOf(ColumnKind kind, bool hasDictionary)
 ColumnEncoding parseEncoding(const Message& message) {
   const uint64_t number = message.number(encoding_field::kKind).value_or(0);
   if (number > static_cast<uint64_t>(EncodingKind::DictionaryV2))
-    throw SqlError("a column has the encoding number {}, which is not supported", number);
+    throw SqlError(ErrorClass::UnsupportedFeature, "a column has the encoding number {}, which is not supported",
+                   number);
   const auto kind = static_cast<EncodingKind>(number);
   return {.hasDictionary = kind == EncodingKind::Dictionary || kind == EncodingKind::DictionaryV2,
-          .runVersion = kind >= EncodingKind::DirectV2 ? RunVersion::V2 : RunVersion::V1,
+          .runVersion =
+              kind == EncodingKind::DirectV2 || kind == EncodingKind::DictionaryV2 ? RunVersion::V2 : RunVersion::V1,
           .dictionarySize = message.number(encoding_field::kDictionarySize).value_or(0)};
 }
 

@@ -212,7 +212,8 @@ class ChunkWriter {
   void flushPage(PageHeader header) {
     const Codec codec = blockCodecOf(chunk_.codec);
     const Buffer compressed = codec == Codec::Lzo ? compressHadoopBlocks(codec, page_) : compressBlock(codec, page_);
-    if (compressed.size() > INT32_MAX) throw SqlError("a row is too large for a page of Parquet");
+    if (compressed.size() > INT32_MAX)
+      throw SqlError(ErrorClass::IncompatibleDataForTable, "a row is too large for a page of Parquet");
     header.uncompressedSize = page_.size();
     header.compressedSize = compressed.size();
     header.checksum = pageChecksum(compressed.view());

@@ -21,7 +21,7 @@ ColumnPlan planColumn(const FileColumn* found, const Type& type, const ReadOptio
   if (found == nullptr) return plan;
   const FileColumn& source = *found;
   if (source.isVariant) {
-    throw SqlError("`{}` is a VARIANT, which is not supported", name)
+    throw SqlError(ErrorClass::UnsupportedFeature, "`{}` is a VARIANT, which is not supported", name)
         .withHint("Leave the column out, or write it as text with to_json where it was made.");
   }
   if (source.shape == Shape::Leaf) plan.conversion = Conversion::find(source.element, type, options.times);
@@ -49,7 +49,7 @@ ColumnPlan planColumn(const FileColumn* found, const Type& type, const ReadOptio
 bool hasUsableOrder(const SchemaElement& leaf, const Statistics& statistics, bool hasKnownOrder) {
   if (leaf.type == StoredType::Int96) return false;
   if (!statistics.areSigned) return hasKnownOrder;
-  return leaf.type < StoredType::ByteArray && leaf.annotation.isSigned;
+  return leaf.type != StoredType::ByteArray && leaf.type != StoredType::FixedByteArray && leaf.annotation.isSigned;
 }
 
 /// A bound is a PLAIN value, without the length that a string would have. One that makes no sense is no bound.

@@ -20,7 +20,11 @@ Step eachAsText(Format format) {
   return [=](const VectorPtr& values) -> VectorPtr {
     VectorBuilder texts(TypeKind::String, values->size());
     for (size_t row = 0; row < values->size(); ++row) {
-      values->isNull(row) ? texts.appendNull() : texts.appendString(format(values->at<From>(row)));
+      if (values->isNull(row)) {
+        texts.appendNull();
+      } else {
+        texts.appendString(format(values->at<From>(row)));
+      }
     }
     return texts.finish();
   };
@@ -95,12 +99,13 @@ Reading readingOfDecimal(const SchemaElement& leaf) {
   const int precision = leaf.annotation.precision;
   const int scale = leaf.annotation.scale;
   if (precision < 1 || precision > Type::kMaxDecimalPrecision || scale < 0 || scale > precision) {
-    throw SqlError("the column `{}` is a decimal({},{}), which is not supported", leaf.name, precision, scale);
+    throw SqlError(ErrorClass::UnsupportedFeature, "the column `{}` is a decimal({},{}), which is not supported",
+                   leaf.name, precision, scale);
   }
   const Type type = Type::decimal(precision, scale);
   const bool isShort = type.isHeldAsInteger();
   if (leaf.type == StoredType::Int64 && isShort) return {type};
-  if (leaf.type <= StoredType::Int64) return {type, {resizeIntegers(type)}};
+  if (leaf.type == StoredType::Int32 || leaf.type == StoredType::Int64) return {type, {resizeIntegers(type)}};
   const auto convert = [](const StringRef& bytes) { return fromBigEndian(bytes); };
   return {type, {isShort ? eachValue<StringRef, int64_t>(type, convert) : eachValue<StringRef, Int128>(type, convert)}};
 }

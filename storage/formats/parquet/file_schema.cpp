@@ -179,7 +179,8 @@ void describeField(const std::string& name, const Type& type, Repetition repetit
     describeField("key", type.child(0), Repetition::Required, layout, out);
     describeField("value", type.child(1), Repetition::Optional, layout, out);
   } else if (type.is(TypeKind::Struct)) {
-    if (type.fields().empty()) throw SqlError("Parquet cannot hold `{}`, a struct without fields", name);
+    if (type.fields().empty())
+      throw SqlError(ErrorClass::UnsupportedFeature, "Parquet cannot hold `{}`, a struct without fields", name);
     describeFields(type.fields(), layout, out);
   }
 }
@@ -195,7 +196,7 @@ void describeFields(const Schema& fields, const Layout& layout, std::vector<Sche
 
 Type FileColumn::type() const {
   if (hasCollation) {
-    throw SqlError("`{}` has a collation, which is not supported", name)
+    throw SqlError(ErrorClass::UnsupportedFeature, "`{}` has a collation, which is not supported", name)
         .withHint("Declare the table's columns, to compare its strings by their bytes.");
   }
   if (shape == Shape::Leaf) return intervalType ? *intervalType : naturalTypeOf(element);
@@ -213,7 +214,7 @@ FileSchema::FileSchema(const std::vector<SchemaElement>& elements) {
 }
 
 std::vector<SchemaElement> describeSchema(const Schema& schema, const Layout& layout) {
-  if (schema.empty()) throw SqlError("Parquet cannot hold a table without columns");
+  if (schema.empty()) throw SqlError(ErrorClass::UnsupportedFeature, "Parquet cannot hold a table without columns");
   std::vector<SchemaElement> elements{{.name = "schema", .childCount = schema.size()}};
   describeFields(schema, layout, elements);
   return elements;

@@ -25,7 +25,7 @@ void decodeLevels(std::string_view bytes, size_t count, uint8_t highest, uint8_t
 std::string_view takeLevelsOfVersion1(ByteReader& in, PageEncoding encoding, uint8_t highest) {
   if (highest == 0) return {};
   if (encoding != PageEncoding::RunLength)
-    throw SqlError("its levels have an obsolete encoding, which is not supported");
+    throw SqlError(ErrorClass::UnsupportedFeature, "its levels have an obsolete encoding, which is not supported");
   return in.readBytes(in.read<uint32_t>());
 }
 
@@ -217,7 +217,11 @@ void LeafReader::skip(size_t tableRows) {
     if (position_ + entries < entryCount_) {
       size_t valueCount = 0;
       findNulls(entries, valueCount);
-      codes_ ? void(readCodes(valueCount)) : values_.skip(valueCount);
+      if (codes_) {
+        readCodes(valueCount);
+      } else {
+        values_.skip(valueCount);
+      }
     }
     position_ += entries;
   }

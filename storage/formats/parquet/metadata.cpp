@@ -233,7 +233,7 @@ FileMetadata parseFileMetadata(std::string_view bytes) {
     if (id == 5) in.readList([&] { metadata.keyValues.insert(parseKeyValue(in)); });
     if (id == 6) metadata.createdBy = in.readBinary();
     if (id == 7) in.readList([&] { metadata.hasKnownOrder.push_back(parseColumnOrder(in)); });
-    if (id == 8) throw SqlError("it is encrypted, which is not supported");
+    if (id == 8) throw SqlError(ErrorClass::UnsupportedFeature, "it is encrypted, which is not supported");
   });
   return metadata;
 }

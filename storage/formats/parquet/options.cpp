@@ -89,7 +89,7 @@ std::string compressionNameOf(const FormatSpec& spec, const StatementContext& co
 const Compression& compressionNamed(std::string_view name) {
   const auto* found = std::ranges::find(kCompressions, name, &Compression::name);
   if (found != std::end(kCompressions)) return *found;
-  throw SqlError("Parquet cannot be written with the compression `{}`", name)
+  throw SqlError(ErrorClass::InvalidOptions, "Parquet cannot be written with the compression `{}`", name)
       .withHint("Use snappy, zstd, gzip, lz4, brotli, lzo or none.");
 }
 

@@ -72,10 +72,12 @@ PageValues::PageValues(const SchemaElement& leaf, PageEncoding encoding, Buffer 
     bytes_ = readDeltas<uint32_t>(in, mostValues).release();
   } else if (encoding == Delta && type == StoredType::Int64) {
     bytes_ = readDeltas<uint64_t>(in, mostValues).release();
-  } else if ((encoding == DeltaLengths || encoding == DeltaPrefixes) && type >= StoredType::ByteArray) {
+  } else if ((encoding == DeltaLengths || encoding == DeltaPrefixes) &&
+             (type == StoredType::ByteArray || type == StoredType::FixedByteArray)) {
     decodeDeltaStrings(encoding == DeltaPrefixes, mostValues);
   } else {
-    throw SqlError("a page has encoding {}, which is not supported for its type", static_cast<int>(encoding));
+    throw SqlError(ErrorClass::UnsupportedFeature, "a page has encoding {}, which is not supported for its type",
+                   static_cast<int>(encoding));
   }
 }
 

@@ -11,7 +11,7 @@ constexpr size_t kTrailerSize = 8;
 
 [[noreturn]] void explainMissingMagic(const File& file) {
   const Buffer start = file.read(0, std::min<uint64_t>(file.size(), kMagic.size()));
-  if (start.view() == "PARE") throw SqlError("it is encrypted, which is not supported");
+  if (start.view() == "PARE") throw SqlError(ErrorClass::UnsupportedFeature, "it is encrypted, which is not supported");
   if (start.view() == kMagic) throw SqlError("it is cut short, or still being written");
   if (start.view().starts_with("ORC")) throw SqlError("it is an ORC file");
   throw SqlError("it is not in Parquet format");

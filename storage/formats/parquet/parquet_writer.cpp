@@ -86,7 +86,8 @@ class RowGroupEncoder {
       const uint32_t row = above.rows[i];
       const bool isValue = row != Entries::kEnded && !nulls.isNull(row);
       definition[i] = isValue ? leaf.valueLevel : above.definition[i];
-      if (!isValue && definition[i] == leaf.valueLevel) throw SqlError("Parquet cannot hold a map with a NULL key");
+      if (!isValue && definition[i] == leaf.valueLevel)
+        throw SqlError(ErrorClass::IncompatibleDataForTable, "Parquet cannot hold a map with a NULL key");
       rows[valueCount] = row;
       valueCount += isValue ? 1 : 0;
     }
@@ -102,7 +103,9 @@ class RowGroupEncoder {
     try {
       return (leaf.type == StoredType::Int96 ? options_.int96Timestamps : options_.datetimes).toFile(values);
     } catch (const SqlError& error) {
-      throw SqlError("cannot write the column `{}` as Parquet: {}", path_.front(), error.what()).withHint(error.hint());
+      throw SqlError(ErrorClass::IncompatibleDataForTable, "cannot write the column `{}` as Parquet: {}", path_.front(),
+                     error.what())
+          .withHint(error.hint());
     }
   }
 
@@ -143,7 +146,9 @@ class ParquetWriter final : public RowWriter {
   void finish() override {
     std::string footer;
     writeFileMetadata(footer, metadata_);
-    if (footer.size() > INT32_MAX) throw SqlError("`{}` has too many row groups and columns for Parquet", file_.path());
+    if (footer.size() > INT32_MAX)
+      throw SqlError(ErrorClass::IncompatibleDataForTable, "`{}` has too many row groups and columns for Parquet",
+                     file_.path());
     ByteWriter(footer).write(static_cast<uint32_t>(footer.size()));
     file_.append(footer.append(kMagic));
   }

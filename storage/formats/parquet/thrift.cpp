@@ -31,7 +31,8 @@ void ThriftReader::startElement(unsigned type) {
   pending_ = static_cast<ThriftType>(type);
   if (pending_ == ThriftType::Stop) throw SqlError("its metadata has a list of nothing");
   // A field keeps a boolean in its header, but an element spends a byte on it.
-  if (pending_ <= ThriftType::False) pending_ = in_.read<uint8_t>() == 1 ? ThriftType::True : ThriftType::False;
+  if (pending_ == ThriftType::True || pending_ == ThriftType::False)
+    pending_ = in_.read<uint8_t>() == 1 ? ThriftType::True : ThriftType::False;
 }
 
 bool ThriftReader::readBool() {

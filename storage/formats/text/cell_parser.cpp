@@ -44,7 +44,7 @@ Selection keepFirstOfEachKey(const Vector& keys, std::span<ListEntry> maps) {
 VectorPtr CellParser::parse(const Type& type, std::span<Cell> cells, size_t depth) {
   // A marker that cannot pass for a plain number or date is found among the other cells that are not plain.
   const char markerStart = rules_.nullMarker ? rules_.nullMarker->c_str()[0] : '\0';
-  if (type.physical() >= PhysicalType::String || isDigit(markerStart) || markerStart == '-') markNulls(cells);
+  if (!type.isFixedWidth() || isDigit(markerStart) || markerStart == '-') markNulls(cells);
   if (looksForLosses_ && type.isNumeric()) hasLostData_ |= std::ranges::any_of(cells, hasLeadingZero);
   switch (type.kind()) {
     case TypeKind::String:

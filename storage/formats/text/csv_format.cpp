@@ -34,7 +34,8 @@ CellRules readCellRules(const FormatOptions& options) {
                   .decimalMark = options.flag("decimalComma", false) ? ',' : '.',
                   .thousandsSeparator = options.text("thousandsSep").value_or("")};
   if (rules.thousandsSeparator.starts_with(rules.decimalMark)) {
-    throw SqlError("the option `thousandsSep` cannot be `{}`, which is the decimal mark", rules.decimalMark)
+    throw SqlError(ErrorClass::InvalidOptions, "the option `thousandsSep` cannot be `{}`, which is the decimal mark",
+                   rules.decimalMark)
         .withHint("The option `decimalComma` chooses the decimal mark.");
   }
   const std::array<std::pair<const char*, double>, 3> specials{
@@ -63,7 +64,8 @@ std::optional<Dialect> findDialectOfSpark(const FormatOptions& options) {
 void checkEscapeOfEscape(const FormatOptions& options) {
   const std::string escape = options.text("escape").value_or("\\");
   if (options.text("charToEscapeQuoteEscaping").value_or(escape) == escape) return;
-  throw SqlError("the option `charToEscapeQuoteEscaping` is only supported with the value of the option `escape`");
+  throw SqlError(ErrorClass::UnsupportedFeature,
+                 "the option `charToEscapeQuoteEscaping` is only supported with the value of the option `escape`");
 }
 
 class CsvFormat final : public FileFormat {
@@ -93,7 +95,8 @@ class CsvFormat final : public FileFormat {
         options_.text("columnNameOfCorruptRecord")
             .value_or(std::string(context.settingOrDefault("spark.sql.columnNameOfCorruptRecord")));
     if (findField(schema, corruptColumn)) {
-      throw SqlError("the column `{}` for malformed rows (columnNameOfCorruptRecord) is not supported", corruptColumn)
+      throw SqlError(ErrorClass::UnsupportedFeature,
+                     "the column `{}` for malformed rows (columnNameOfCorruptRecord) is not supported", corruptColumn)
           .withHint("Malformed rows give a warning with their line, or an error with mode 'FAILFAST'.");
     }
     return readDelimited(std::move(files), schema, request, layoutFor(context), context);
@@ -111,7 +114,8 @@ class CsvFormat final : public FileFormat {
   std::string extension() const override {
     const std::string letters = options_.text("extension").value_or("csv");
     if (letters.size() != 3 || !std::ranges::all_of(letters, isLetter))
-      throw SqlError("the option `extension` must be three letters, not {}", excerptOf(letters));
+      throw SqlError(ErrorClass::InvalidOptions, "the option `extension` must be three letters, not {}",
+                     excerptOf(letters));
     return fmt::format(".{}{}", letters, codecNamed(codecName_).fileEnding);
   }
 
@@ -119,7 +123,7 @@ class CsvFormat final : public FileFormat {
   TimeZone zoneFor(const StatementContext& context) const {
     const std::optional<std::string> name = options_.text("timeZone");
     const std::optional<TimeZone> zone = name ? TimeZone::find(*name) : context.timeZone();
-    if (!zone) throw SqlError("the option `timeZone` must be a time zone, not `{}`", *name);
+    if (!zone) throw SqlError(ErrorClass::InvalidOptions, "the option `timeZone` must be a time zone, not `{}`", *name);
     return *zone;
   }
 

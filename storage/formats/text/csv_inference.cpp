@@ -145,7 +145,7 @@ Schema inferCsvSchema(const std::vector<FileInfo>& files, const DelimitedLayout&
                       const StatementContext& context) {
   Schema schema = readColumnNames(openFiles(files, layout, context), layout);
   if (schema.empty()) {
-    throw SqlError("cannot infer the columns: {}",
+    throw SqlError(ErrorClass::UnableToInferSchema, "cannot infer the columns: {}",
                    files.empty() ? "there are no files" : fmt::format("`{}` has no rows", files.front().path))
         .withHint("Declare the columns, or check the path and the option skipRows.");
   }

@@ -105,7 +105,8 @@ std::string FormatOptions::codecName(const StatementContext& context) const {
 }
 
 void FormatOptions::reject(std::string_view name, std::string_view expected) const {
-  throw SqlError("the option `{}` must be {}, not {}", name, expected, excerptOf(text(name).value_or("")));
+  throw SqlError(ErrorClass::InvalidOptions, "the option `{}` must be {}, not {}", name, expected,
+                 excerptOf(text(name).value_or("")));
 }
 
 }  // namespace osmia::engine

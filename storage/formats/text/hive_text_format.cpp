@@ -49,7 +49,8 @@ class HiveTextFormat final : public FileFormat {
     readSeparators(options, hasLongSeparator);
     if (const std::optional<std::string> escape = options.text("escape.delim")) {
       const std::string character = characterOf(*escape, '\\');
-      if (character.size() > 1) throw SqlError("the escape character must be ASCII, not `{}`", character);
+      if (character.size() > 1)
+        throw SqlError(ErrorClass::InvalidOptions, "the escape character must be ASCII, not `{}`", character);
       layout_.dialect.escape = layout_.rules.escape = character.front();
       layout_.rules.escapesLineEnds = options.flag("serialization.escape.crlf", false);
     }
@@ -84,7 +85,7 @@ class HiveTextFormat final : public FileFormat {
   void readSeparators(const FormatOptions& options, bool hasLongSeparator) {
     const std::string field = options.text("field.delim").value_or(options.text("serialization.format").value_or(""));
     if (hasLongSeparator && options.text("field.delim").value_or("").empty()) {
-      throw SqlError("MultiDelimitSerDe needs the property `field.delim`");
+      throw SqlError(ErrorClass::InvalidOptions, "MultiDelimitSerDe needs the property `field.delim`");
     }
     layout_.dialect.separator = hasLongSeparator ? field : characterOf(field, '\1');
     if (field.starts_with(layout_.dialect.separator) && field != layout_.dialect.separator) shortenedSeparator_ = field;

@@ -209,7 +209,8 @@ class HiveTextWriter {
 
 LineFormatter makeHiveTextFormatter(Schema schema, DelimitedLayout layout, bool isVerbatim) {
   if (schema.size() > 1 && layout.dialect.separator == "\n") {
-    throw SqlError("a line end separates the fields, so the column `{}` would read back as another row", schema[1].name)
+    throw SqlError(ErrorClass::IncompatibleDataForTable,
+                   "a line end separates the fields, so the column `{}` would read back as another row", schema[1].name)
         .withHint("Declare another separator with FIELDS TERMINATED BY.");
   }
   return [schema = std::move(schema), layout = std::move(layout), isVerbatim](const Batch& rows, std::string& out) {

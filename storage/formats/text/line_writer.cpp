@@ -60,8 +60,8 @@ class LineWriter final : public RowWriter {
     std::string encoded;
     const std::string_view rest = Transcoder(kUtf8, output_.encoding).convertAll(text, encoded);
     if (rest.empty()) return encoded;
-    throw SqlError("the encoding {} cannot hold the first character of {}", output_.encoding,
-                   excerptOf(rest.substr(0, rest.find('\n'))));
+    throw SqlError(ErrorClass::IncompatibleDataForTable, "the encoding {} cannot hold the first character of {}",
+                   output_.encoding, excerptOf(rest.substr(0, rest.find('\n'))));
   }
 
   CompressedOutput file_;
@@ -74,12 +74,13 @@ class LineWriter final : public RowWriter {
 TextOutput outputFor(const LineOptions& lines, const StreamCodec& codec, const Schema& schema,
                      std::string_view separator, bool isVerbatim) {
   if (lines.isSequenceFile) {
-    throw SqlError("writing a SequenceFile is not supported")
+    throw SqlError(ErrorClass::UnsupportedFeature, "writing a SequenceFile is not supported")
         .withHint("Write to a table that is STORED AS PARQUET or TEXTFILE.");
   }
   constexpr size_t kMostSkippedLines = 10000;
   if (std::max(lines.headerLines, lines.footerLines) > kMostSkippedLines) {
-    throw SqlError("cannot write to a table that skips more than {} lines of each file", kMostSkippedLines);
+    throw SqlError(ErrorClass::IncompatibleDataForTable,
+                   "cannot write to a table that skips more than {} lines of each file", kMostSkippedLines);
   }
   TextOutput output{
       .codec = codec, .encoding = lines.encoding, .columnNames = namesOf(schema), .isVerbatim = isVerbatim};
@@ -91,7 +92,8 @@ TextOutput outputFor(const LineOptions& lines, const StreamCodec& codec, const S
 }
 
 void refuseValue(std::string_view column, std::string_view fault, std::string_view remedy) {
-  throw SqlError("a value in column `{}` {}, so it would not read back as it was written", column, fault)
+  throw SqlError(ErrorClass::IncompatibleDataForTable,
+                 "a value in column `{}` {}, so it would not read back as it was written", column, fault)
       .withHint(std::string(remedy));
 }
 

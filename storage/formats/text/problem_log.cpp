@@ -30,7 +30,8 @@ void ProblemLog::noteCells(std::string_view column, const TextChunk& chunk, cons
 }
 
 void ProblemLog::fail(const TextChunk& chunk, const char* at, const Problem& problem) const {
-  throw SqlError("{}: {}", files_->describe(chunk.placeOf(at)), problem.what).withHint(problem.hint);
+  throw SqlError(ErrorClass::MalformedRecordInParsing, "{}: {}", files_->describe(chunk.placeOf(at)), problem.what)
+      .withHint(problem.hint);
 }
 
 void ProblemLog::note(Entries& entries, std::string_view key, const TextChunk& chunk, const char* first, size_t count,

@@ -50,7 +50,7 @@ class MatchedRows final : public SplitRows {
 
 Regex compilePattern(const FormatOptions& options) {
   const std::optional<std::string> pattern = options.text("input.regex");
-  if (!pattern) throw SqlError("RegexSerDe needs the property `input.regex`");
+  if (!pattern) throw SqlError(ErrorClass::InvalidOptions, "RegexSerDe needs the property `input.regex`");
   const bool ignoreCase = options.flag("input.regex.case.insensitive", false);
   return Regex(*pattern, {.ignoreCase = ignoreCase, .dotAll = true, .wholeText = true});
 }
@@ -65,7 +65,8 @@ class RegexFormat final : public FileFormat {
                                      const StatementContext& context) const override {
     refuseNestedColumns(schema, "RegexSerDe");
     if (regex_.groupCount() != schema.size()) {
-      throw SqlError("`input.regex` has {} groups, but the table has {} columns", regex_.groupCount(), schema.size())
+      throw SqlError(ErrorClass::InvalidOptions, "`input.regex` has {} groups, but the table has {} columns",
+                     regex_.groupCount(), schema.size())
           .withHint("Write a group that is no column as (?:...).");
     }
     const auto split = [regex = regex_](const TextChunk& chunk, ProblemLog& problems) {
@@ -81,7 +82,7 @@ class RegexFormat final : public FileFormat {
   }
 
   std::unique_ptr<RowWriter> write(File&, const Schema&, const StatementContext&) const override {
-    throw SqlError("RegexSerDe can only read files, not write them");
+    throw SqlError(ErrorClass::UnsupportedFeature, "RegexSerDe can only read files, not write them");
   }
 
   std::string extension() const override { return ""; }

@@ -171,7 +171,8 @@ std::optional<TextChunk> TextFiles::clean(std::optional<TextChunk> chunk) const 
   if (!options_.byteSeparators.empty() && findInvalidUtf8(chunk->text.view())) {
     const std::optional<std::string> widened = widenSeparators(chunk->text.view(), options_.byteSeparators);
     if (!widened) {
-      throw SqlError("`{}` has its separator both as one byte and as a character of UTF-8, which is not supported",
+      throw SqlError(ErrorClass::UnsupportedFeature,
+                     "`{}` has its separator both as one byte and as a character of UTF-8, which is not supported",
                      pathOf(chunk->file));
     }
     chunk->text = Buffer::copyOf(*widened);
@@ -185,7 +186,8 @@ void TextFiles::settleLineEnds(TextChunk& chunk) const {
   const std::vector<size_t> kept = chunk.dialect ? findQuotedReturns(lines, *chunk.dialect) : std::vector<size_t>();
   if (!options_.lineEndOption.empty()) {
     if (const std::optional<size_t> at = findUndeclaredLineEnd(lines, options_.lineEnd, kept)) {
-      throw SqlError("{} holds another kind of line end than `{}` declares, which is not supported",
+      throw SqlError(ErrorClass::UnsupportedFeature,
+                     "{} holds another kind of line end than `{}` declares, which is not supported",
                      describe(chunk.placeOf(&lines[*at])), options_.lineEndOption)
           .withHint("Without that option, LF, CRLF and CR all end a line.");
     }

@@ -39,7 +39,7 @@ bool canHold(ValueEncoding encoding, const Type& type) {
   switch (encoding) {
     case ValueEncoding::AllNull: return true;
     case ValueEncoding::Constant: return !type.isNested();
-    case ValueEncoding::Integers: return physical <= PhysicalType::Double;
+    case ValueEncoding::Integers: return traitsOf(physical).isFixedWidth;
     case ValueEncoding::WideIntegers: return physical == PhysicalType::Int128;
     case ValueEncoding::ScaledFloats: return type.isFloatingPoint();
     case ValueEncoding::Strings:

@@ -68,7 +68,8 @@ DescribedNamespace findNamespace(std::string_view given, const StoreSettings& se
     if (first.suffix == "." + space.authority && !first.rpcAddress.empty()) space.authority = first.rpcAddress;
     return space;
   }
-  throw SqlError("`hdfs://{}` needs osmia.hdfs.root, or fs.defaultFS or dfs.nameservices to describe that cluster",
+  throw SqlError(ErrorClass::InvalidConfValue,
+                 "`hdfs://{}` needs osmia.hdfs.root, or fs.defaultFS or dfs.nameservices to describe that cluster",
                  given)
       .withHint(
           "SET osmia.hdfs.root=/some/folder lets a local folder stand for HDFS. SET osmia.hadoop.conf=/etc/hadoop/conf "
@@ -82,7 +83,8 @@ std::string webUrlOf(const NameNodeSettings& node, bool usesTls, const StoreSett
   // The setting also tells the NameNode where to listen, which may be on all of its addresses.
   if (address.host.empty() || address.host == "0.0.0.0") address.host = HostAndPort::of(node.rpcAddress).host;
   if (address.port.empty()) address.port = usesTls ? "9871" : "9870";
-  if (!address.isValid()) throw SqlError("`{}` must give the NameNode's address, as host:port", key);
+  if (!address.isValid())
+    throw SqlError(ErrorClass::InvalidConfValue, "`{}` must give the NameNode's address, as host:port", key);
   return fmt::format("{}://{}", scheme, address.text());
 }
 
@@ -90,7 +92,8 @@ unsigned umaskOf(const StoreSettings& settings) {
   const std::string text = settings.text("fs.permissions.umask-mode", "dfs.umaskmode");
   unsigned mask = 0022;
   if (std::from_chars(text.data(), text.data() + text.size(), mask, 8).ptr != text.data() + text.size())
-    throw SqlError("`fs.permissions.umask-mode` must be octal, such as 022, not `{}`", text);
+    throw SqlError(ErrorClass::InvalidConfValue, "`fs.permissions.umask-mode` must be octal, such as 022, not `{}`",
+                   text);
   return mask;
 }
 
@@ -107,7 +110,8 @@ std::string hadoopUserName() {
   passwd* found = nullptr;
   std::array<char, 4096> text{};
   getpwuid_r(geteuid(), &entry, text.data(), text.size(), &found);
-  if (found == nullptr) throw SqlError("this user has no name for HDFS").withHint("Set HADOOP_USER_NAME.");
+  if (found == nullptr)
+    throw SqlError(ErrorClass::InvalidConfValue, "this user has no name for HDFS").withHint("Set HADOOP_USER_NAME.");
   return found->pw_name;
 }
 

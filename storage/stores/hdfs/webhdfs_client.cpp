@@ -44,6 +44,12 @@ std::string describeFailure(const WebHdfsResponse& response, std::string_view ur
   return fmt::format("{} answers with status {}, and not as WebHDFS does", authorityOf(url), response.http.status);
 }
 
+/// WebHDFS answers 403 for every IOException, so only the exception tells a lack of permission.
+ErrorClass errorClassOf(const WebHdfsResponse& response) {
+  if (response.exception == "AccessControlException") return ErrorClass::InsufficientPermissions;
+  return response.http.status == 403 ? ErrorClass::IoError : errorClassOfHttpStatus(response.http.status);
+}
+
 }  // namespace
 
 std::string_view hdfsPathOf(std::string_view path) {
@@ -118,7 +124,8 @@ WebHdfsResponse WebHdfsClient::askActiveNameNode(const WebHdfsRequest& request, 
 WebHdfsResponse WebHdfsClient::askNameNode(const WebHdfsRequest& request, const StoreAction& action) {
   Retries retries(channel_, action);
   WebHdfsResponse response = askActiveNameNode(request, action, retries);
-  if (!isExpected(response, request)) throw action.error(describeFailure(response, cluster_.nameNodeUrls[active_]));
+  if (!isExpected(response, request))
+    throw action.error(describeFailure(response, cluster_.nameNodeUrls[active_]), errorClassOf(response));
   return response;
 }
 
@@ -141,7 +148,7 @@ WebHdfsResponse WebHdfsClient::askDataNode(const WebHdfsRequest& request, const 
       // HttpFS serves reads itself. A write has not been sent yet, so it cannot have succeeded.
       if (isExpected(redirect, request) && !(redirect.http.isSuccess() && request.http.method != "GET"))
         return redirect;
-      throw action.error(describeFailure(redirect, cluster_.nameNodeUrls[active_]));
+      throw action.error(describeFailure(redirect, cluster_.nameNodeUrls[active_]), errorClassOf(redirect));
     }
     HttpRequest toDataNode = request.http;
     toDataNode.url = dataNodeUrlIn(redirect, action);

@@ -45,6 +45,7 @@ class IdleHandles {
   }
 
  private:
+  /// Guards process_ and handles_.
   std::mutex mutex_;
   pid_t process_ = 0;
   std::vector<CURL*> handles_;

@@ -46,7 +46,7 @@ bool readProfileSection(const std::string& path, std::string_view wanted, AwsPro
 std::optional<AwsCredentials> ifComplete(AwsCredentials found, std::string_view accessName,
                                          std::string_view secretName) {
   if (found.accessKey.empty() != found.secretKey.empty())
-    throw SqlError("only one of `{}` and `{}` is set", accessName, secretName);
+    throw SqlError(ErrorClass::InvalidConfValue, "only one of `{}` and `{}` is set", accessName, secretName);
   return found.accessKey.empty() ? std::nullopt : std::optional(std::move(found));
 }
 
@@ -56,7 +56,9 @@ std::optional<AwsCredentials> keysInSettings(const StoreSettings& settings) {
                        settings.text("fs.s3a.session.token")};
   if (found.secretKey.empty() && !settings.text("hadoop.security.credential.provider.path").empty() &&
       environmentVariable("AWS_ACCESS_KEY_ID").empty()) {
-    throw SqlError("keys in `hadoop.security.credential.provider.path` are not supported").withHint(kGiveKeysHint);
+    throw SqlError(ErrorClass::UnsupportedFeature,
+                   "keys in `hadoop.security.credential.provider.path` are not supported")
+        .withHint(kGiveKeysHint);
   }
   return ifComplete(std::move(found), "fs.s3a.access.key", "fs.s3a.secret.key");
 }
@@ -67,14 +69,15 @@ std::optional<AwsCredentials> keysInEnvironment() {
                   environmentVariable("AWS_SESSION_TOKEN")},
                  "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY");
   if (!found && !environmentVariable("AWS_ROLE_ARN").empty())
-    throw SqlError("the role in AWS_ROLE_ARN cannot be assumed").withHint(kGiveKeysHint);
+    throw SqlError(ErrorClass::InvalidConfValue, "the role in AWS_ROLE_ARN cannot be assumed").withHint(kGiveKeysHint);
   return found;
 }
 
 std::optional<AwsCredentials> keysInProfile(AwsProfile profile) {
   for (const char* entry : {"role_arn", "sso_session", "sso_start_url", "credential_process"}) {
     if (profile.contains(entry))
-      throw SqlError("`{}` in the AWS profile is not supported", entry).withHint(kGiveKeysHint);
+      throw SqlError(ErrorClass::UnsupportedFeature, "`{}` in the AWS profile is not supported", entry)
+          .withHint(kGiveKeysHint);
   }
   return ifComplete({profile["aws_access_key_id"], profile["aws_secret_access_key"], profile["aws_session_token"]},
                     "aws_access_key_id", "aws_secret_access_key");
@@ -98,7 +101,8 @@ std::optional<AwsCredentials> askProvider(std::string_view className, const Stor
   // These would ask the machine's metadata, and find nothing on most machines.
   if (startsWithAny({"IAMInstance", "InstanceProfile", "SharedInstanceProfile", "Container", "EC2Container"}))
     return std::nullopt;
-  throw SqlError("the setting `{}` is not supported with the value `{}`", kProviderKey, className)
+  throw SqlError(ErrorClass::UnsupportedFeature, "the setting `{}` is not supported with the value `{}`", kProviderKey,
+                 className)
       .withHint(kGiveKeysHint);
 }
 
@@ -111,7 +115,8 @@ AwsProfile readAwsProfile() {
   const bool isInConfig = readProfileSection(awsConfigPath(), name, profile);
   const bool isInCredentials = readProfileSection(awsCredentialsPath(), name, profile);
   if (!chosen.empty() && !isInConfig && !isInCredentials)
-    throw SqlError("AWS_PROFILE names `{}`, which is not in `{}`", chosen, awsCredentialsPath());
+    throw SqlError(ErrorClass::InvalidConfValue, "AWS_PROFILE names `{}`, which is not in `{}`", chosen,
+                   awsCredentialsPath());
   return profile;
 }
 

@@ -44,7 +44,8 @@ void describeEndpoint(S3Bucket& bucket, const StoreSettings& settings, AwsProfil
   // It is not shown, since it may hold keys.
   if (!given.empty() && (!bucket.endpoint.isValid() || scheme.size() + authority.size() < given.size() ||
                          !(scheme.empty() || scheme == "http://" || scheme == "https://"))) {
-    throw SqlError("fs.s3a.endpoint must be a host and nothing more, as in https://host:9000");
+    throw SqlError(ErrorClass::InvalidConfValue,
+                   "fs.s3a.endpoint must be a host and nothing more, as in https://host:9000");
   }
   if (bucket.endpoint.port == (bucket.usesTls ? "443" : "80")) bucket.endpoint.port.clear();
   if (bucket.endpoint.text() == "s3.amazonaws.com") bucket.endpoint = {};
@@ -52,7 +53,8 @@ void describeEndpoint(S3Bucket& bucket, const StoreSettings& settings, AwsProfil
   bucket.region = firstGiven({settings.text("fs.s3a.endpoint.region"), regionInHost(bucket.endpoint.host),
                               environmentVariable("AWS_REGION"), environmentVariable("AWS_DEFAULT_REGION"),
                               profile["region"], "us-east-1"});
-  if (!isRegionName(bucket.region)) throw SqlError("`{}` is not the name of a region", bucket.region);
+  if (!isRegionName(bucket.region))
+    throw SqlError(ErrorClass::InvalidConfValue, "`{}` is not the name of a region", bucket.region);
 
   // A bucket can be a part of the host's name only if both are DNS names, and a wildcard certificate covers one label.
   const std::string& host = bucket.endpoint.host;
@@ -100,8 +102,11 @@ void describeEncryption(S3Bucket& bucket, const StoreSettings& settings) {
     if (!key.empty()) bucket.headersOfNewObject[header + "-aws-kms-key-id"] = key;
   } else if (algorithm == "SSE-C") {
     const std::string bytes = decodeBase64(key).value_or("");
-    if (bytes.size() != kCustomerKeySize) throw SqlError("SSE-C needs 32 bytes in Base64 in fs.s3a.encryption.key");
-    if (!bucket.usesTls) throw SqlError("SSE-C would send fs.s3a.encryption.key in the clear; it needs https");
+    if (bytes.size() != kCustomerKeySize)
+      throw SqlError(ErrorClass::InvalidConfValue, "SSE-C needs 32 bytes in Base64 in fs.s3a.encryption.key");
+    if (!bucket.usesTls)
+      throw SqlError(ErrorClass::InvalidConfValue,
+                     "SSE-C would send fs.s3a.encryption.key in the clear; it needs https");
     bucket.customerKeyHeaders = {{header + "-customer-algorithm", "AES256"},
                                  {header + "-customer-key", key},
                                  {header + "-customer-key-md5", md5Base64(bytes)}};
@@ -121,7 +126,8 @@ std::string cannedAclNamed(std::string_view given) {
                           "bucket-owner-read", "bucket-owner-full-control", "log-delivery-write"}) {
     if (lettersOf(acl) == lettersOf(given)) return acl;
   }
-  throw SqlError("the setting `fs.s3a.acl.default` is not supported with the value `{}`", given);
+  throw SqlError(ErrorClass::UnsupportedFeature,
+                 "the setting `fs.s3a.acl.default` is not supported with the value `{}`", given);
 }
 
 }  // namespace
@@ -135,7 +141,8 @@ void S3Bucket::checkDescribed(std::string_view scheme, std::string_view name, co
   const StoreSettings settings(context, name);
   // Keys for AWS alone would lead to whoever has a bucket of that name there.
   if (scheme == "oss" && settings.text("fs.s3a.endpoint").empty())
-    throw SqlError("`oss://{}` needs fs.s3a.endpoint, fs.s3a.access.key and fs.s3a.secret.key, or osmia.hdfs.root",
+    throw SqlError(ErrorClass::InvalidConfValue,
+                   "`oss://{}` needs fs.s3a.endpoint, fs.s3a.access.key and fs.s3a.secret.key, or osmia.hdfs.root",
                    name);
   if (!mayHaveAwsCredentials(settings)) throw bucketHasNoKeys(name);
 }

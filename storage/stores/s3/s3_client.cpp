@@ -110,7 +110,7 @@ S3Response S3Client::call(const S3Request& request, const StoreAction& action) {
     } else if (request.mayBeRepeated && mayDoBetterLater(response)) {
       retries.backOff(causeOf(response));
     } else {
-      throw action.error(causeOf(response)).withHint(hintFor(response));
+      throw action.error(causeOf(response), errorClassOfHttpStatus(response.http.status)).withHint(hintFor(response));
     }
   }
 }
