@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/check.h"
 #include "core/vector/reshape.h"
 #include "functions/expression/frame.h"
 #include "functions/expression/selection.h"
@@ -191,7 +192,11 @@ class Evaluator::Program {
       if (!operand->expr->is(ExprKind::Lambda)) continue;
       lambdas.push_back(closures.emplace_back(std::make_unique<Closure>(*this, *operand, frame)).get());
     }
-    return node.kernel->apply({arguments, lambdas, frame.rowCount(), context_});
+    VectorPtr result = node.kernel->apply({arguments, lambdas, frame.rowCount(), context_});
+    OSMIA_DCHECK(result->type() == node.expr->type());
+    OSMIA_DCHECK(result->size() == frame.rowCount());
+    OSMIA_DCHECK(result->isValid());
+    return result;
   }
 
   VectorPtr evaluateJunction(EvalNode& node, Frame& frame) {

@@ -1,5 +1,6 @@
 #include "functions/expression/frame.h"
 
+#include "core/base/check.h"
 #include "core/vector/reshape.h"
 
 namespace osmia::engine {
@@ -11,6 +12,8 @@ VectorPtr Frame::find(const EvalNode& node) {
     if (const VectorPtr whole = parent_->find(node)) value = take(whole, rows_);
   } else if (node.inputIndex) {
     value = (*fetch_)(*node.inputIndex);
+    OSMIA_DCHECK(value->type() == node.expr->type());
+    OSMIA_DCHECK(value->isValid());
   }
   if (value) remember(node, value);
   return value;
