@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/ascii.h"
+#include "core/text/binary_literal.h"
 #include "core/text/utf8.h"
 #include "parser/script.h"
 
@@ -11,16 +12,6 @@ namespace {
 
 constexpr std::string_view kEncodingHint =
     "Name the encoding with --conf osmia.script.encoding=NAME, or dump with --default-character-set=utf8mb4.";
-
-void appendBinaryLiteral(std::string& out, std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789ABCDEF";
-  out += "X'";
-  for (const char c : bytes) {
-    out += kDigits[static_cast<uint8_t>(c) >> 4];
-    out += kDigits[c & 0xF];
-  }
-  out += '\'';
-}
 
 /// Whether the text is as a DATETIME or TIMESTAMP is dumped, and is not the zero date.
 bool isDumpedTime(std::string_view text) {

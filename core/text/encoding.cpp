@@ -23,7 +23,7 @@ struct ByteOrderMark {
 };
 
 // The mark of UTF-32LE starts with that of UTF-16LE, so it comes first.
-constexpr std::array<ByteOrderMark, 5> kByteOrderMarks{{{"\xEF\xBB\xBF", kUtf8},
+constexpr std::array<ByteOrderMark, 5> kByteOrderMarks{{{kUtf8ByteOrderMark, kUtf8},
                                                         {"\xFF\xFE\0\0"sv, "UTF-32LE"},
                                                         {"\0\0\xFE\xFF"sv, "UTF-32BE"},
                                                         {"\xFF\xFE", "UTF-16LE"},

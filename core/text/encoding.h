@@ -9,6 +9,12 @@
 namespace osmia::engine {
 
 inline constexpr std::string_view kUtf8 = "UTF-8";
+inline constexpr std::string_view kUtf8ByteOrderMark = "\xEF\xBB\xBF";
+
+/// For a file that can only be UTF-8, which editors on Windows start with a mark.
+constexpr std::string_view withoutUtf8ByteOrderMark(std::string_view text) {
+  return text.starts_with(kUtf8ByteOrderMark) ? text.substr(kUtf8ByteOrderMark.size()) : text;
+}
 
 /// The position of the first byte that starts no valid UTF-8 character.
 std::optional<size_t> findInvalidUtf8(std::string_view text);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/text/binary_literal.h"
 #include "core/text/format_value.h"
 
 namespace osmia::engine {
@@ -17,21 +18,11 @@ void appendQuoted(std::string& out, std::string_view text, char quote) {
   out += quote;
 }
 
-void appendBytes(std::string& out, std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789ABCDEF";
-  out += "X'";
-  for (const char c : bytes) {
-    out += kDigits[static_cast<uint8_t>(c) >> 4];
-    out += kDigits[c & 0xF];
-  }
-  out += '\'';
-}
-
 /// What a backslash means in quotes depends on sql_mode, so text that has one goes in hexadecimal.
 void appendString(std::string& out, std::string_view text) {
   if (text.find('\\') == std::string_view::npos) return appendQuoted(out, text, '\'');
   out += "_utf8mb4 ";
-  appendBytes(out, text);
+  appendBinaryLiteral(out, text);
 }
 
 void requireFinite(double number) {
@@ -54,7 +45,7 @@ std::string mysqlString(std::string_view text) {
 
 std::string mysqlBytes(std::string_view bytes) {
   std::string quoted;
-  appendBytes(quoted, bytes);
+  appendBinaryLiteral(quoted, bytes);
   return quoted;
 }
 
@@ -65,7 +56,7 @@ void appendMysqlValue(std::string& out, const Vector& values, size_t row, const 
   }
   switch (values.type().kind()) {
     case TypeKind::String: return appendString(out, values.at<StringRef>(row).view());
-    case TypeKind::Binary: return appendBytes(out, values.at<StringRef>(row).view());
+    case TypeKind::Binary: return appendBinaryLiteral(out, values.at<StringRef>(row).view());
     case TypeKind::Float: requireFinite(values.at<float>(row)); break;
     case TypeKind::Double: requireFinite(values.at<double>(row)); break;
     default: break;

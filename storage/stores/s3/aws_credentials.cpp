@@ -4,6 +4,7 @@
 
 #include "core/base/ascii.h"
 #include "core/io/file_system.h"
+#include "core/text/encoding.h"
 
 namespace osmia::engine {
 namespace {
@@ -24,9 +25,7 @@ bool readProfileSection(const std::string& path, std::string_view wanted, AwsPro
   const std::unique_ptr<File> file = FileSystem::local().tryOpen(path);
   if (!file) return false;
   const Buffer contents = file->readAll();
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string_view text =
-      contents.view().substr(contents.view().starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  const std::string_view text = withoutUtf8ByteOrderMark(contents.view());
   bool isFound = false;
   bool isInside = false;
   for (std::string_view line : splitText(text, '\n')) {
