@@ -21,6 +21,13 @@ struct TextStore {
   }
 };
 
+/// Without an early exit, so that the compiler vectorizes it.
+bool isAllText(const JsonShapes::Slot& slot) {
+  uint8_t hasOtherForm = 0;
+  for (const JsonShapes::Form form : slot.forms) hasOtherForm |= form != JsonShapes::Form::Text ? 1 : 0;
+  return hasOtherForm == 0;
+}
+
 }  // namespace
 
 class JsonExtractor::Columns {
@@ -54,21 +61,25 @@ class JsonExtractor::Columns {
     texts_[column][row] = StringRef::ofPadded(value->begin + quote, value->source().size() - 2 * quote);
   }
 
-  void setAll(const JsonShapes& shapes, const JsonShapes::Match& match, size_t firstRow, JsonParser& parser) {
-    for (size_t column = 0; column < match.parts.size(); ++column) {
-      if (!match.parts[column].isPresent) {
-        for (const JsonShapes::Member member : match.members) setNull(column, firstRow + member);
-        continue;
-      }
-      const JsonShapes::PartReader part(shapes, match.parts[column]);
-      StringRef* texts = texts_[column] + firstRow;
-      for (const JsonShapes::Member member : match.members) {
-        if (part.isCanonical(member)) [[likely]] {
-          texts[member] = part.canonicalText(member);
-        } else {
-          set(column, firstRow + member, parser.parse(part.source(member)));
+  /// For a group of `count` rows. Its misses must be set afterwards.
+  void setHits(const JsonShapes& shapes, size_t firstRow, size_t count, JsonParser& parser) {
+    if (shapes.hits().empty()) return;
+    const std::span<const JsonShapes::Slot> slots = shapes.slots();
+    for (size_t column = 0; column < slots.size(); ++column) {
+      // Nearly every value is already its text, so copy them all and then mend the others.
+      const JsonShapes::Slot& slot = slots[column];
+      std::copy_n(slot.values.data(), count, texts_[column] + firstRow);
+      if (isAllText(slot)) continue;
+      for (const uint8_t hit : shapes.hits()) {
+        if (slot.forms[hit] == JsonShapes::Form::Absent) {
+          setNull(column, firstRow + hit);
+        } else if (slot.forms[hit] == JsonShapes::Form::Source) {
+          set(column, firstRow + hit, parser.parse(slot.values[hit].view()));
         }
       }
+    }
+    for (size_t column = slots.size(); column < size(); ++column) {
+      for (const uint8_t hit : shapes.hits()) setNull(column, firstRow + hit);
     }
   }
 
@@ -94,9 +105,10 @@ std::vector<VectorPtr> JsonExtractor::extract(const VectorPtr& documents) {
   Columns columns(trie_.size() + wildcardPaths_.size(), documents);
   const Reader<StringRef> texts(*documents);
   for (size_t first = 0; first < documents->size(); first += JsonShapes::kGroupSize) {
-    shapes_.match(texts, first, std::min(JsonShapes::kGroupSize, documents->size() - first));
-    for (const JsonShapes::Match& match : shapes_.matches()) columns.setAll(shapes_, match, first, parser_);
-    for (const JsonShapes::Member member : shapes_.strangers()) extractByParsing(texts, first + member, columns);
+    const size_t count = std::min(JsonShapes::kGroupSize, documents->size() - first);
+    shapes_.match(texts, first, count);
+    columns.setHits(shapes_, first, count, parser_);
+    for (const uint8_t miss : shapes_.misses()) extractByParsing(texts, first + miss, columns);
   }
   std::vector<VectorPtr> results;
   for (const size_t column : columnOfPath_) results.push_back(columns[column]);
@@ -135,26 +147,32 @@ class JsonArraySplitter::Lists {
     size_t element = elements_.size();
     elements_.resize(element + values.size());
     place(row, element, values.size());
-    for (const JsonNode* value : values) setElement(element++, value);
+    for (const JsonNode* value : values) setElement(element++, *value);
   }
 
-  void setAll(const JsonShapes& shapes, const JsonShapes::Match& match, size_t firstRow, JsonParser& parser) {
-    const size_t length = match.parts.size();
-    const size_t first = elements_.size();
-    elements_.resize(first + match.members.size() * length);
-    for (size_t i = 0; i < match.members.size(); ++i) place(firstRow + match.members[i], first + i * length, length);
-    for (size_t position = 0; position < length; ++position) {
-      const bool isPresent = match.parts[position].isPresent;
-      const JsonShapes::PartReader part(shapes, match.parts[position]);
-      StringRef* elements = elements_.data();
-      size_t element = first + position;
-      for (const JsonShapes::Member member : match.members) {
-        if (isPresent && part.isCanonical(member)) [[likely]] {
-          elements[element] = part.canonicalText(member);
+  /// Slot i holds element i, so a list is as long as its document has slots that are not absent.
+  void setHits(const JsonShapes& shapes, size_t firstRow, JsonParser& parser) {
+    std::array<uint32_t, JsonShapes::kGroupSize> lengths{};
+    for (const JsonShapes::Slot& slot : shapes.slots()) {
+      for (size_t row = 0; row < lengths.size(); ++row) lengths[row] += slot.forms[row] != JsonShapes::Form::Absent;
+    }
+    size_t element = elements_.size();
+    size_t addedCount = 0;
+    for (const uint8_t hit : shapes.hits()) addedCount += lengths[hit];
+    elements_.resize(element + addedCount);
+
+    // Hits come in the order in which they were accepted. That puts lists of one length together, so the inner loop
+    // is well predicted.
+    StringRef* elements = elements_.data();
+    for (const uint8_t hit : shapes.hits()) {
+      place(firstRow + hit, element, lengths[hit]);
+      for (const JsonShapes::Slot& slot : shapes.slots().first(lengths[hit])) {
+        if (slot.forms[hit] == JsonShapes::Form::Text) [[likely]] {
+          elements[element] = slot.values[hit];
         } else {
-          setElement(element, isPresent ? parser.parse(part.source(member)) : nullptr);
+          setElement(element, *parser.parse(slot.values[hit].view()));
         }
-        element += length;
+        ++element;
       }
     }
   }
@@ -173,10 +191,13 @@ class JsonArraySplitter::Lists {
     lists_->mutableValues<ListEntry>()[row] = {static_cast<uint32_t>(offset), static_cast<uint32_t>(length)};
   }
 
-  void setElement(size_t element, const JsonNode* value) {
-    if (value == nullptr) nullElements_.push_back(element);
-    elements_[element] =
-        value == nullptr ? StringRef() : store_->keep(jsonValueText(*value, Emoji::Kept, store_->scratch));
+  void setElement(size_t element, const JsonNode& value) {
+    if (value.is(JsonKind::Null)) {
+      nullElements_.push_back(element);
+      elements_[element] = {};
+    } else {
+      elements_[element] = store_->keep(jsonValueText(value, Emoji::Kept, store_->scratch));
+    }
   }
 
   std::shared_ptr<TextStore> store_;
@@ -190,8 +211,8 @@ VectorPtr JsonArraySplitter::split(const VectorPtr& documents) {
   const Reader<StringRef> texts(*documents);
   for (size_t first = 0; first < documents->size(); first += JsonShapes::kGroupSize) {
     shapes_.match(texts, first, std::min(JsonShapes::kGroupSize, documents->size() - first));
-    for (const JsonShapes::Match& match : shapes_.matches()) lists.setAll(shapes_, match, first, parser_);
-    for (const JsonShapes::Member member : shapes_.strangers()) splitByParsing(texts, first + member, lists);
+    lists.setHits(shapes_, first, parser_);
+    for (const uint8_t miss : shapes_.misses()) splitByParsing(texts, first + miss, lists);
   }
   return lists.finish();
 }
@@ -200,7 +221,7 @@ void JsonArraySplitter::splitByParsing(const Reader<StringRef>& documents, size_
   const JsonNode* root = documents.isNull(row) ? nullptr : parser_.parse(documents[row].view());
   if (root == nullptr || !root->is(JsonKind::Array)) return lists.setNull(row);
   found_.clear();
-  for (const JsonNode& element : root->elements()) found_.push_back(element.is(JsonKind::Null) ? nullptr : &element);
+  for (const JsonNode& element : root->elements()) found_.push_back(&element);
   lists.set(row, found_);
   shapes_.learn(documents[row].view(), *root, found_);
 }

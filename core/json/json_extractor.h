@@ -5,7 +5,7 @@
 #include "core/json/json_shapes.h"
 
 // Strings out of whole vectors of documents. Wherever their text needs no change they point into the documents.
-// Each object learns the shapes that it meets, so one thread uses it at a time.
+// Each object learns the shapes of the documents that it meets, so one thread uses it at a time.
 
 namespace osmia::engine {
 

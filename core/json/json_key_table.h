@@ -12,7 +12,10 @@ class JsonKeyTable {
  public:
   static constexpr uint32_t kNone = UINT32_MAX;
 
-  uint32_t find(std::string_view key) const { return keys_.empty() ? kNone : slots_[slotOf(key)].id; }
+  uint32_t find(std::string_view key) const {
+    if ((bloomFilter_ & bloomBit(key)) == 0) return kNone;
+    return slots_[slotOf(key)].id;
+  }
 
   uint32_t insert(std::string_view key) {
     if (4 * keys_.size() >= slots_.size()) grow();
@@ -20,6 +23,7 @@ class JsonKeyTable {
     if (slot.id == kNone) {
       slot = {fingerprint(key), static_cast<uint32_t>(keys_.size())};
       keys_.emplace_back(key);
+      bloomFilter_ |= bloomBit(key);
     }
     return slot.id;
   }
@@ -27,6 +31,7 @@ class JsonKeyTable {
   void clear() {
     keys_.clear();
     slots_.clear();
+    bloomFilter_ = 0;
   }
 
   size_t size() const { return keys_.size(); }
@@ -37,6 +42,11 @@ class JsonKeyTable {
     StringRef fingerprint;
     uint32_t id = kNone;
   };
+
+  static uint64_t bloomBit(std::string_view key) {
+    const size_t lastByte = key.empty() ? 0 : static_cast<uint8_t>(key.back());
+    return uint64_t{1} << ((lastByte + 11 * key.size()) % 64);
+  }
 
   /// A short key itself, and for a long one its hash.
   static StringRef fingerprint(std::string_view key) {
@@ -63,6 +73,8 @@ class JsonKeyTable {
 
   std::vector<Slot> slots_;
   std::vector<std::string> keys_;
+  /// A query wants few of an object's keys. This turns away most of the others without hashing them.
+  uint64_t bloomFilter_ = 0;
 };
 
 }  // namespace osmia::engine

@@ -1,24 +1,23 @@
-// One grammar runs over two sources of tokens. simdjson finds those of standard JSON many bytes at a time; whatever
-// that route refuses is read again byte by byte, with all that Spark allows, and the second verdict stands.
+// A text goes to simdjson first. Whatever that route refuses is read again here, byte by byte, with all that Spark
+// allows, and the second verdict stands.
 
 #include "core/json/json_parser.h"
-
-#include <simdjson.h>
 
 #include <array>
 
 #include "core/base/buffer.h"
+#include "core/json/standard_json_parser.h"
 #include "core/simd/kernels.h"
 
 namespace osmia::engine {
 namespace {
 
 /// Below this size, starting simdjson costs more than it saves.
-constexpr size_t kLeastIndexedSize = 48;
+constexpr size_t kLeastSizeForSimdjson = 48;
 
-class PlainTokens {
+class Tokens {
  public:
-  PlainTokens(std::string_view text, const JsonSyntax& syntax)
+  Tokens(std::string_view text, const JsonSyntax& syntax)
       : at_(text.data()), end_(text.data() + text.size()), syntax_(syntax) {}
 
   /// Moves to the first token from `previousEnd` on, and returns its first byte, or 0 if there is none.
@@ -37,46 +36,6 @@ class PlainTokens {
   const JsonSyntax& syntax_;
 };
 
-/// The same over simdjson's index of where each token begins, whose last entry is the size of the text.
-class IndexedTokens {
- public:
-  IndexedTokens(std::string_view text, const uint32_t* index, const JsonSyntax& syntax)
-      : begin_(text.data()), end_(text.data() + text.size()), next_(index), syntax_(syntax) {
-    // simdjson has ruled out control characters in strings, which leaves escapes and characters of four bytes.
-    uint8_t special = 0;
-    for (const char c : text) special |= static_cast<uint8_t>((c == '\\') | (static_cast<uint8_t>(c) >= 0xF0));
-    hasOnlyPlainStrings_ = special == 0;
-  }
-
-  char advance(const char* previousEnd) {
-    at_ = begin_ + *next_++;
-    // The index takes `12x` for one token.
-    if (at_ != previousEnd && !isJsonBlank(*previousEnd)) return '\0';
-    return at_ < end_ ? *at_ : '\0';
-  }
-  const char* position() const { return at_; }
-  JsonToken key() const { return at_ < end_ && *at_ == '"' ? string() : JsonToken{}; }
-  JsonToken scalar() const {
-    if (at_ == end_ || *at_ == '\'') return {};
-    return *at_ == '"' ? string() : scanJsonScalar(at_, end_, syntax_);
-  }
-
- private:
-  JsonToken string() const {
-    if (!hasOnlyPlainStrings_) return scanJsonString(at_ + 1, end_, '"', syntax_);
-    const char* end = begin_ + *next_;
-    while (end[-1] != '"') --end;
-    return {end, JsonKind::String, true};
-  }
-
-  const char* begin_;
-  const char* end_;
-  const char* at_ = nullptr;
-  const uint32_t* next_;
-  const JsonSyntax& syntax_;
-  bool hasOnlyPlainStrings_;
-};
-
 /// An array or object that has not been closed yet.
 struct OpenContainer {
   uint32_t node;
@@ -84,7 +43,6 @@ struct OpenContainer {
 };
 
 /// Checks the grammar and writes the nodes. It keeps its own stack, so no input can exhaust the thread's.
-template <typename Tokens>
 class TreeBuilder {
  public:
   TreeBuilder(Tokens tokens, const char* text, PodArray<JsonNode>& nodes, OpenContainer* stack)
@@ -176,13 +134,12 @@ class TreeBuilder {
 
 }  // namespace
 
-bool usesFastJsonPaths() { return &simd::kernels() != &simd::kScalarKernels; }
+bool usesFastJsonPaths() { return simd::kernels().json != nullptr; }
 
 struct JsonParser::Scratch {
   PodArray<JsonNode> nodes;
   std::array<OpenContainer, kMaxDepth> stack;
-  /// Only simdjson's first stage is of use: its second rewrites numbers, and refuses some that Spark takes.
-  std::unique_ptr<simdjson::internal::dom_parser_implementation> indexer;
+  StandardJsonParser standardParser;
 };
 
 JsonParser::JsonParser(JsonSyntax syntax) : syntax_(syntax) {}
@@ -190,30 +147,16 @@ JsonParser::JsonParser(JsonSyntax syntax) : syntax_(syntax) {}
 JsonParser::~JsonParser() = default;
 
 const JsonNode* JsonParser::parse(std::string_view text) {
-  const bool suitsIndex = text.size() >= kLeastIndexedSize && !syntax_.allowsComments && usesFastJsonPaths();
-  const JsonNode* root = suitsIndex ? parseIndexed(text) : nullptr;
-  return root != nullptr && root->isContainer() ? root : parsePlainly(text);
-}
-
-const JsonNode* JsonParser::parseIndexed(std::string_view text) {
-  if (!scratch_) scratch_ = std::make_unique_for_overwrite<Scratch>();
-  auto& indexer = scratch_->indexer;
-  if (!indexer || indexer->capacity() < text.size()) {
-    const size_t capacity = text.size() + text.size() / 2;
-    if (simdjson::get_active_implementation()->create_dom_parser_implementation(capacity, 1, indexer) != 0) {
-      indexer.reset();
-      return nullptr;
-    }
+  if (text.size() >= kLeastSizeForSimdjson && usesFastJsonPaths()) {
+    if (!scratch_) scratch_ = std::make_unique_for_overwrite<Scratch>();
+    if (const JsonNode* root = scratch_->standardParser.parse(text)) return root;
   }
-  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
-  if (indexer->stage1(bytes, text.size(), simdjson::stage1_mode::regular) != 0) return nullptr;
-  const IndexedTokens tokens(text, indexer->structural_indexes.get(), syntax_);
-  return TreeBuilder(tokens, text.data(), scratch_->nodes, scratch_->stack.data()).build();
+  return parsePlainly(text);
 }
 
 const JsonNode* JsonParser::parsePlainly(std::string_view text) {
   if (!scratch_) scratch_ = std::make_unique_for_overwrite<Scratch>();
-  TreeBuilder builder(PlainTokens(text, syntax_), text.data(), scratch_->nodes, scratch_->stack.data());
+  TreeBuilder builder(Tokens(text, syntax_), text.data(), scratch_->nodes, scratch_->stack.data());
   const JsonNode* root = builder.build();
   errorPosition_ = builder.position();
   // A number on its own ends only at a blank, so `2020-01-01` is not 2020.

@@ -33,8 +33,6 @@ class JsonParser {
  private:
   struct Scratch;
 
-  const JsonNode* parseIndexed(std::string_view text);
-
   JsonSyntax syntax_;
   const char* errorPosition_ = nullptr;
   std::unique_ptr<Scratch> scratch_;

@@ -1,144 +1,109 @@
 #pragma once
 
 #include <array>
+#include <bitset>
+#include <queue>
 
-#include "core/json/json_node.h"
+#include "core/json/json_shape_graph.h"
 #include "core/vector/vector.h"
 
 namespace osmia::engine {
 
-/// Recognises documents whose layout has been seen before, and finds their values without parsing them.
+/// Finds wanted values in documents without parsing them, by running a JsonShapeGraph over a group at a time.
 ///
-/// The documents of a column mostly come from one program, and differ only in their strings, numbers and booleans.
-/// A shape is a parsed document with holes in place of those: `{"id":` number `,"os":"` string `"}`. A text with the
-/// same bytes between the holes, and a valid token in each, is valid JSON of the same structure, so every value
-/// stands between the same holes. Shapes form a tree of steps, and each step is tried on a whole group of documents
-/// in one loop, where no document waits for another and no branch depends on the data.
+/// The documents of a column mostly come from one program, so a few of them, parsed, show the graph nearly every step
+/// that the others take. A document that the graph does not accept is a miss: the caller parses it, and offers it to
+/// learn().
+///
+/// The graph runs as a vectorized operator does. Each state has a selection of the documents that wait in it, and
+/// each of its steps is one loop over that selection. States run in topological order, so that documents that have
+/// parted ways gather again before they go on.
+///
+/// Invariants:
+/// 1. During match(), each document of the group waits in exactly one state, or is a miss.
+/// 2. A state other than kAccept is in the queue if and only if documents wait in it.
+/// 3. No cursor is past the end of its document.
+///
+/// One thread uses it at a time.
 class JsonShapes {
  public:
-  static constexpr size_t kGroupSize = 128;
+  static constexpr size_t kGroupSize = simd::JsonCursors::kGroupSize;
 
-  /// A document's position in its group.
-  using Member = uint8_t;
-  using Members = std::span<const Member>;
+  /// Documents, by their positions in the group.
+  using Rows = std::span<const uint8_t>;
 
-  /// Where a wanted value stands in every document of a shape.
-  struct Part {
-    /// So many bytes after the start of a step.
-    struct Place {
-      uint32_t step;
-      uint32_t offset;
-    };
-
-    bool isPresent = false;
-    bool isString = false;
-    Place begin{};
-    Place end{};
-    uint64_t flawsThatMatter = 0;
+  enum class Form : uint8_t {
+    Absent,
+    Text,    ///< The value as a look-up gives it: a string without its quotes, or else JSON that is already compact.
+    Source,  ///< The value as it stands in the document, for the caller to parse. `null` comes in this form.
   };
 
-  struct Match {
-    std::span<const Part> parts;
-    Members members;
+  /// One wanted value in each document of the group. It is set only for the hits.
+  struct Slot {
+    /// First, so that even a text that is inlined in the last has the padding that StringRef::ofPadded() needs.
+    std::array<StringRef, kGroupSize> values;
+    std::array<Form, kGroupSize> forms;
   };
 
-  /// Reads one part of the documents that match() has just recognised.
-  class PartReader {
-   public:
-    PartReader(const JsonShapes& shapes, const Part& part)
-        : begins_(shapes.startsOf(part.begin.step)),
-          ends_(shapes.startsOf(part.end.step)),
-          flaws_(shapes.flaws_.data()),
-          part_(part) {}
-
-    std::string_view source(Member member) const {
-      return {begins_[member] + part_.begin.offset, ends_[member] + part_.end.offset};
-    }
-    bool isCanonical(Member member) const { return (flaws_[member] & part_.flawsThatMatter) == 0; }
-    /// The source without a string's quotes.
-    StringRef canonicalText(Member member) const {
-      const std::string_view text = source(member);
-      return StringRef::ofPadded(text.data() + part_.isString, text.size() - 2 * part_.isString);
-    }
-
-   private:
-    const char* const* begins_;
-    const char* const* ends_;
-    const uint64_t* flaws_;
-    Part part_;
-  };
-
-  /// Sorts the `count` rows from `first` on, at most kGroupSize, into matches() and strangers(). NULLs are strangers.
+  /// Sorts the `count` rows from `first` on, at most kGroupSize, into hits() and misses(). NULLs are misses.
   void match(const Reader<StringRef>& documents, size_t first, size_t count);
-  const std::vector<Match>& matches() const { return matches_; }
-  Members strangers() const { return {strangers_.data(), strangerCount_}; }
+  Rows hits() const { return {hits_.rows, hits_.size}; }
+  Rows misses() const { return {misses_.rows, misses_.size}; }
+  /// Any slot beyond these is absent from every hit.
+  std::span<const Slot> slots() const { return slots_; }
 
-  /// Offers a stranger, parsed with the default JsonSyntax. The parts of its shape will be `wanted`, some of which
-  /// may be null. Which nodes are wanted must depend on nothing that is in a hole.
+  /// Offers a miss to JsonShapeGraph::learn(), which says what `wanted` must be.
   void learn(std::string_view document, const JsonNode& root, std::span<const JsonNode* const> wanted);
 
  private:
-  static constexpr size_t kTextWidth = 32;
-  static constexpr uint32_t kNone = UINT32_MAX;
+  using StateId = JsonShapeGraph::StateId;
+  using Step = JsonShapeGraph::Step;
+  using Capture = JsonShapeGraph::Capture;
+  using RankedState = std::pair<uint32_t, StateId>;
 
-  enum class Hole : uint8_t { None, String, Number, Boolean, End };
-
-  /// Some fixed text, then a hole.
-  struct Pattern {
-    std::array<char, kTextWidth> text{};
-    uint8_t size = 0;
-    Hole hole = Hole::None;
-
-    bool operator==(const Pattern&) const = default;
+  /// Tells whether matching costs less than the parsing that it saves. It does not where keys are data, such as ids,
+  /// or come in any order. The unit of both is the time to parse a byte.
+  struct Trial {
+    size_t groups = 0;
+    size_t cost = 0;
+    size_t saving = 0;
   };
 
-  struct Step {
-    Pattern pattern;
-    std::vector<uint32_t> next;
-    uint32_t shape = kNone;  ///< After Hole::End.
-  };
+  bool isWorthMatching();
+  void startGroup(Reader<StringRef> documents, size_t first, size_t count);
+  void finishGroup();
 
-  /// One document as steps, with where each begins.
-  struct Outline {
-    std::vector<Pattern> patterns;
-    std::vector<const char*> starts;
+  void runState(StateId id);
+  void enqueue(StateId state);
+  /// Moves the candidates that fit the step to `passed`, and their cursors over it.
+  void takeStep(const Step& step, simd::JsonSelection& candidates, simd::JsonSelection& passed);
+  bool takeUncommonStep(const Step& step, uint8_t row);
 
-    Outline(std::string_view document, const JsonNode& root);
-    void add(std::string_view text, Hole hole);
-    Part partFor(const JsonNode& node) const;
-  };
+  /// For documents that have just taken the capture's step.
+  void record(const Capture& capture, Rows rows);
+  template <typename Begin, typename End>
+  void fillSlot(Slot& slot, Rows rows, size_t quoteSize, Begin beginOf, End endOf);
 
-  const char** startsOf(size_t depth) const { return starts_.data() + depth * kGroupSize; }
-  bool isWorthTrying();
-  void descend(const Step& step, size_t depth, std::span<Member> members);
-  /// Moves the members that fit the pattern to the front, and returns their number.
-  size_t advance(const Pattern& pattern, size_t depth, std::span<Member> members);
-  template <auto kSkipHole>
-  size_t tryUsualForms(const Pattern& pattern, size_t depth, Members members);
-  template <auto kSkipHole, bool kIsLong>
-  size_t tryUsualForms(const Pattern& pattern, size_t depth, Members members);
-  bool tryAnyForm(const Pattern& pattern, size_t depth, Member member);
-  uint32_t stepAfter(uint32_t step, const Pattern& pattern);
-
-  std::vector<Step> steps_{1};
-  std::vector<std::vector<Part>> shapes_;
-  size_t lessonsLeft_ = 0;
-  size_t recentDocuments_ = 0;
-  size_t recentStrangers_ = 0;
-  size_t groupsToRest_ = 0;
+  JsonShapeGraph graph_;
+  Trial trial_;
+  size_t groupsToSkip_ = 0;
 
   // Of the current group.
-  PodArray<const char*> starts_;  ///< For each depth and member, where the step begins.
-  std::array<const char*, kGroupSize> ends_;
-  /// For each member, a bit for each step whose hole holds a token that is not canonical. Steps may share a bit.
-  std::array<uint64_t, kGroupSize> flaws_;
-  /// Documents mostly lie back to back, so this far ahead is what the next group will read.
-  uintptr_t strideOfGroups_ = 0;
-  std::vector<Match> matches_;
-  std::array<Member, kGroupSize> members_;
-  std::array<uint8_t, kGroupSize> verdicts_;
-  std::array<Member, kGroupSize> strangers_;
-  size_t strangerCount_ = 0;
+  size_t documentsLeftToLearn_ = 0;
+  simd::JsonCursors cursors_;
+  std::vector<simd::JsonSelection> waiting_;  ///< For each state.
+  std::priority_queue<RankedState, std::vector<RankedState>, std::greater<>> queue_;
+  std::vector<Slot> slots_;
+  /// For each slot and document, where the container that it captures began.
+  std::vector<std::array<const char*, kGroupSize>> containerBegins_;
+  /// For each document, just past the last byte so far that Spark may not write back as it is. A value that begins
+  /// there or later is canonical.
+  std::array<const char*, kGroupSize> regularFrom_;
+  /// For each document, whether a slot was filled twice. Only the parser knows which of repeated keys counts.
+  std::bitset<kGroupSize> hasRepeatedKey_;
+  size_t meanDocumentSize_ = 0;
+  simd::JsonSelection hits_;
+  simd::JsonSelection misses_;
 };
 
 }  // namespace osmia::engine

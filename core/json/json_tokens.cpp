@@ -39,7 +39,7 @@ bool printsAsWritten(std::string_view whole, std::string_view fraction) {
   return whole != "0" || !fraction.starts_with("000");
 }
 
-JsonToken scanWord(const char* at, const char* end, std::string_view word, JsonKind kind) {
+inline JsonToken scanWord(const char* at, const char* end, std::string_view word, JsonKind kind) {
   if (!std::string_view(at, end).starts_with(word)) return {};
   at += word.size();
   if (at < end && isNameByte(*at)) return {};

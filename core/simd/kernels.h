@@ -15,8 +15,12 @@ inline constexpr size_t kPackedBlock = 512;
 
 enum class Arithmetic : uint8_t { Add, Subtract, Multiply };
 
+struct JsonKernels;
+
 struct Kernels {
   const char* name;
+  /// Null among the scalar kernels, which leave all JSON to the plain parser.
+  const JsonKernels* json;
 
   /// Write the rows with low <= value <= high, and return how many there are. NaN is never between.
   size_t (*selectBetween32)(const int32_t* values, size_t count, int32_t low, int32_t high, uint32_t* rows);

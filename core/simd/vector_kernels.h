@@ -12,8 +12,9 @@ namespace osmia::engine::simd {
 template <typename Arch>
 class VectorKernels {
  public:
-  static constexpr Kernels table(const char* name) {
+  static constexpr Kernels table(const char* name, const JsonKernels* json) {
     return {.name = name,
+            .json = json,
             .selectBetween32 = selectBetween<int32_t>,
             .selectBetween64 = selectBetween<int64_t>,
             .selectBetweenDoubles = selectBetween<double>,

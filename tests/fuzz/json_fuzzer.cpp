@@ -44,7 +44,7 @@ void fuzz(std::string_view input) {
       readAndWrite(lines.emplace_back(line));
     }
   }
-  // The first group teaches the shapes of every other line, and all lines then meet them in the second.
+  // The shapes of every other line are learned from the first group, and all lines then meet them in the second.
   std::vector<std::string> documents(JsonShapes::kGroupSize);
   for (size_t i = 0; i < std::min(lines.size(), documents.size()); i += 2) documents[i] = lines[i];
   documents.insert(documents.end(), lines.begin(), lines.end());
