@@ -5,7 +5,7 @@
 
 namespace osmia::engine {
 
-/// The stored form of a type, described in docs/storage.md.
+/// The stored form of a type, described in docs/internals/segment-format.md.
 void writeType(ByteWriter& out, const Type& type);
 Type readType(ByteReader& in);
 

@@ -9,7 +9,7 @@
 namespace osmia::engine {
 namespace {
 
-/// The last byte is the version of the layout, which docs/folders.md has.
+/// The last byte is the version of the layout, which docs/internals/commits.md has.
 constexpr std::string_view kIntentMagic = "OSMIAIN1";
 
 class IntentWriter {

@@ -6,7 +6,8 @@
 #include "storage/native/block_cache.h"
 #include "storage/native/distinct_sketch.h"
 
-// A segment is an immutable file of row groups in Osmia's own columnar format; docs/segment-format.md has the bytes.
+// A segment is an immutable file of row groups in Osmia's own columnar format; docs/internals/segment-format.md has the
+// bytes.
 
 namespace osmia::engine {
 

@@ -3,7 +3,7 @@
 #include "storage/warehouse/root.h"
 #include "storage/warehouse/segment_files.h"
 
-// The files that hold a warehouse's tree; docs/warehouse-format.md has the bytes.
+// The files that hold a warehouse's tree; docs/internals/warehouse-format.md has the bytes.
 
 namespace osmia::engine {
 

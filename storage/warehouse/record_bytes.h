@@ -6,8 +6,8 @@
 #include "storage/catalog/table.h"
 #include "storage/warehouse/segment_files.h"
 
-// Records to bytes and back; docs/warehouse-format.md has the notation. Each record's layout is written once, as a
-// function `layout(io, record)` with a list of fields, which both the encoder and the decoder run through.
+// Records to bytes and back; docs/internals/warehouse-format.md has the notation. Each record's layout is written once,
+// as a function `layout(io, record)` with a list of fields, which both the encoder and the decoder run through.
 
 namespace osmia::engine {
 
