@@ -1,5 +1,6 @@
 #include "storage/catalog/invariants.h"
 
+#include <algorithm>
 #include <numeric>
 #include <set>
 
