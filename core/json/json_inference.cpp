@@ -80,7 +80,7 @@ void InferredJsonType::add(const JsonNode& value, const JsonOptions& options) {
 }
 
 void InferredJsonType::merge(const InferredJsonType& other) {
-  if (other.kind_ < TypeKind::Array) return addScalar(other.scalar_);
+  if (!Type(other.kind_).isNested()) return addScalar(other.scalar_);
   if (!becomeNested(other.kind_)) return;
   if (kind_ == TypeKind::Array) return children_[0].merge(other.children_[0]);
   for (size_t i = 0; i < other.names_.size(); ++i) field(other.names_[i]).merge(other.children_[i]);
