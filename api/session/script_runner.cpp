@@ -24,7 +24,7 @@ std::shared_ptr<ParsedStatement> newStatement(std::shared_ptr<const ScriptText> 
                                               std::shared_ptr<SharedState> database) {
   return {new ParsedStatement{std::move(script), extent}, [database = std::move(database)](ParsedStatement* statement) {
             try {
-              database->threads.start([statement] { delete statement; });
+              database->threads.statements.start([statement] { delete statement; });
             } catch (const std::exception&) {
               delete statement;  // The system has no thread to give.
             }

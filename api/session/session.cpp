@@ -18,7 +18,7 @@ const std::vector<std::string>& ownSettingKeys() {
   static const std::vector<std::string> kKeys{
       "osmia.dump.timeZone",     "osmia.hadoop.conf",  "osmia.hdfs.root",       "osmia.memory.limit",
       "osmia.optimizer.disable", "osmia.regions.path", "osmia.script.encoding", "osmia.simd",
-      "osmia.threads",           "osmia.tls.ca.file"};
+      "osmia.threads",           "osmia.tls.ca.file",  "osmia.trace.file"};
   return kKeys;
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/runtime/memory_budget.h"
 #include "core/runtime/thread_pool.h"
 #include "functions/registry/function_registry.h"
 #include "osmia/osmia.h"
@@ -28,7 +29,7 @@ struct SharedState {
   MemoryBudget memory;
   BlockCache cache{memory};
   const std::unique_ptr<Warehouse> warehouse;
-  ThreadPool threads;
+  ThreadPools threads;
   /// The libraries whose functions have been added. Used only inside changeFunctions().
   std::set<void*> plugins;
 

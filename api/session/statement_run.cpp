@@ -1,8 +1,12 @@
 #include "api/session/statement_run.h"
 
+#include <fstream>
 #include <utility>
 
 #include "api/public_access.h"
+#include "core/base/allocation_limit.h"
+#include "core/runtime/memory_pool.h"
+#include "core/runtime/trace.h"
 #include "core/simd/dispatch.h"
 #include "storage/stores/store_error.h"
 #include "storage/table/compaction.h"
@@ -23,7 +27,7 @@ std::unique_ptr<StatementRun> StatementRun::start(std::shared_ptr<Session> sessi
     if (session->cancellations != cancellations) throw Cancelled();
     std::unique_ptr<StatementRun> run(new StatementRun(std::move(session), cancellations, std::move(statement)));
     std::unique_lock lock(run->mutex_);
-    run->session_->shared->threads.start(
+    run->session_->shared->threads.statements.start(
         [self = run.get(), work = std::move(work)]() mutable { self->perform(std::move(work)); });
     run->hasEnded_ = false;
     run->waitUntil(lock, [&] { return run->isAnnounced_; });
@@ -61,6 +65,16 @@ void StatementRun::runUntilNoConflict(const Work& work) {
   }
 }
 
+void StatementRun::runTraced(const Work& work, const std::string& path) {
+  std::ofstream file(path, std::ios::app);
+  Trace trace;
+  {
+    const Trace::Scope recording(&trace, "statement", {});
+    runUntilNoConflict(work);
+  }
+  if (!(file << trace.toJson() << std::flush)) context_->warn(fmt::format("cannot write the trace to `{}`", path));
+}
+
 void StatementRun::countChanged(uint64_t rows) {
   rowsWritten_ = rows;
   changesRows_ = true;
@@ -90,7 +104,12 @@ void StatementRun::perform(Work work) {
   std::exception_ptr error;
   try {
     simd::useOnThisThread(simd::kernelsNamed(context_->setting("osmia.simd").value_or("auto")));
-    runUntilNoConflict(work);
+    const AllocationLimit largestAllocation(context_->memory().limit());
+    if (const std::optional<std::string> traceFile = context_->setting("osmia.trace.file")) {
+      runTraced(work, *traceFile);
+    } else {
+      runUntilNoConflict(work);
+    }
   } catch (...) {
     error = std::current_exception();
   }
@@ -111,7 +130,11 @@ void StatementRun::announce(const Schema& columns) {
 void StatementRun::deliver(Batch rows) {
   constexpr size_t kMostWaitingBatches = 4;
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return isStopped_ || queue_.size() < kMostWaitingBatches; });
+  const auto hasRoom = [&] { return isStopped_ || queue_.size() < kMostWaitingBatches; };
+  if (!changed_.wait_for(lock, std::chrono::milliseconds(5), hasRoom)) {
+    const ThreadPool::Blocking waitingForClient;
+    changed_.wait(lock, hasRoom);
+  }
   if (isStopped_) throw Cancelled();
   queue_.push_back(std::move(rows));
   changed_.notify_all();

@@ -35,6 +35,8 @@ class StatementRun final : private RowOutput {
                std::shared_ptr<const ParsedStatement> statement);
 
   void runUntilNoConflict(const Work& work);
+  /// Appends a line to the file, as Trace::toJson gives it.
+  void runTraced(const Work& work, const std::string& path);
   void perform(Work work);
   void announce(const Schema& columns) override;
   void deliver(Batch rows) override;

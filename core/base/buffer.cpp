@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "core/base/allocation_limit.h"
+
 namespace osmia::engine {
 namespace {
 
@@ -20,6 +22,7 @@ void preferHugePages(char* memory, size_t size) {
 }  // namespace
 
 Buffer::Buffer(size_t size) : size_(size) {
+  if (size >= kHugePage) AllocationLimit::check(size);
   auto* memory = static_cast<char*>(std::malloc(size + kPadding));
   if (memory == nullptr) throw std::bad_alloc();
   preferHugePages(memory, size);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/base/check.h"
+#include "core/runtime/memory_pool.h"
 
 namespace osmia::engine {
 namespace {
@@ -13,9 +14,9 @@ class FetchedFile final : public File {
   FetchedFile(const File& file, std::vector<ByteRange> ranges, const StatementContext& context)
       : file_(file), memory_(context.memory()) {
     // Each thread must be able to hold a split, with room left for the operators.
-    const uint64_t allowance = context.memory().share() / 2 / context.threadCount();
+    const uint64_t allowance = context.memory().budget().spillThreshold() / 2 / context.threadCount();
     for (const ByteRange& range : ranges) {
-      if (memory_.bytes() + range.size > allowance || context.memory().isExhausted()) continue;
+      if (memory_.bytes() + range.size > allowance || context.memory().shouldSpill()) continue;
       memory_.resize(memory_.bytes() + range.size);
       blocks_.push_back({range, Buffer(range.size)});
     }
@@ -53,11 +54,9 @@ class FetchedFile final : public File {
         requests.emplace_back(piece, block.bytes.data() + done);
       }
     }
-    if (requests.empty()) return;
-    std::atomic<size_t> next = 0;
-    context.runWorkers(std::min(requests.size(), kMostRequestsAtOnce), [&](size_t /*worker*/) {
-      for (size_t i = next++; i < requests.size(); i = next++)
-        file_.read(requests[i].first.offset, requests[i].first.size, requests[i].second);
+    context.requestTogether(requests.size(), kMostRequestsAtOnce, [&](size_t request) {
+      const auto& [range, out] = requests[request];
+      file_.read(range.offset, range.size, out);
     });
   }
 

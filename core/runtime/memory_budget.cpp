@@ -42,24 +42,22 @@ void MemoryBudget::setLimit(size_t limit) {
   if (shrinkCache_) shrinkCache_();
 }
 
-size_t MemoryBudget::share() const {
+size_t MemoryBudget::spillThreshold() const {
   constexpr size_t kOverhead = size_t{64} << 20;  // The program, the chunks being scanned and the allocator's gaps.
   const size_t limit = limit_;
   return std::max(limit / 4, (limit - kOverhead) / 2);
 }
 
-size_t MemoryBudget::cacheAllowance() const {
-  constexpr size_t kSlack = size_t{24} << 20;  // What the cache frees does not fit what operators ask for at once.
-  const size_t most = share() - std::min(share() / 2, kSlack);
-  return most - std::min<size_t>(most, reserved_);
+size_t MemoryBudget::ceiling() const {
+  constexpr size_t kOverhead = size_t{32} << 20;
+  const size_t limit = limit_;
+  return std::max(limit / 4 * 3, limit - kOverhead);
 }
 
-void MemoryReservation::resize(size_t bytes) {
-  if (bytes == bytes_) return;
-  budget_->reserved_ += bytes - bytes_;
-  const bool grew = bytes > bytes_;
-  bytes_ = bytes;
-  if (grew && budget_->shrinkCache_) budget_->shrinkCache_();
+size_t MemoryBudget::cacheAllowance() const {
+  constexpr size_t kSlack = size_t{24} << 20;  // What the cache frees does not fit what operators ask for at once.
+  const size_t most = spillThreshold() - std::min(spillThreshold() / 2, kSlack);
+  return most - std::min<size_t>(most, reserved_);
 }
 
 }  // namespace osmia::engine

@@ -5,10 +5,15 @@
 #include <functional>
 #include <string_view>
 
+#include "core/runtime/admission.h"
+
 namespace osmia::engine {
 
-/// The one limit on the large memory of a database. Operators reserve from it and spill when it is used up; the
-/// block cache holds whatever they leave, and gives way when they want more.
+/// The one limit on the large memory of a database. Statements reserve from it through their MemoryPools; the block
+/// cache holds whatever they leave, and gives way when they want more. Thread-safe.
+///
+///     0 ............... spillThreshold() ............... ceiling() ....... limit()
+///       operators and the cache          only what cannot spill     the program itself, and batches in flight
 class MemoryBudget {
  public:
   static constexpr size_t kSmallestLimit = size_t{64} << 20;
@@ -22,13 +27,10 @@ class MemoryBudget {
 
   size_t limit() const { return limit_; }
   void setLimit(size_t limit);
+  /// By all statements.
   size_t reserved() const { return reserved_; }
-
-  /// What operators and the cache may hold together. The rest of the limit is for the program itself, for batches in
-  /// flight and for the step in which an operator turns what it collected into its result.
-  size_t share() const;
-  /// Whether operators should spill.
-  bool isExhausted() const { return reserved_ > share(); }
+  size_t spillThreshold() const;
+  size_t ceiling() const;
 
   /// The bytes that the cache may hold now.
   size_t cacheAllowance() const;
@@ -36,30 +38,14 @@ class MemoryBudget {
   void setCache(std::function<void()> shrink) { shrinkCache_ = std::move(shrink); }
 
  private:
-  friend class MemoryReservation;
+  friend class MemoryPool;
 
   std::atomic<size_t> limit_;
   std::atomic<size_t> reserved_ = 0;
+  /// The pools that are large. Signed, as one thread may count a pool out before another has counted it in.
+  std::atomic<ptrdiff_t> largePools_ = 0;
   std::function<void()> shrinkCache_;
-};
-
-/// The part of a budget that one holder uses, given back on destruction. For one thread at a time.
-class MemoryReservation {
- public:
-  explicit MemoryReservation(MemoryBudget& budget) : budget_(&budget) {}
-  MemoryReservation(MemoryReservation&& other) noexcept : budget_(other.budget_), bytes_(other.bytes_) {
-    other.bytes_ = 0;
-  }
-  MemoryReservation& operator=(MemoryReservation&&) = delete;
-  ~MemoryReservation() { resize(0); }
-
-  /// Never fails: a holder that can spill asks isExhausted() afterwards.
-  void resize(size_t bytes);
-  size_t bytes() const { return bytes_; }
-
- private:
-  MemoryBudget* budget_;
-  size_t bytes_ = 0;
+  Admission admission_;
 };
 
 }  // namespace osmia::engine

@@ -8,9 +8,9 @@
 
 #include "core/base/ascii.h"
 #include "core/base/check.h"
-#include "core/runtime/thread_pool.h"
+#include "core/runtime/memory_pool.h"
+#include "core/runtime/scheduler.h"
 #include "core/settings/known_settings.h"
-#include "core/simd/dispatch.h"
 
 namespace osmia::engine {
 namespace {
@@ -43,13 +43,19 @@ StatementContext::StatementContext(Resources resources, Settings settings, std::
       settings_(std::move(settings)),
       currentDatabase_(std::move(currentDatabase)),
       startTime_(microsecondsNow()),
-      threadCount_(chooseThreadCount(setting("osmia.threads"), resources.memory.limit())) {
+      threadCount_(chooseThreadCount(setting("osmia.threads"), resources.memory.limit())),
+      memory_(std::make_unique<MemoryPool>(resources.memory, threadCount_)),
+      scheduler_(std::make_shared<Scheduler>(resources.threads.workers, threadCount_)),
+      requestScheduler_(std::make_shared<Scheduler>(resources.threads.requests, SIZE_MAX)) {
+  resources.threads.workers.raiseCapacityTo(threadCount_ - 1);
   const std::optional<std::string> zoneName = setting("spark.sql.session.timeZone");
   const std::optional<TimeZone> zone = zoneName ? TimeZone::find(*zoneName) : TimeZone::local();
   if (!zone)
     throw SqlError("`{}` is not a time zone", *zoneName).withHint("Use a name such as Asia/Shanghai, or +08:00.");
   timeZone_ = *zone;
 }
+
+StatementContext::~StatementContext() = default;
 
 std::optional<std::string> StatementContext::setting(std::string_view key) const {
   const auto found = settings_.find(key);
@@ -67,27 +73,16 @@ bool StatementContext::isSetTo(std::string_view key, std::string_view value) con
   return equalsIgnoreCase(settingOrDefault(key), value);
 }
 
-void StatementContext::runWorkers(size_t count, const std::function<void(size_t)>& work) const {
-  const simd::Kernels& kernels = simd::kernels();
-  resources_.threads.runTogether(count, [&](size_t worker) {
-    simd::useOnThisThread(kernels);
-    work(worker);
+void StatementContext::parallelFor(const char* label, size_t count, const IndexedTask& task) const {
+  forEachIndex(*scheduler_, label, count, threadCount_, [&](size_t index) {
+    checkCancelled();
+    memory_->noteProgress();
+    task(index);
   });
 }
 
-void StatementContext::parallelFor(size_t count, const std::function<void(size_t)>& task) const {
-  std::atomic<size_t> next = 0;
-  runWorkers(std::clamp<size_t>(count, 1, threadCount_), [&](size_t) {
-    try {
-      for (size_t index = next++; index < count; index = next++) {
-        checkCancelled();
-        task(index);
-      }
-    } catch (...) {
-      next = count;
-      throw;
-    }
-  });
+void StatementContext::requestTogether(size_t count, size_t mostAtOnce, const IndexedTask& task) const {
+  forEachIndex(*requestScheduler_, "request", count, mostAtOnce, task);
 }
 
 void StatementContext::warn(std::string message) const {

@@ -3,19 +3,22 @@
 #include <atomic>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/runtime/memory_budget.h"
 #include "core/time/time_zone.h"
 
 namespace osmia::engine {
 
 class FileSystem;
-class ThreadPool;
+class MemoryBudget;
+class MemoryPool;
+class Scheduler;
+struct ThreadPools;
 
 /// What SET and the command line have set.
 using Settings = std::map<std::string, std::string, std::less<>>;
@@ -24,7 +27,7 @@ using Settings = std::map<std::string, std::string, std::less<>>;
 struct Resources {
   FileSystem& files;
   MemoryBudget& memory;
-  ThreadPool& threads;
+  ThreadPools& threads;
 };
 
 /// What code below the API may know about the running statement. Safe to use from all of the statement's threads.
@@ -32,9 +35,10 @@ class StatementContext {
  public:
   /// Throws if a setting that the engine reads has a bad value.
   StatementContext(Resources resources, Settings settings, std::string currentDatabase);
+  ~StatementContext();
 
   FileSystem& files() const { return resources_.files; }
-  MemoryBudget& memory() const { return resources_.memory; }
+  MemoryPool& memory() const { return *memory_; }
 
   std::optional<std::string> setting(std::string_view key) const;
   /// For a key in the table of known settings: its value without the spaces around it, or else its default.
@@ -48,10 +52,16 @@ class StatementContext {
   int64_t startTime() const { return startTime_; }
   size_t threadCount() const { return threadCount_; }
 
-  /// Calls work(0) to work(count - 1), each on a thread of its own, and waits.
-  void runWorkers(size_t count, const std::function<void(size_t worker)>& work) const;
-  /// Calls task(0) to task(count - 1) on up to threadCount() threads, and waits. Stops early on an error.
-  void parallelFor(size_t count, const std::function<void(size_t index)>& task) const;
+  /// For work that computes, and for work that waits for a remote store.
+  Scheduler& scheduler() const { return *scheduler_; }
+  Scheduler& requestScheduler() const { return *requestScheduler_; }
+
+  using IndexedTask = std::function<void(size_t index)>;
+  /// Calls task(0) to task(count - 1) on up to threadCount() threads, and waits. Stops early on an error. Calls may
+  /// nest. `label` is a literal, which names the work in a trace.
+  void parallelFor(const char* label, size_t count, const IndexedTask& task) const;
+  /// The same for tasks that mostly wait for a remote store, up to `mostAtOnce` of them at a time.
+  void requestTogether(size_t count, size_t mostAtOnce, const IndexedTask& task) const;
 
   void cancel() { cancelled_ = true; }
   /// Throws Cancelled. Every loop that can run for long calls it.
@@ -76,7 +86,11 @@ class StatementContext {
   TimeZone timeZone_;
   int64_t startTime_;
   size_t threadCount_;
+  std::unique_ptr<MemoryPool> memory_;
+  std::shared_ptr<Scheduler> scheduler_;
+  std::shared_ptr<Scheduler> requestScheduler_;
   std::atomic<bool> cancelled_ = false;
+  /// Guards warnings_.
   mutable std::mutex warningMutex_;
   mutable std::vector<std::string> warnings_;
   mutable std::atomic<uint64_t> expectedWork_ = 0;

@@ -1,24 +1,66 @@
 #include "core/runtime/thread_pool.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/base/error.h"
 
 namespace osmia::engine {
+namespace {
+
+thread_local ThreadPool* poolOfThisThread = nullptr;
+
+}  // namespace
 
 ThreadPool::~ThreadPool() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
+  std::unique_lock lock(mutex_);
+  isStopping_ = true;
+  hasJob_.notify_all();
+  // A job that is still running may start more threads.
+  while (!threads_.empty()) {
+    const pthread_t thread = threads_.back();
+    threads_.pop_back();
+    lock.unlock();
+    pthread_join(thread, nullptr);
+    lock.lock();
   }
-  wake_.notify_all();
-  for (const pthread_t thread : threads_) pthread_join(thread, nullptr);
 }
 
-void ThreadPool::start(std::function<void()> task) {
-  constexpr size_t kStackBytes = size_t{256} << 20;  // Address space; only the pages that are reached take memory.
+void ThreadPool::raiseCapacityTo(size_t capacity) {
   const std::lock_guard lock(mutex_);
-  if (idleThreads_ <= tasks_.size()) {
+  if (capacity <= capacity_) return;
+  capacity_ = capacity;
+  provideThreads();
+  hasJob_.notify_all();
+}
+
+void ThreadPool::start(std::function<void()> job) {
+  {
+    const std::lock_guard lock(mutex_);
+    jobs_.push_back(std::move(job));
+    if (const int failure = provideThreads()) {
+      jobs_.pop_back();
+      throw SqlError("cannot start a thread: {}", std::strerror(failure));
+    }
+  }
+  hasJob_.notify_one();
+}
+
+size_t ThreadPool::threadCount() const {
+  const std::lock_guard lock(mutex_);
+  return threads_.size();
+}
+
+size_t ThreadPool::startableJobs() const {
+  return std::min(jobs_.size(), capacity_ - std::min(capacity_, runningJobs_));
+}
+
+void ThreadPool::noteLoad() { isOverloaded_.store(startableJobs() < jobs_.size(), std::memory_order_relaxed); }
+
+int ThreadPool::provideThreads() {
+  constexpr size_t kStackBytes = size_t{256} << 20;  // Address space; only the pages that are reached take memory.
+  noteLoad();
+  while (idleThreads_ < startableJobs()) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, kStackBytes);
@@ -29,59 +71,50 @@ void ThreadPool::start(std::function<void()> task) {
     };
     const int failure = pthread_create(&thread, &attributes, entry, this);
     pthread_attr_destroy(&attributes);
-    if (failure != 0) throw SqlError("cannot start a thread: {}", std::strerror(failure));
+    if (failure != 0) return failure;
     threads_.push_back(thread);
     ++idleThreads_;
   }
-  tasks_.push_back(std::move(task));
-  wake_.notify_one();
+  return 0;
 }
 
 void ThreadPool::serve() {
+  poolOfThisThread = this;
   std::unique_lock lock(mutex_);
   while (true) {
-    wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
-    if (tasks_.empty()) return;
-    std::function<void()> task = std::move(tasks_.front());
-    tasks_.pop_front();
+    hasJob_.wait(lock, [&] { return isStopping_ || startableJobs() > 0; });
     --idleThreads_;
+    if (startableJobs() == 0) return;  // Whatever is left waits for a running job, whose thread will take it.
+    std::function<void()> job = std::move(jobs_.front());
+    jobs_.pop_front();
+    ++runningJobs_;
+    noteLoad();
+
     lock.unlock();
-    task();
-    task = nullptr;
+    job();
+    job = nullptr;
     lock.lock();
+
+    --runningJobs_;
     ++idleThreads_;
   }
 }
 
-void ThreadPool::runTogether(size_t count, const std::function<void(size_t)>& work) {
-  std::mutex mutex;
-  std::condition_variable finished;
-  size_t running = count;
-  std::exception_ptr firstError;
-  const auto run = [&](size_t worker) {
-    std::exception_ptr error;
-    try {
-      work(worker);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    const std::lock_guard lock(mutex);
-    if (!firstError) firstError = std::move(error);
-    --running;
-    finished.notify_one();
-  };
-  std::vector<size_t> ownShare{0};
-  for (size_t worker = 1; worker < count; ++worker) {
-    try {
-      start([&run, worker] { run(worker); });
-    } catch (const SqlError&) {
-      ownShare.push_back(worker);  // The system has no more threads to give.
-    }
-  }
-  for (const size_t worker : ownShare) run(worker);
-  std::unique_lock lock(mutex);
-  finished.wait(lock, [&] { return running == 0; });
-  if (firstError) std::rethrow_exception(firstError);
+ThreadPool::Blocking::Blocking() {
+  ThreadPool* pool = poolOfThisThread;
+  if (pool == nullptr) return;
+  const std::lock_guard lock(pool->mutex_);
+  --pool->runningJobs_;
+  pool->provideThreads();  // Without a thread a job only waits longer.
+  pool->hasJob_.notify_one();
+}
+
+ThreadPool::Blocking::~Blocking() {
+  ThreadPool* pool = poolOfThisThread;
+  if (pool == nullptr) return;
+  const std::lock_guard lock(pool->mutex_);
+  ++pool->runningJobs_;
+  pool->noteLoad();
 }
 
 }  // namespace osmia::engine

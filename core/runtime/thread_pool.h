@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -10,32 +12,62 @@
 
 namespace osmia::engine {
 
-/// Threads that are started on demand and kept for later tasks. Their stacks are large enough for the most deeply
-/// nested statement, whatever the host program's threads have.
+/// Runs jobs first come, first served, at most `capacity` at a time. Threads are started when they are first needed,
+/// and kept. Their stacks are large enough for the most deeply nested statement, whatever the host program's have.
 class ThreadPool {
  public:
-  ThreadPool() = default;
+  explicit ThreadPool(size_t capacity) : capacity_(capacity) {}
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
-  /// Waits for the tasks that are running.
+  /// Waits for all jobs.
   ~ThreadPool();
 
-  /// Starts a task at once, on an idle thread or a new one. The task must not throw.
-  void start(std::function<void()> task);
+  void raiseCapacityTo(size_t capacity);
+  /// The job must not throw. This throws if the system has no thread to give, and the job then never runs.
+  void start(std::function<void()> job);
+  /// Whether a job is waiting for a running one to end.
+  bool isOverloaded() const { return isOverloaded_.load(std::memory_order_relaxed); }
+  size_t threadCount() const;
 
-  /// Calls work(0) on this thread and work(1) to work(count - 1) on others, and waits for all. Rethrows the first
-  /// exception.
-  void runTogether(size_t count, const std::function<void(size_t)>& work);
+  /// Surrounds a wait that may be long, such as one for a client to read its rows. If this thread belongs to a pool,
+  /// its job does not count against the capacity meanwhile, so that no statement can hold up the others.
+  class Blocking {
+   public:
+    Blocking();
+    Blocking(const Blocking&) = delete;
+    Blocking& operator=(const Blocking&) = delete;
+    ~Blocking();
+  };
 
  private:
   void serve();
+  // These three are called with mutex_ held.
+  size_t startableJobs() const;
+  /// Sees to it that each job that may start has a thread. Returns 0, or the system's reason why not.
+  int provideThreads();
+  void noteLoad();
 
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::deque<std::function<void()>> tasks_;
+  /// Guards all but isOverloaded_.
+  mutable std::mutex mutex_;
+  std::condition_variable hasJob_;
+  size_t capacity_;
+  std::deque<std::function<void()>> jobs_;
   std::vector<pthread_t> threads_;
   size_t idleThreads_ = 0;
-  bool stopping_ = false;
+  /// Without those that are Blocking.
+  size_t runningJobs_ = 0;
+  bool isStopping_ = false;
+  std::atomic<bool> isOverloaded_ = false;
+};
+
+/// The threads of one database.
+struct ThreadPools {
+  /// These compute, for all statements. There is one fewer than a statement may use, as it has its own thread too.
+  ThreadPool workers{0};
+  /// These only wait for remote stores, for all statements.
+  ThreadPool requests{128};
+  /// One for each running statement. Last, so that the statements have ended before the pools that they use.
+  ThreadPool statements{SIZE_MAX};
 };
 
 }  // namespace osmia::engine

@@ -17,6 +17,10 @@ class Morsel {
   /// work without it too.
   virtual void fetch() {}
 
+  /// For input that can only be read from its start, such as a large gzip file. The morsel reads ahead what it keeps
+  /// for itself, and returns one for all that follows, which another thread can begin at once; null if nothing does.
+  /// Called at most once, before the first nextBatch(). Without this call, the morsel gives all of its rows itself.
+  virtual std::unique_ptr<Morsel> splitOffRest() { return nullptr; }
   /// Moves to the next batch and returns its rows: at most kBatchSize, and 0 at the end.
   virtual size_t nextBatch() = 0;
 
@@ -30,8 +34,8 @@ class MorselSource {
  public:
   virtual ~MorselSource() = default;
 
-  /// The next morsel in the order of the rows, or null after the last. Threads take turns to call this, so it should
-  /// leave what work it can to the morsel. The source outlives its morsels.
+  /// The next morsel in the order of the rows, or null after the last. Threads take turns to call this, so it leaves
+  /// all reading and inflating to the morsel. The source outlives its morsels.
   virtual std::unique_ptr<Morsel> next() = 0;
 };
 

@@ -220,7 +220,8 @@ class OutlineIndex::Builder {
       for (uint32_t column = 0; column < index_.columns_; column += kTileSide) tiles.emplace_back(index_, column, row);
     }
     std::atomic<size_t> runCount = 0;
-    context.parallelFor(tiles.size(), [&](size_t i) { tiles[i].build(ringsNear(tiles[i].cell()), runCount); });
+    context.parallelFor("index outlines", tiles.size(),
+                        [&](size_t i) { tiles[i].build(ringsNear(tiles[i].cell()), runCount); });
 
     size_t quadrantCount = 0;
     for (const TileBuilder& tile : tiles) quadrantCount += tile.quadrantCount();

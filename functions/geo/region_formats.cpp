@@ -215,7 +215,7 @@ std::vector<Region> readAddrparser(StreamedJson& records, const StatementContext
       }
     });
   });
-  context.parallelFor(regions.size(), [&](size_t i) {
+  context.parallelFor("read regions", regions.size(), [&](size_t i) {
     readingRecord("record", polylines[i].recordNumber, [&] { regions[i].outline = parsePolyline(polylines[i].text); });
   });
   return regions;

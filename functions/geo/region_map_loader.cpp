@@ -97,7 +97,8 @@ std::vector<Region> keepMostDetailed(std::vector<std::vector<Region>> regionsOfF
 std::vector<Region> readRegions(const std::string& path, const std::vector<FileVersion>& files,
                                 const StatementContext& context) {
   std::vector<std::vector<Region>> regionsOfFiles(files.size());
-  context.parallelFor(files.size(), [&](size_t i) { regionsOfFiles[i] = readRegionFile(files[i].path, context); });
+  context.parallelFor("read regions", files.size(),
+                      [&](size_t i) { regionsOfFiles[i] = readRegionFile(files[i].path, context); });
   std::vector<Region> regions = keepMostDetailed(std::move(regionsOfFiles));
   if (std::ranges::all_of(regions, [](const Region& region) { return region.outline.empty(); })) {
     throw SqlError("`{}` has no outline of a province, a city or a district", path).withHint(kPathHint);

@@ -151,10 +151,7 @@ void FolderSnapshot::listTogether(const std::vector<std::string>& folders, const
   });
   if (wanted.empty()) return;
   std::vector<std::vector<FileInfo>> entries(wanted.size());
-  std::atomic<size_t> next = 0;
-  context.runWorkers(std::min(wanted.size(), kMostRequestsAtOnce), [&](size_t /*worker*/) {
-    for (size_t i = next++; i < wanted.size(); i = next++) entries[i] = files_.list(wanted[i]);
-  });
+  context.requestTogether(wanted.size(), kMostRequestsAtOnce, [&](size_t i) { entries[i] = files_.list(wanted[i]); });
   refreshJournals();
   for (size_t i = 0; i < wanted.size(); ++i) adoptListing(wanted[i], std::move(entries[i]));
 }

@@ -52,6 +52,9 @@ class RowWriter {
   /// at a time, in the order of the rows.
   virtual Append encode(const Batch& rows) = 0;
 
+  /// Does whatever work the Appends have left for later, so that it need not be done in turn. It is called after each
+  /// run of Appends, by any number of threads at once, beside other calls of encode() and other Appends.
+  virtual void catchUp() {}
   /// Completes the output after the last Append. Without it, the output is abandoned.
   virtual void finish() = 0;
 };

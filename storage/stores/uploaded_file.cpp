@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/check.h"
+#include "core/runtime/memory_pool.h"
 
 namespace osmia::engine {
 namespace {
@@ -23,7 +24,7 @@ class PartBuffer {
     bytes_.resize(before + more.size());
     std::memcpy(bytes_.data() + before, more.data(), more.size());
     memory_.resize(bytes_.memoryBytes());
-    if (store_.context().memory().isExhausted()) {
+    if (store_.context().memory().shouldSpill()) {
       scratch_ = store_.createScratch();
       scratch_->append(releaseMemory().view());
     }

@@ -4,6 +4,8 @@
 #include <deque>
 #include <thread>
 
+#include "core/runtime/memory_pool.h"
+
 namespace osmia::engine {
 namespace {
 
@@ -71,7 +73,9 @@ class ReadAheadSource final : public MorselSource {
  private:
   static constexpr size_t kFetchers = 24;
 
-  bool hasRoom() const { return context_.memory().reserved() < context_.memory().share() / 4; }
+  bool hasRoom() const {
+    return context_.memory().budget().reserved() < context_.memory().budget().spillThreshold() / 4;
+  }
 
   void pull() {
     std::unique_ptr<Morsel> morsel = source_->next();

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/runtime/memory_pool.h"
 #include "storage/table/partitions.h"
 #include "storage/table/table_writer.h"
 #include "storage/warehouse/transaction.h"

@@ -51,7 +51,7 @@ DeleteEvents::DeleteEvents(const std::vector<WrittenFiles>& deletes, const Valid
       while (const std::optional<Batch> events = readBatch(*morsel, fields.size())) {
         context.checkCancelled();
         add(*events, validIds);
-        if (memory_.bytes() > context.memory().share()) {
+        if (memory_.bytes() > context.memory().budget().spillThreshold()) {
           throw SqlError("the ids of the rows that were deleted from `{}` do not fit in memory",
                          parentOf(parentOf(written.files[0].path)))
               .withHint("Run a major compaction in Hive, or raise the memory limit.");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runtime/memory_pool.h"
 #include "storage/formats/orc/column_plan.h"
 #include "storage/table/transaction_folders.h"
 

@@ -5,6 +5,7 @@
 
 #include "api/session/parsed_statement.h"
 #include "core/base/ascii.h"
+#include "core/runtime/memory_budget.h"
 #include "core/runtime/thread_pool.h"
 #include "core/text/encoding.h"
 #include "planner/binder/binder.h"
@@ -119,11 +120,11 @@ void fuzz(std::string_view input, const StatementContext& context) {
 void fuzzOnEngineThread(std::string_view input) {
   static NoFiles files;
   static MemoryBudget memory;
-  static ThreadPool threads;
+  static ThreadPools threads;
   const StatementContext context({files, memory, threads}, {{"spark.sql.session.timeZone", "UTC"}}, "default");
   const auto task = std::make_shared<std::packaged_task<void()>>([&] { fuzz(input, context); });
   std::future<void> outcome = task->get_future();
-  threads.start([task] { (*task)(); });
+  threads.statements.start([task] { (*task)(); });
   try {
     outcome.get();
   } catch (const SqlError&) {

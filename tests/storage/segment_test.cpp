@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "core/runtime/memory_pool.h"
 #include "core/vector/reshape.h"
 #include "storage/native/encoding/stored_values.h"
 #include "tests/support/forged_segment.h"
@@ -122,8 +123,9 @@ TEST_F(SegmentTest, CachesChunksUntilOperatorsWantTheMemory) {
   readBatch(*segment->read(0, {0}), 1);
   files.remove(path);
   const VectorPtr warm = readBatch(*segment->read(0, {0}), 1)->columns[0];
-  MemoryReservation reservation(memory);
-  reservation.resize(memory.limit());
+  MemoryPool pool(memory, 1);
+  MemoryReservation reservation(pool);
+  reservation.resize(memory.spillThreshold());
   EXPECT_EQ(cache.memoryBytes(), 0);
   EXPECT_EQ(firstDifference(*texts, 0, *warm), std::nullopt);
   EXPECT_THROW(readBatch(*segment->read(0, {0}), 1), SqlError);

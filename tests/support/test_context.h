@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/io/file_system.h"
+#include "core/runtime/memory_budget.h"
 #include "core/runtime/statement_context.h"
 #include "core/runtime/thread_pool.h"
 
@@ -15,7 +16,7 @@ struct TestContext {
       : statement({FileSystem::local(), memory, threads}, std::move(settings), "default") {}
 
   MemoryBudget memory;
-  ThreadPool threads;
+  ThreadPools threads;
   StatementContext statement;
 };
 

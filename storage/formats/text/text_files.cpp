@@ -6,6 +6,7 @@
 
 #include "core/io/fetched_file.h"
 #include "core/io/path_text.h"
+#include "core/runtime/memory_pool.h"
 #include "core/text/encoding.h"
 #include "storage/formats/text/byte_separators.h"
 #include "storage/formats/text/chunk_reader.h"
@@ -22,7 +23,7 @@ constexpr size_t kCostOfOpening = size_t{16} << 10;
 
 class TextMorsel final : public Morsel {
  public:
-  TextMorsel(TextFiles::Part part, const ChunkParser& parse, MemoryBudget& memory)
+  TextMorsel(TextFiles::Part part, const ChunkParser& parse, MemoryPool& memory)
       : part_(std::move(part)), parse_(parse), memory_(memory) {}
 
   /// It stops early in files that inflate to many times their size.
@@ -301,7 +302,7 @@ void TextFiles::forEachChunk(const std::function<void(const TextChunk&)>& visit)
     return hasFailed ? Part() : nextPart();
   };
   const bool isOnePart = files_.size() == 1 && isSmall(0);
-  context_.runWorkers(isOnePart ? 1 : context_.threadCount(), [&](size_t) {
+  context_.parallelFor("read text", isOnePart ? 1 : context_.threadCount(), [&](size_t) {
     try {
       while (const Part part = takePart()) {
         while (const std::optional<TextChunk> chunk = part()) visit(*chunk);

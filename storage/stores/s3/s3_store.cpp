@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/io/path_text.h"
+#include "core/runtime/memory_pool.h"
 #include "storage/stores/s3/aws_signature.h"
 #include "storage/stores/s3/s3_listing.h"
 #include "storage/stores/s3/s3_upload.h"
@@ -48,7 +49,8 @@ class S3Store final : public RemoteStore {
       : RemoteStore(context),
         client_(std::move(described), context),
         bucket_(client_.bucket()),
-        partSlots_(static_cast<int>(std::min<uint64_t>(context.memory().share() / 4 / bucket_.partSize, 16))) {}
+        partSlots_(static_cast<int>(
+            std::min<uint64_t>(context.memory().budget().spillThreshold() / 4 / bucket_.partSize, 16))) {}
 
   /// The keys that begin like the path say in one request whether it is a file or a folder, where a HEAD would need a
   /// second for folders, could not tell a missing bucket from a missing key, and gives less exact times.

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "core/runtime/account.h"
+#include "core/runtime/memory_budget.h"
+
+namespace osmia::engine {
+
+/// One statement's part of the database's memory. Thread-safe.
+///
+/// When memory runs short, three things happen in this order:
+/// 1. Past the spill threshold, operators spill. A statement that holds less than half of an equal part is spared.
+/// 2. Past the ceiling, every statement but the oldest waits.
+/// 3. A reservation fails if it takes its own statement past the ceiling, or the database well past the limit.
+///
+/// What is not reserved, such as the blocks being scanned, is bounded by admitting few large statements at a time.
+class MemoryPool {
+ public:
+  MemoryPool(MemoryBudget& budget, size_t threadCount) : budget_(budget), threadCount_(threadCount) {}
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  ~MemoryPool() { leave(); }
+
+  const MemoryBudget& budget() const { return budget_; }
+  size_t limit() const { return budget_.limit(); }
+  size_t reserved() const { return reserved_; }
+  /// What the statement can still reserve before it should spill.
+  size_t headroom() const;
+  bool shouldSpill() const { return headroom() == 0; }
+  /// What one thread may count on for one operator's working set, whatever else is held.
+  size_t workingMemory() const;
+
+  /// Admits the statement if there is room. One that is not admitted may go on for as long as it stays small.
+  bool tryAdmit();
+  bool isAdmitted() const { return ticket_.isAdmitted(); }
+  void leave() { budget_.admission_.leave(ticket_); }
+  void noteProgress() { ticket_.noteProgress(); }
+  /// Whether the statement should call wait() before it takes in more rows.
+  bool mustWait() const { return isLarge(reserved_) && (!isAdmitted() || budget_.reserved() > budget_.ceiling()); }
+  /// Until it is admitted and may grow. `check` is called now and then, and ends the wait by throwing.
+  void wait(const std::function<void()>& check);
+
+ private:
+  friend class MemoryReservation;
+
+  static bool isLarge(size_t bytes) { return bytes > size_t{1} << 20; }
+  size_t mostAdmitted() const;
+  /// The spill threshold, divided among the large statements.
+  size_t equalPart() const;
+  void grow(size_t bytes);
+  void shrink(size_t bytes);
+
+  MemoryBudget& budget_;
+  size_t threadCount_;
+  std::atomic<size_t> reserved_ = 0;
+  Admission::Ticket ticket_;
+};
+
+/// The part of a pool that one holder uses, given back on destruction. For one thread at a time.
+class MemoryReservation {
+ public:
+  explicit MemoryReservation(MemoryPool& pool);
+  MemoryReservation(MemoryReservation&& other) noexcept;
+  MemoryReservation& operator=(MemoryReservation&&) = delete;
+  ~MemoryReservation() { shrinkTo(0); }
+
+  /// A holder that can spill asks shouldSpill() afterwards. Throws, and stays as it was, if the memory cannot be had.
+  void resize(size_t bytes);
+  void add(size_t bytes) { resize(bytes_ + bytes); }
+  void release(size_t bytes) { shrinkTo(bytes_ - bytes); }
+  /// Takes over all that another reservation from the same pool holds.
+  void absorb(MemoryReservation& other);
+  size_t bytes() const { return bytes_; }
+
+ private:
+  void shrinkTo(size_t bytes) noexcept;
+  void setBytes(size_t bytes) noexcept;
+
+  MemoryPool* pool_;
+  std::shared_ptr<Account> account_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace osmia::engine
