@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "executor/pipeline/profile.h"
 #include "planner/plan/explain.h"
 
 namespace osmia::engine {
@@ -12,19 +13,15 @@ Stream Execution::open(const Plan& plan, const ColumnSet& needed) {
   const auto openRoot = [&] { return plan.visit([&](const auto& op) { return openOperator(op, needed, *this); }); };
   if (!isProfiled_) return openRoot();
 
-  OperatorProfile* consumer = ProfileScope::current();
-  OperatorProfile& profile = profiles_.emplace_back();
-  const ProfileScope scope(&profile);
-  std::vector<Plan> siblings = std::exchange(opened_, {});
+  Account* consumer = Account::current();
+  const auto account = std::make_shared<Account>();
+  const Account::Scope charged(account.get());
+  std::vector<OpenedOperator> siblings = std::exchange(opened_, {});
   Stream stream = openRoot();
-  stream.addTransform(meter(profile, consumer), stream.layout);
+  stream.addTransform(meter(*account, consumer), stream.layout);
 
-  // Operators may have added conditions to their inputs, so the tree is put together again from what was opened.
-  if (plan.as<Join>() != nullptr) std::ranges::reverse(opened_);
-  size_t next = 0;
-  siblings.push_back(
-      opened_.size() == plan.inputs().size() ? plan.mapInputs([&](const Plan&) { return opened_[next++]; }) : plan);
-  profileOfNode_[siblings.back().identity()] = &profile;
+  if (plan.as<Join>() != nullptr) std::ranges::reverse(opened_);  // Its right side is opened first.
+  siblings.push_back({plan, account, std::move(opened_)});
   opened_ = std::move(siblings);
   return stream;
 }
@@ -42,13 +39,29 @@ Stream Execution::open(const Plan& plan, const ExprPtr& condition, const Assignm
   if (plan.as<Scan>() != nullptr) scanCondition_ = condition;
   Stream input = open(plan, needed);
   scanCondition_ = booleanLiteral(true);
-  return filterAndProject(std::move(input), condition, columns, context());
+  return filterAndProject(std::move(input), condition, columns, *this);
+}
+
+Plan Execution::planAsRun(const OpenedOperator& opened, AccountOfNode& accounts) const {
+  Plan plan = opened.plan;
+  if (opened.inputs.size() == plan.inputs().size()) {
+    size_t next = 0;
+    plan = plan.mapInputs([&](const Plan&) { return planAsRun(opened.inputs[next++], accounts); });
+  }
+  if (const auto* filter = plan.as<Filter>()) {
+    const Exprs conditions = conjunctsOf(runtimeFilters_.resolve(filter->condition));
+    if (conditions.empty()) return filter->input;
+    plan = filtered(filter->input, conditions);
+  }
+  accounts[plan.identity()] = opened.account.get();
+  return plan;
 }
 
 std::vector<std::string> Execution::explain() const {
-  return explainPlan(opened_.back(), [&](const Plan& node) {
-    const auto profile = profileOfNode_.find(node.identity());
-    return fmt::format("  ({})", profile != profileOfNode_.end() ? profile->second->describe() : "not run");
+  AccountOfNode accounts;
+  return explainPlan(planAsRun(opened_.back(), accounts), [&](const Plan& node) {
+    const auto account = accounts.find(node.identity());
+    return fmt::format("  ({})", account != accounts.end() ? describe(*account->second) : "not run");
   });
 }
 
@@ -65,11 +78,12 @@ Columns columnsOf(const Assignments& assignments) {
   return columns;
 }
 
-Batch pickColumns(const Batch& batch, const std::vector<size_t>& positions) {
-  Batch picked{.rowCount = batch.rowCount};
-  picked.columns.reserve(positions.size());
-  for (const size_t position : positions) picked.columns.push_back(batch.columns[position]);
-  return picked;
+Assignments renaming(const Columns& columns, const Columns& sources, const ColumnSet& needed) {
+  Assignments assignments;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (needed.contains(columns[i].id)) assignments.push_back({columns[i], sources[i].ref()});
+  }
+  return assignments;
 }
 
 size_t InputLayout::add(const ExprPtr& value) {

@@ -1,92 +1,26 @@
 #include "executor/executor.h"
 
-#include <utility>
-
-#include "core/vector/reshape.h"
 #include "executor/execution.h"
 #include "executor/pipeline/ordered_sink.h"
-#include "storage/table/table_writer.h"
+#include "executor/writer_sink.h"
 
 namespace osmia::engine {
 namespace {
 
-/// Gathers rows, in order, into chunks that any thread encodes and that are then appended in order again.
-class WriterSink final : public OrderedSink {
+class ClientSink final : public OrderedSink {
  public:
-  WriterSink(RowWriter& writer, std::vector<Type> types, const StatementContext& context)
-      : OrderedSink(context),
-        writer_(writer),
-        types_(std::move(types)),
-        chunkBytes_(rowGroupBytes(context)),
-        memory_(context) {
-    memory_.resize(2 * chunkBytes_ * context.threadCount());
-  }
-
-  uint64_t finish() {
-    closeChunk();
-    afterDelivery();
-    return rowCount_;
-  }
+  ClientSink(const std::function<void(Batch)>& deliver, const StatementContext& context)
+      : OrderedSink(context), deliver_(deliver) {}
 
  private:
-  struct Chunk {
-    uint64_t number = 0;
-    std::vector<Batch> batches;
-    size_t rows = 0;
-    size_t bytes = 0;
-  };
+  Batch prepare(const Batch& batch) override { return batch.rowCount < kBatchSize / 8 ? compacted(batch) : batch; }
+  void deliver(Batch batch) override { deliver_(std::move(batch)); }
 
-  Batch prepare(const Batch& batch) override { return batch.rowCount < kBatchSize / 4 ? compacted(batch) : batch; }
+  const std::function<void(Batch)>& deliver_;
+};
 
-  void deliver(Batch batch) override {
-    constexpr size_t kOverheadPerColumn = 256;
-    const size_t bytes = batch.estimatedBytes() + batch.columns.size() * kOverheadPerColumn;
-    if (open_.rows + batch.rowCount > kRowGroupRows || open_.bytes + bytes > chunkBytes_) closeChunk();
-    open_.rows += batch.rowCount;
-    open_.bytes += bytes;
-    rowCount_ += batch.rowCount;
-    open_.batches.push_back(std::move(batch));
-  }
-
-  void closeChunk() {
-    if (open_.rows == 0) return;
-    const uint64_t next = open_.number + 1;
-    const std::lock_guard lock(queueMutex_);
-    closed_.push_back(std::exchange(open_, {next}));
-  }
-
-  std::optional<Chunk> takeClosedChunk() {
-    const std::lock_guard lock(queueMutex_);
-    if (closed_.empty()) return std::nullopt;
-    Chunk chunk = std::move(closed_.front());
-    closed_.pop_front();
-    return chunk;
-  }
-
-  void afterDelivery() override {
-    while (std::optional<Chunk> chunk = takeClosedChunk()) {
-      RowWriter::Append append = writer_.encode(concatenate(types_, std::exchange(chunk->batches, {})));
-      const std::lock_guard lock(appendMutex_);
-      encoded_.emplace(chunk->number, std::move(append));
-      // A chunk whose append fails stays missing, so none after it is appended.
-      while (auto next = encoded_.extract(nextToAppend_)) {
-        next.mapped()();
-        ++nextToAppend_;
-      }
-    }
-  }
-
-  RowWriter& writer_;
-  std::vector<Type> types_;
-  size_t chunkBytes_;
-  OperatorMemory memory_;
-  Chunk open_;
-  uint64_t rowCount_ = 0;
-  std::mutex queueMutex_;
-  std::deque<Chunk> closed_;
-  std::mutex appendMutex_;
-  std::map<uint64_t, RowWriter::Append> encoded_;
-  uint64_t nextToAppend_ = 0;
+struct DiscardingSink final : Sink {
+  void consume(size_t /*worker*/, const Batch& /*batch*/) override {}
 };
 
 }  // namespace
@@ -94,27 +28,57 @@ class WriterSink final : public OrderedSink {
 void streamRows(const Plan& plan, const Columns& columns, PlanContext& context,
                 const std::function<void(Batch)>& deliver) {
   Execution execution(context, false);
-  runInOrder(execution.open(plan, passThrough(columns)), context.statement(), deliver);
+  execution.graph().addSink(execution.open(plan, passThrough(columns)),
+                            std::make_shared<ClientSink>(deliver, context.statement()));
+  execution.graph().run();
 }
 
 PlanRunner::PlanRunner(PlanContext& context, bool isProfiled)
-    : execution_(std::make_unique<Execution>(context, isProfiled)) {}
+    : execution_(std::make_unique<Execution>(context, isProfiled)), isProfiled_(isProfiled) {}
 
 PlanRunner::~PlanRunner() = default;
 
-void PlanRunner::share(const SharedPlan& shared) { computeSharedRows(shared, *execution_); }
+void PlanRunner::run(const std::function<void()>& buildGraph) {
+  Trace ownTrace;
+  Trace* trace = Trace::current() == nullptr && isProfiled_ ? &ownTrace : Trace::current();
+  std::optional<Trace::Scope> recording;
+  if (trace == &ownTrace) recording.emplace(trace, "statement", std::initializer_list<Trace::Mark>());
+
+  const Trace::Mark began = Trace::mark();
+  buildGraph();
+  execution_->graph().run();
+  Trace::mark();
+  if (isProfiled_) lastTotals_ = trace->totals(began);
+}
+
+void PlanRunner::share(const SharedPlan& shared) {
+  run([&] { openSharedPlan(shared, *execution_); });
+}
 
 uint64_t PlanRunner::write(const Plan& plan, const Columns& columns, RowWriter& writer) {
-  Stream rows = execution_->open(plan, passThrough(columns));
-  WriterSink sink(writer, typesOf(columns), execution_->context());
-  run(std::move(rows), sink, execution_->context());
-  return sink.finish();
+  const auto sink = std::make_shared<WriterSink>(writer, typesOf(columns), execution_->context());
+  run([&] {
+    Stream rows = execution_->open(plan, passThrough(columns));
+    // A writer changes what the statement knows of folders and tables, so every scan is planned before it begins.
+    for (const Event planned : execution_->graph().planningEvents())
+      rows.pipelines.front().dependencies.push_back(planned);
+    execution_->graph().addSink(std::move(rows), sink);
+  });
+  return sink->rowCount();
 }
 
 void PlanRunner::discard(const Plan& plan, const Columns& columns) {
-  run(execution_->open(plan, passThrough(columns)), execution_->context(), [](size_t, const Batch&) {});
+  run([&] {
+    execution_->graph().addSink(execution_->open(plan, passThrough(columns)), std::make_shared<DiscardingSink>());
+  });
 }
 
-std::vector<std::string> PlanRunner::explainLast() const { return execution_->explain(); }
+std::vector<std::string> PlanRunner::explainLast() const {
+  std::vector<std::string> lines = execution_->explain();
+  lines.push_back(fmt::format("CPU time: work={:.1f}ms critical_path={:.1f}ms",
+                              static_cast<double>(lastTotals_.workNanoseconds) / 1e6,
+                              static_cast<double>(lastTotals_.criticalPathNanoseconds) / 1e6));
+  return lines;
+}
 
 }  // namespace osmia::engine

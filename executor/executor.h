@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runtime/trace.h"
 #include "planner/plan/plan.h"
 #include "storage/formats/file_format.h"
 
@@ -25,11 +26,16 @@ class PlanRunner {
   uint64_t write(const Plan& plan, const Columns& columns, RowWriter& writer);
   void discard(const Plan& plan, const Columns& columns);
 
-  /// If it is profiled: the last plan as it was run, with each operator's rows, time and memory.
+  /// If it is profiled: the last plan as it was run, with each operator's rows, time and memory; then its work and
+  /// critical path.
   std::vector<std::string> explainLast() const;
 
  private:
+  void run(const std::function<void()>& buildGraph);
+
   std::unique_ptr<Execution> execution_;
+  bool isProfiled_;
+  Trace::Totals lastTotals_;
 };
 
 }  // namespace osmia::engine

@@ -25,7 +25,8 @@ void AllocationLimit::check(size_t bytes) {
 }
 
 void refuseMemory(const char* what, size_t limit) {
-  throw SqlError("{} needs more than the memory limit of {}MB allows, and cannot spill", what, limit >> 20)
+  throw SqlError(ErrorClass::OutOfMemory, "{} needs more than the memory limit of {}MB allows, and cannot spill", what,
+                 limit >> 20)
       .withHint("Raise the limit with --memory-limit, or SET osmia.memory.limit.");
 }
 

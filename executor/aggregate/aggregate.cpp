@@ -1,7 +1,12 @@
-// Each thread aggregates into a table of its own. A table that outgrows the cache is emptied into partitions as saved
-// states; and if it did not even halve the rows, the thread sends its further input to the partitions as it is. Each
-// partition is then aggregated by one thread. Tables that never outgrow the cache are merged without partitions:
-// small ones by one thread, and others by all, each for a share of the keys.
+// Hash aggregation in two phases. First each worker aggregates into a table of its own. Then the tables are merged:
+//
+// - A few small tables are merged by one task.
+// - Larger ones that still fit the cache are cut into hash partitions, and each of those is merged by one task.
+// - A table that outgrows the cache is emptied into partitions that can spill, as saved states. If it did not even
+//   halve the rows, the worker sends its further input to the partitions as it is.
+//
+// An aggregate such as collect_list must see a sorted subquery's rows in their order. Then each task's rows get a table
+// of their own, and a partition's states are merged in the order of the tasks.
 
 #include "executor/aggregate/state_exchange.h"
 #include "executor/spill/partitioned_rows.h"
@@ -12,114 +17,137 @@ namespace {
 constexpr size_t kMostLocalGroups = 200'000;
 constexpr size_t kMostGroupsMergedAlone = 16'000;
 
-class Aggregation {
+class AggregateSink final : public Sink {
  public:
-  Aggregation(AggregateShape shape, const StatementContext& context)
+  AggregateSink(AggregateShape shape, bool keepsOrder, const StatementContext& context)
       : shape_(std::move(shape)),
+        keepsOrder_(keepsOrder),
         context_(context),
         workers_(context.threadCount()),
-        saved_(shape_.savedTypes(), shape_.keyTypes.size(), context),
-        unaggregated_(shape_.inputTypes, shape_.keyTypes.size(), context) {}
+        saved_(shape_.savedTypes(), Partitioning::first(shape_.keyTypes.size(), context), context),
+        unaggregated_(shape_.inputTypes, saved_.partitioning(), context) {}
 
-  void consume(size_t index, const Batch& batch) {
+  void beginTask(size_t worker, Position position) override {
+    if (!keepsOrder_) return;
+    if (workers_[worker].states) emptyIntoPartitions(worker);
+    workers_[worker].position = position;
+  }
+
+  void consume(size_t index, const Batch& batch) override {
     Worker& worker = workers_[index];
     if (worker.isPassingRowsOn) return unaggregated_.add(index, batch);
     if (!worker.states) worker.states.emplace(shape_, context_, worker.expectedGroups);
     worker.states->addInput(batch);
     worker.rowCount += batch.rowCount;
-    const bool isFull =
-        worker.states->size() > kMostLocalGroups || worker.states->memoryBytes() > workingMemory(context_);
+
+    const bool hasManyGroups = worker.states->size() > kMostLocalGroups;
+    const bool isFull = hasManyGroups || worker.states->memoryBytes() > context_.memory().workingMemory();
     if (!isFull || shape_.keyTypes.empty()) return;
-    if (worker.states->size() > kMostLocalGroups) worker.expectedGroups = kMostLocalGroups;
-    worker.isPassingRowsOn = worker.rowCount < 2 * worker.states->size();
+    if (hasManyGroups) worker.expectedGroups = kMostLocalGroups;
+    worker.isPassingRowsOn = !keepsOrder_ && worker.rowCount < 2 * worker.states->size();
     emptyIntoPartitions(index);
   }
 
-  /// Returns the number of tasks that the result comes in.
-  size_t finish() {
-    size_t groups = 0;
+  void finish() override {
     size_t tables = 0;
-    size_t bytes = 0;
+    size_t groups = 0;
+    size_t largestBytes = 0;
     for (const Worker& worker : workers_) {
       if (!worker.states) continue;
-      groups += worker.states->size();
-      bytes = std::max(bytes, worker.states->memoryBytes());
       ++tables;
+      groups += worker.states->size();
+      largestBytes = std::max(largestBytes, worker.states->memoryBytes());
     }
-    if (!isPartitioned_ && (groups <= kMostGroupsMergedAlone || tables == 1)) return 1;
-    if (isPartitioned_ || 2 * bytes > workingMemory(context_)) {
-      context_.parallelFor(workers_.size(), [&](size_t worker) { emptyIntoPartitions(worker); });
-      return saved_.partitionCount();
+    if (!isPartitioned_ && (tables <= 1 || (groups <= kMostGroupsMergedAlone && !keepsOrder_))) return;
+
+    if (isPartitioned_ || keepsOrder_ || 2 * largestBytes > context_.memory().workingMemory()) {
+      context_.parallelFor("partition groups", workers_.size(), [&](size_t worker) { emptyIntoPartitions(worker); });
+      return;
     }
-    exchange_.emplace(shape_.keyTypes.size(), context_);
-    context_.parallelFor(workers_.size(), [&](size_t worker) {
+    exchange_.emplace(shape_.keyTypes.size(), groups, context_);
+    context_.parallelFor("partition groups", workers_.size(), [&](size_t worker) {
       if (workers_[worker].states) exchange_->give(worker, *workers_[worker].states);
       workers_[worker].states.reset();
     });
-    return exchange_->shareCount();
   }
 
-  void pushResults(size_t task, Consumer& out) {
-    if (isPartitioned_) return pushPartition(saved_, unaggregated_, task, out);
+  Source results() {
+    if (isPartitioned_) {
+      return countedSource(saved_.partitionCount(), [this](size_t partition, Consumer& out) {
+        pushPartition(saved_.take(partition), unaggregated_.take(partition), saved_.partitioning(), out);
+      });
+    }
     if (exchange_) {
-      GroupedStates share(shape_, context_, exchange_->leastGroupsOf(task));
-      exchange_->mergeShare(task, share);
-      return share.pushResults(out);
+      return countedSource(exchange_->partitionCount(), [this](size_t partition, Consumer& out) {
+        GroupedStates merged(shape_, context_, exchange_->leastGroupsOf(partition));
+        exchange_->merge(partition, merged);
+        merged.pushResults(out);
+      });
     }
-    std::optional<GroupedStates>* total = nullptr;
-    for (Worker& worker : workers_) {
-      if (!worker.states) continue;
-      if (total == nullptr) total = &worker.states;
-      if (total != &worker.states) worker.states->save([&](const Batch& saved) { (*total)->addSaved(saved); });
-    }
-    total != nullptr ? (*total)->pushResults(out) : GroupedStates(shape_, context_).pushResults(out);
+    return countedSource(1, [this](size_t, Consumer& out) { pushMergedTables(out); });
   }
 
  private:
   struct alignas(64) Worker {
     std::optional<GroupedStates> states;
+    /// The rows that have gone into `states`.
     size_t rowCount = 0;
     size_t expectedGroups = 0;
     bool isPassingRowsOn = false;
+    Position position = 0;
   };
 
   void emptyIntoPartitions(size_t index) {
     Worker& worker = workers_[index];
     isPartitioned_ = true;
-    if (worker.states) worker.states->save([&](const Batch& saved) { saved_.add(index, saved); });
+    if (worker.states) worker.states->save([&](const Batch& saved) { saved_.add(index, saved, worker.position); });
     worker.states.reset();
     worker.rowCount = 0;
   }
 
-  /// Saved states come from earlier rows than unaggregated ones, so they go first.
-  void pushPartition(PartitionedRows& allSaved, PartitionedRows& allUnaggregated, size_t partition,
-                     Consumer& out) const {
-    RowStore saved = allSaved.take(partition);
-    RowStore unaggregated = allUnaggregated.take(partition);
-    if (allSaved.isTooLarge(saved) || allUnaggregated.isTooLarge(unaggregated)) {
-      PartitionedRows savedParts = allSaved.spread(saved);
-      PartitionedRows unaggregatedParts = allUnaggregated.spread(unaggregated);
-      for (size_t part = 0; part < savedParts.partitionCount(); ++part)
-        pushPartition(savedParts, unaggregatedParts, part, out);
+  void pushMergedTables(Consumer& out) {
+    const auto first = std::ranges::find_if(workers_, [](const Worker& worker) { return worker.states.has_value(); });
+    if (first == workers_.end()) return GroupedStates(shape_, context_).pushResults(out);
+
+    for (Worker& other : std::span(first + 1, workers_.end())) {
+      if (other.states) other.states->save([&](const Batch& saved) { first->states->addSaved(saved); });
+      other.states.reset();
+    }
+    first->states->pushResults(out);
+  }
+
+  /// The rows are one partition of `partitioning`. If they are too many for memory, they are partitioned further.
+  void pushPartition(RowStore saved, RowStore unaggregated, const Partitioning& partitioning, Consumer& out) {
+    const size_t rowCount = saved.rowCount() + unaggregated.rowCount();
+    if (rowCount == 0) return;
+
+    const std::optional<Partitioning> finer = partitioning.next();
+    if (finer && saved.bytes() + unaggregated.bytes() > context_.memory().workingMemory()) {
+      PartitionedRows savedParts = PartitionedRows::of(saved, *finer, context_);
+      PartitionedRows unaggregatedParts = PartitionedRows::of(unaggregated, *finer, context_);
+      for (size_t part = 0; part < finer->partitionCount(); ++part)
+        pushPartition(savedParts.take(part), unaggregatedParts.take(part), *finer, out);
       return;
     }
+
     // Partitions are much alike, so the last one tells how large a table this one needs.
-    GroupedStates states(shape_, context_,
-                         std::min(groupsInLastPartition_.load(), saved.rowCount() + unaggregated.rowCount()));
+    GroupedStates states(shape_, context_, std::min(groupsInLastPartition_.load(), rowCount));
+    // A worker's saved states come from earlier rows than its unaggregated ones, so they go first.
     saved.drain([&](const Batch& rows) { states.addSaved(rows); });
     unaggregated.drain([&](const Batch& rows) { states.addInput(rows); });
     groupsInLastPartition_ = states.size();
     states.pushResults(out);
   }
 
-  AggregateShape shape_;
+  const AggregateShape shape_;
+  const bool keepsOrder_;
   const StatementContext& context_;
   std::vector<Worker> workers_;
-  std::atomic<bool> isPartitioned_ = false;
-  mutable std::atomic<size_t> groupsInLastPartition_ = 0;
-  std::optional<StateExchange> exchange_;
   PartitionedRows saved_;
   PartitionedRows unaggregated_;
+  std::atomic<bool> isPartitioned_ = false;
+  std::atomic<size_t> groupsInLastPartition_ = 0;
+  std::optional<StateExchange> exchange_;
 };
 
 }  // namespace
@@ -129,24 +157,19 @@ Stream openOperator(const Aggregate& aggregate, const ColumnSet& /*needed*/, Exe
   layout.addKeys(valuesOf(aggregate.keys));
   AggregateShape shape{.keyTypes = layout.types()};
   Columns output = columnsOf(aggregate.keys);
+  bool isOrderSensitive = false;
   for (const AggregateCall& call : aggregate.calls) {
     shape.calls.push_back({call, layout.add(call.function.arguments)});
     if (!conjunctsOf(call.filter).empty()) shape.calls.back().filter = layout.add(call.filter);
     output.push_back(call.column);
+    isOrderSensitive |= call.function.isOrderSensitive;
   }
   shape.inputTypes = layout.types();
 
   Stream input = execution.open(aggregate.input, layout.assignments());
-  const auto aggregation = std::make_shared<Aggregation>(std::move(shape), execution.context());
-  // collect_list and first are expected to see a sorted subquery's rows in their order.
-  const bool keepsOrder = input.isSorted;
-  run(
-      std::move(input), execution.context(),
-      [&](size_t worker, const Batch& batch) { aggregation->consume(worker, batch); }, keepsOrder);
-  return Stream::from(std::move(output),
-                      countedSource(aggregation->finish(), [aggregation](size_t task, Consumer& out) {
-                        aggregation->pushResults(task, out);
-                      }));
+  const bool keepsOrder = input.isSorted && isOrderSensitive;
+  const auto sink = std::make_shared<AggregateSink>(std::move(shape), keepsOrder, execution.context());
+  return throughSink(std::move(input), sink, std::move(output), execution);
 }
 
 }  // namespace osmia::engine

@@ -13,7 +13,7 @@ std::vector<Type> codeTypes(const std::vector<Type>& keyTypes) {
       types.push_back(type);
     } else {
       types.insert(types.end(), type.physical() == PhysicalType::Int128 ? 2 : 1,
-                   type.physical() >= PhysicalType::String ? TypeKind::Int : TypeKind::BigInt);
+                   type.isFixedWidth() ? TypeKind::BigInt : TypeKind::Int);
     }
   }
   return types;
@@ -50,7 +50,7 @@ GroupTable::GroupTable(std::vector<Type> types)
       table_(codeTypes(types_)) {}
 
 void GroupTable::encode(size_t key, const VectorPtr& given, std::vector<VectorPtr>& codes) {
-  if (types_[key].physical() >= PhysicalType::String) {
+  if (!types_[key].isFixedWidth()) {
     const auto numbers = Vector::flat(TypeKind::Int, given->size());
     strings_[key].insert(types_[key].isNested() ? bytesOfRows(*given) : given, numbers->mutableValues<uint32_t>());
     return codes.push_back(numbers);

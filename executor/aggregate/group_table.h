@@ -16,7 +16,10 @@ class GroupTable {
   Selection insert(std::span<const VectorPtr> keys, size_t rowCount);
 
   /// Spares the table from growing on the way to so many groups.
-  void reserve(size_t groupCount) { isOneString_ ? strings_[0].reserve(groupCount) : table_.reserve(groupCount); }
+  void reserve(size_t groupCount) {
+    if (isOneString_) return strings_[0].reserve(groupCount);
+    table_.reserve(groupCount);
+  }
 
   size_t size() const { return isOneString_ ? strings_[0].size() : table_.size(); }
   std::vector<VectorPtr> keys(size_t firstGroup, size_t count) const;

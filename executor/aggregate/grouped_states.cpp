@@ -14,7 +14,7 @@ std::vector<Type> AggregateShape::savedTypes() const {
 }
 
 GroupedStates::GroupedStates(const AggregateShape& shape, const StatementContext& context, size_t expectedGroups)
-    : shape_(shape), table_(shape.keyTypes), memory_(context) {
+    : shape_(shape), pool_(context.memory()), table_(shape.keyTypes), memory_(pool_) {
   if (expectedGroups > 0) table_.reserve(expectedGroups);
   for (const AggregateShape::Call& call : shape.calls)
     accumulators_.emplace_back(call.plan.function.makeAccumulator())->resize(size());
@@ -70,7 +70,15 @@ size_t GroupedStates::groupsPerBatch() const {
   return std::clamp<size_t>(kBytesPerBatch / (memoryBytes() / std::max<size_t>(size(), 1) + 1), 1, kBatchSize);
 }
 
+MemoryReservation GroupedStates::reserveForCopy() const {
+  MemoryReservation copy(pool_);
+  if (groupsPerBatch() < kBatchSize)
+    copy.resize(memoryBytes() / std::max<size_t>(size(), 1) * std::min(groupsPerBatch(), size()));
+  return copy;
+}
+
 void GroupedStates::save(const std::function<void(const Batch&)>& consume) {
+  const MemoryReservation copy = reserveForCopy();
   for (size_t first = 0, step = groupsPerBatch(); first < size(); first += step) {
     const size_t count = std::min(step, size() - first);
     Batch saved{table_.keys(first, count), count};
@@ -80,12 +88,16 @@ void GroupedStates::save(const std::function<void(const Batch&)>& consume) {
 }
 
 void GroupedStates::pushResults(Consumer& out) {
+  const MemoryReservation copy = reserveForCopy();
   const size_t keyCount = shape_.keyTypes.size();
   for (size_t first = 0, step = groupsPerBatch(); first < size(); first += step) {
     const size_t count = std::min(step, size() - first);
     std::vector<VectorPtr> keys;
     out.pushLazily(count, keyCount + accumulators_.size(), [&](size_t column) -> VectorPtr {
-      if (column < keyCount) return (keys.empty() ? keys = table_.keys(first, count) : keys)[column];
+      if (column < keyCount) {
+        if (keys.empty()) keys = table_.keys(first, count);
+        return keys[column];
+      }
       const AggregateCall& call = shape_.calls[column - keyCount].plan;
       Accumulator& accumulator = *accumulators_[column - keyCount];
       if (call.savesState) return accumulator.save(first, count);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runtime/memory_pool.h"
 #include "executor/aggregate/group_table.h"
 #include "executor/execution.h"
 
@@ -41,11 +42,14 @@ class GroupedStates {
   void updateMemory();
   /// Fewer than a full batch if the states are large.
   size_t groupsPerBatch() const;
+  /// For the copy of a batch of groups that is passed on, which for one huge group is as large as all the rest.
+  MemoryReservation reserveForCopy() const;
 
   const AggregateShape& shape_;
+  MemoryPool& pool_;
   GroupTable table_;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
-  OperatorMemory memory_;
+  MemoryReservation memory_;
 };
 
 }  // namespace osmia::engine

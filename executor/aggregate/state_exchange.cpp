@@ -1,46 +1,43 @@
 #include "executor/aggregate/state_exchange.h"
 
-#include <algorithm>
-#include <utility>
-
-#include "core/vector/compare.h"
 #include "core/vector/reshape.h"
+#include "executor/spill/row_buckets.h"
 
 namespace osmia::engine {
 
-StateExchange::StateExchange(size_t keyCount, const StatementContext& context) : keyCount_(keyCount) {
+StateExchange::StateExchange(size_t keyCount, size_t groupCount, const StatementContext& context)
+    : keyCount_(keyCount) {
+  constexpr size_t kFewestGroupsPerPartition = 4096;
+  while (partitionCount() < context.threadCount() && groupCount / partitionCount() >= 2 * kFewestGroupsPerPartition)
+    ++bits_;
   while (givers_.size() < context.threadCount())
-    givers_.push_back({std::vector<std::vector<Batch>>(context.threadCount()), OperatorMemory(context)});
+    givers_.push_back({std::vector<std::vector<Batch>>(partitionCount()), MemoryReservation(context.memory())});
 }
 
 void StateExchange::give(size_t worker, GroupedStates& states) {
   Giver& giver = givers_[worker];
+  giver.memory.resize(states.memoryBytes());
   states.save([&](const Batch& saved) {
-    const PodArray<uint64_t> hashes(saved.rowCount);
-    hashRows(std::span(saved.columns).first(keyCount_), saved.rowCount, hashes.data());
-    std::vector<Selection> rowsOfShare(shareCount());
-    for (uint32_t row = 0; row < saved.rowCount; ++row)
-      rowsOfShare[(hashes[row] >> 48) * shareCount() >> 16].push_back(row);
-    for (size_t share = 0; share < shareCount(); ++share) {
-      if (!rowsOfShare[share].empty()) giver.batchesOfShare[share].push_back(take(saved, rowsOfShare[share]));
+    RowBuckets rowsOf = RowBuckets::byHash(saved, keyCount_, 0, bits_);
+    for (size_t partition = 0; partition < partitionCount(); ++partition) {
+      if (!rowsOf[partition].empty()) giver.batchesOfPartition[partition].push_back(take(saved, rowsOf[partition]));
     }
   });
-  giver.memory.resize(states.memoryBytes());
 }
 
-size_t StateExchange::leastGroupsOf(size_t share) const {
+size_t StateExchange::leastGroupsOf(size_t partition) const {
   size_t most = 0;
   for (const Giver& giver : givers_) {
     size_t groups = 0;
-    for (const Batch& saved : giver.batchesOfShare[share]) groups += saved.rowCount;
+    for (const Batch& saved : giver.batchesOfPartition[partition]) groups += saved.rowCount;
     most = std::max(most, groups);
   }
   return most;
 }
 
-void StateExchange::mergeShare(size_t share, GroupedStates& into) {
+void StateExchange::merge(size_t partition, GroupedStates& into) {
   for (Giver& giver : givers_) {
-    for (const Batch& saved : std::exchange(giver.batchesOfShare[share], {})) into.addSaved(saved);
+    for (const Batch& saved : std::exchange(giver.batchesOfPartition[partition], {})) into.addSaved(saved);
   }
 }
 

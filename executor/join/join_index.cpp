@@ -1,16 +1,18 @@
 #include "executor/join/join_index.h"
 
-#include <algorithm>
-#include <utility>
+#include <bit>
 
+#include "core/base/check.h"
 #include "core/simd/kernels.h"
 #include "core/vector/compare.h"
 #include "core/vector/reshape.h"
+#include "executor/pipeline/slices.h"
 
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kLookAhead = 24;
+/// How many rows ahead a slot is prefetched: about as many as are handled in the time of one cache miss.
+constexpr size_t kPrefetchDistance = 24;
 
 }  // namespace
 
@@ -18,129 +20,227 @@ bool KeyWords::areExact(const std::vector<Type>& types, const std::vector<bool>&
   return types.empty() || (types.size() == 1 && types[0].isHeldAsInteger() && !nullsAreEqual[0]);
 }
 
-KeyWords::KeyWords(const Batch& rows, const std::vector<bool>& nullsAreEqual) {
-  const std::span<const VectorPtr> keys = std::span(rows.columns).first(nullsAreEqual.size());
-  std::vector<VectorPtr> strict;
-  std::vector<Type> types;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (!nullsAreEqual[i]) strict.push_back(keys[i]);
-    types.push_back(keys[i]->type());
+Buffer KeyWords::nullKeysOf(const Batch& rows, const std::vector<bool>& nullsAreEqual) {
+  std::vector<VectorPtr> strictKeys;
+  for (size_t key = 0; key < nullsAreEqual.size(); ++key) {
+    if (!nullsAreEqual[key]) strictKeys.push_back(rows.columns[key]);
   }
-  matchesNothing = mergeNulls(strict, rows.rowCount);
-  const VectorPtr key = !keys.empty() && areExact(types, nullsAreEqual) ? flatten(keys[0]) : nullptr;
-  const bool isWordAlready = key && key->type().physical() == PhysicalType::Int64;
-  storage = isWordAlready ? key->valueBuffer() : Buffer::of<uint64_t>(rows.rowCount);
-  words = {storage.data<uint64_t>(), rows.rowCount};
-  if (!key) {
+  return mergeNulls(strictKeys, rows.rowCount);
+}
+
+KeyWords::KeyWords(const Batch& rows, const std::vector<bool>& nullsAreEqual)
+    : nullKeys(nullKeysOf(rows, nullsAreEqual)) {
+  const std::span<const VectorPtr> keys = std::span(rows.columns).first(nullsAreEqual.size());
+  if (keys.size() != 1 || !areExact({keys[0]->type()}, nullsAreEqual)) {
+    storage = Buffer::of<uint64_t>(rows.rowCount);
     hashRows(keys, rows.rowCount, storage.data<uint64_t>());
-  } else if (!isWordAlready) {
+  } else if (const VectorPtr key = flatten(keys[0]); key->type().physical() == PhysicalType::Int64) {
+    storage = key->valueBuffer();
+  } else {
+    storage = Buffer::of<uint64_t>(rows.rowCount);
     dispatchInteger(key->type(),
                     [&]<typename T>() { std::copy_n(key->values<T>(), rows.rowCount, storage.data<uint64_t>()); });
   }
+  words = {storage.data<uint64_t>(), rows.rowCount};
 }
 
-JoinIndex::JoinIndex(const KeyWords& keys, const StatementContext* context)
-    : end_(static_cast<uint32_t>(keys.words.size())), next_(end_) {
-  constexpr uint64_t kCellsPerRow = 6;
-  constexpr uint64_t kAlwaysNarrow = 1 << 16;
-  int64_t least = 0;
-  int64_t greatest = 0;
-  if (end_ > 0)
-    simd::kernels().findBounds64(reinterpret_cast<const int64_t*>(keys.words.data()), end_, &least, &greatest);
-  least_ = least;
-  const auto span = static_cast<uint64_t>(greatest - least);
-  span < std::max(end_ * kCellsPerRow, kAlwaysNarrow) ? buildArray(keys, span) : buildHashed(keys, context);
-}
+class JoinIndex::Builder {
+ public:
+  Builder(JoinIndex& index, const StatementContext& context)
+      : index_(index), context_(context), slices_(0, index.end_, context), keysOfSlice_(slices_.count()) {}
 
-void JoinIndex::buildArray(const KeyWords& keys, uint64_t span) {
-  firstOfOffset_.assign(span + 2, end_);
-  bool isUnique = true;
-  for (uint32_t row = end_; row-- > 0;) {
-    if (keys.matchesNothing && keys.matchesNothing.data()[row] != 0) continue;
-    uint32_t& first = firstOfOffset_[keys.words[row] - least_];
-    isUnique &= first == end_;
-    next_[row] = std::exchange(first, row);
-  }
-  isUnique_ = isUnique;
-}
-
-bool JoinIndex::insert(uint64_t word, uint32_t row, size_t slot, size_t limit) {
-  Slot* slots = slots_.data();
-  while (slot < limit && slots[slot].first != end_ && slots[slot].word != word) ++slot;
-  if (slot == limit) return false;
-  if (slots[slot].first != end_ && isUnique_.load(std::memory_order_relaxed)) isUnique_ = false;
-  next_[row] = slots[slot].first;
-  slots[slot] = {word, row};
-  return true;
-}
-
-/// Each thread fills its own stretch of the slots, so no two write the same place. The few rows that run over the end
-/// of a stretch are inserted afterwards.
-void JoinIndex::buildHashed(const KeyWords& keys, const StatementContext* context) {
-  constexpr size_t kRowsPerThread = 1 << 16;
-  constexpr size_t kMostThreads = 16;
-  constexpr size_t kSpareSlots = 64;
-  homeSlots_ = std::min<size_t>(size_t{end_} * (end_ < kRowsPerThread ? 4 : 2), UINT32_MAX);
-  slots_.reserve(homeSlots_ + kSpareSlots);
-  slots_.resize(homeSlots_);
-  const size_t stretches =
-      context == nullptr ? 1
-                         : std::clamp(end_ / kRowsPerThread, size_t{1}, std::min(context->threadCount(), kMostThreads));
-  std::vector<std::vector<uint32_t>> overflows(stretches);
-  const auto fill = [&](size_t stretch) {
-    const size_t begin = homeSlots_ * stretch / stretches;
-    const size_t limit = homeSlots_ * (stretch + 1) / stretches;
-    std::fill(slots_.data() + begin, slots_.data() + limit, Slot{0, end_});
-    const char* matchesNothing = keys.matchesNothing.data();
-    std::pair<uint32_t, uint32_t> mine[kBatchSize];
-    for (uint32_t row = end_; row > 0;) {
-      if (context != nullptr) context->checkCancelled();
-      size_t count = 0;
-      for (const uint32_t last = row - std::min<uint32_t>(row, kBatchSize); row > last;) {
-        const size_t slot = homeSlot(keys.words[--row]);
-        mine[count] = {row, slot};
-        count += slot - begin < limit - begin && (matchesNothing == nullptr || matchesNothing[row] == 0) ? 1 : 0;
-      }
-      for (size_t i = 0; i < count; ++i) {
-        __builtin_prefetch(slots_.data() + mine[std::min(i + kLookAhead, count - 1)].second);
-        if (!insert(keys.words[mine[i].first], mine[i].first, mine[i].second, limit))
-          overflows[stretch].push_back(mine[i].first);
-      }
-    }
-  };
-  stretches == 1 ? fill(0) : context->parallelFor(stretches, fill);
-  for (const std::vector<uint32_t>& rows : overflows) {
-    for (const uint32_t row : rows) {
-      while (!insert(keys.words[row], row, homeSlot(keys.words[row]), slots_.size())) slots_.push_back({0, end_});
+  void build(const Batch& rows, const std::vector<bool>& nullsAreEqual) {
+    const uint64_t span = findWords(rows, nullsAreEqual);
+    allocateCells(span);
+    if (index_.isArray()) {
+      partitionRows([least = index_.least_](uint64_t word) { return word - least; });
+      context_.parallelFor("fill index", partitionCount(), [&](size_t partition) { fillArray(partition); });
+    } else {
+      partitionRows([&index = index_](uint64_t word) { return index.homeSlot(word); });
+      overflows_.resize(partitionCount());
+      context_.parallelFor("fill index", partitionCount(), [&](size_t partition) { fillSlots(partition); });
+      insertOverflows();
     }
   }
-  slots_.push_back({0, end_});
+
+ private:
+  size_t partitionCount() const { return ((cellCount_ - 1) >> cellBits_) + 1; }
+  size_t firstCellOf(size_t partition) const { return std::min(partition << cellBits_, cellCount_); }
+  std::span<const Entry> entriesOf(size_t partition) const {
+    const uint32_t begin = partition == 0 ? 0 : partitionEnds_[partition - 1];
+    return {entries_.data() + begin, entries_.data() + partitionEnds_[partition]};
+  }
+
+  /// Returns how far the greatest word lies above the least.
+  uint64_t findWords(const Batch& rows, const std::vector<bool>& nullsAreEqual) {
+    if (rows.rowCount == 0) return 0;
+    const Batch keys{{rows.columns.begin(), rows.columns.begin() + std::ssize(nullsAreEqual)}, rows.rowCount};
+    std::vector<int64_t> leasts(slices_.count());
+    std::vector<int64_t> greatests(slices_.count());
+    slices_.forEach("hash keys", [&](size_t at, size_t begin, size_t end) {
+      keysOfSlice_[at] = KeyWords(slice(keys, begin, end - begin), nullsAreEqual);
+      simd::kernels().findBounds64(keysOfSlice_[at].storage.data<int64_t>(), end - begin, &leasts[at], &greatests[at]);
+      std::fill(index_.next_.data() + begin, index_.next_.data() + end, index_.end_);
+    });
+    index_.least_ = std::ranges::min(leasts);
+    return static_cast<uint64_t>(std::ranges::max(greatests)) - index_.least_;
+  }
+
+  void allocateCells(uint64_t span) {
+    constexpr uint64_t kOffsetsPerRow = 6;  // As many bytes as the hash table would take.
+    constexpr uint64_t kAlwaysNarrow = 1 << 16;
+    constexpr size_t kRowsInCache = 1 << 16;
+    constexpr size_t kSpareSlots = 64;
+    const size_t rowCount = index_.end_;
+    if (span < std::max(rowCount * kOffsetsPerRow, kAlwaysNarrow)) {
+      cellCount_ = span + 2;
+      index_.firstOfOffset_.resize(cellCount_);
+    } else {
+      // A table that fits the cache anyway is kept emptier, which makes its searches shorter.
+      cellCount_ = index_.homeSlots_ = rowCount * (rowCount < kRowsInCache ? 4 : 2);
+      index_.slots_.reserve(cellCount_ + kSpareSlots);
+      index_.slots_.resize(cellCount_);
+    }
+
+    constexpr size_t kMostPartitions = 256;
+    constexpr size_t kFewestRowsPerPartition = 8192;
+    const size_t partitions =
+        rowCount < kRowsInCache ? 1 : std::min(kMostPartitions, rowCount / kFewestRowsPerPartition);
+    cellBits_ = std::bit_width((cellCount_ - 1) / partitions);
+  }
+
+  /// A counting sort of the rows by the top bits of their cells. Each slice has its own place in every partition, so
+  /// within a partition the rows stay in order. Those with a NULL key are left out.
+  template <typename CellOf>
+  void partitionRows(const CellOf& cellOf) {
+    const size_t partitions = partitionCount();
+    const unsigned shift = cellBits_;
+    std::vector<uint32_t> places(slices_.count() * partitions);
+    slices_.forEach("partition keys", [&](size_t slice, size_t, size_t) {
+      const KeyWords& keys = keysOfSlice_[slice];
+      std::vector<uint32_t> counts(partitions);
+      for (size_t i = 0; i < keys.words.size(); ++i)
+        counts[cellOf(keys.words[i]) >> shift] += keys.hasNullKey(i) ? 0 : 1;
+      std::ranges::copy(counts, &places[slice * partitions]);
+    });
+
+    partitionEnds_ = turnSizesIntoPlaces(places, partitions, 0);
+    entries_.resize(partitionEnds_.back());
+    slices_.forEach("partition keys", [&](size_t slice, size_t begin, size_t) {
+      const KeyWords keys = std::move(keysOfSlice_[slice]);
+      uint32_t* __restrict next = &places[slice * partitions];
+      Entry* __restrict entries = entries_.data();
+      for (size_t i = 0; i < keys.words.size(); ++i) {
+        if (keys.hasNullKey(i)) continue;
+        entries[next[cellOf(keys.words[i]) >> shift]++] = {keys.words[i], static_cast<uint32_t>(begin + i)};
+      }
+    });
+  }
+
+  /// Puts a row in front of a chain, which may be empty. Rows are inserted from the last to the first.
+  void link(uint32_t row, uint32_t chain) {
+    if (chain == index_.end_) return;
+    index_.next_[row] = chain;
+    if (index_.isUnique_.load(std::memory_order_relaxed)) index_.isUnique_ = false;
+  }
+
+  void fillArray(size_t partition) {
+    uint32_t* firstOfOffset = index_.firstOfOffset_.data();
+    std::fill(firstOfOffset + firstCellOf(partition), firstOfOffset + firstCellOf(partition + 1), index_.end_);
+    const std::span<const Entry> entries = entriesOf(partition);
+    const uint64_t least = index_.least_;
+    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+      uint32_t& first = firstOfOffset[entry->word - least];
+      link(entry->row, first);
+      first = entry->row;
+    }
+  }
+
+  /// Returns false, having done nothing, if the search would reach `limit`.
+  bool insertBefore(size_t limit, Entry entry) {
+    Entry* slots = index_.slots_.data();
+    size_t slot = index_.homeSlot(entry.word);
+    while (slot < limit && slots[slot].row != index_.end_ && slots[slot].word != entry.word) ++slot;
+    if (slot == limit) return false;
+    link(entry.row, slots[slot].row);
+    slots[slot] = entry;
+    return true;
+  }
+
+  void fillSlots(size_t partition) {
+    const size_t limit = firstCellOf(partition + 1);
+    std::fill(index_.slots_.data() + firstCellOf(partition), index_.slots_.data() + limit, Entry{0, index_.end_});
+    const std::span<const Entry> entries = entriesOf(partition);
+    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+      if (!insertBefore(limit, *entry)) overflows_[partition].push_back(*entry);
+    }
+  }
+
+  /// The few rows whose search ran over the end of their partition's stretch. If one row of a word did, all did.
+  void insertOverflows() {
+    const Entry empty{0, index_.end_};
+    for (const std::vector<Entry>& entries : overflows_) {
+      for (const Entry entry : entries) {
+        while (!insertBefore(index_.slots_.size(), entry)) index_.slots_.push_back(empty);
+      }
+    }
+    index_.slots_.push_back(empty);
+  }
+
+  JoinIndex& index_;
+  const StatementContext& context_;
+  const Slices slices_;
+  std::vector<KeyWords> keysOfSlice_;
+
+  /// Offsets or home slots. Each partition has 2^cellBits_ of them.
+  size_t cellCount_ = 0;
+  unsigned cellBits_ = 0;
+  PodArray<Entry> entries_;
+  std::vector<uint32_t> partitionEnds_;
+  std::vector<std::vector<Entry>> overflows_;
+};
+
+JoinIndex::JoinIndex(const Batch& rows, const std::vector<bool>& nullsAreEqual, const StatementContext& context)
+    : end_(static_cast<uint32_t>(rows.rowCount)), next_(end_) {
+  OSMIA_CHECK(rows.rowCount < kMostRows);
+  Builder(*this, context).build(rows, nullsAreEqual);
+}
+
+void JoinIndex::findInArray(std::span<const uint64_t> words, uint32_t* __restrict firsts) const {
+  const uint32_t* __restrict firstOfOffset = firstOfOffset_.data();
+  const uint64_t least = least_;
+  const uint64_t outOfRange = firstOfOffset_.size() - 1;
+  // A word below the least wraps around to a huge offset, so one comparison catches both ends.
+  for (size_t row = 0; row < words.size(); ++row) firsts[row] = firstOfOffset[std::min(words[row] - least, outOfRange)];
+}
+
+/// `firsts` holds each row's home slot at first, so that later rows' slots can be prefetched.
+void JoinIndex::findInHashTable(std::span<const uint64_t> words, uint32_t* __restrict firsts) const {
+  const Entry* __restrict slots = slots_.data();
+  const uint32_t none = end_;
+  for (size_t row = 0; row < words.size(); ++row) firsts[row] = static_cast<uint32_t>(homeSlot(words[row]));
+  std::fill_n(firsts + words.size(), kPrefetchDistance, 0);
+
+  for (size_t row = 0; row < words.size(); ++row) {
+    __builtin_prefetch(slots + firsts[row + kPrefetchDistance]);
+    const Entry* slot = slots + firsts[row];
+    while (slot->word != words[row] && slot->row != none) ++slot;
+    firsts[row] = slot->row;
+  }
 }
 
 Selection JoinIndex::findFirst(const KeyWords& keys) const {
   const size_t rowCount = keys.words.size();
-  const uint64_t* __restrict words = keys.words.data();
-  const uint32_t none = end_;
-  Selection found(rowCount + kLookAhead);
+  Selection found(rowCount + kPrefetchDistance);
   uint32_t* __restrict firsts = found.data();
-  if (slots_.empty()) {
-    const uint32_t* __restrict firstOfOffset = firstOfOffset_.data();
-    const uint64_t least = least_;
-    const uint64_t outOfRange = firstOfOffset_.size() - 1;
-    for (size_t row = 0; row < rowCount; ++row) firsts[row] = firstOfOffset[std::min(words[row] - least, outOfRange)];
+  if (isArray()) {
+    findInArray(keys.words, firsts);
   } else {
-    const Slot* __restrict slots = slots_.data();
-    for (size_t row = 0; row < rowCount; ++row) firsts[row] = static_cast<uint32_t>(homeSlot(words[row]));
-    std::fill_n(firsts + rowCount, kLookAhead, 0);
-    for (size_t row = 0; row < rowCount; ++row) {
-      __builtin_prefetch(slots + firsts[row + kLookAhead]);
-      const Slot* slot = slots + firsts[row];
-      while (slot->word != words[row] && slot->first != none) ++slot;
-      firsts[row] = slot->first;
-    }
+    findInHashTable(keys.words, firsts);
   }
-  if (const char* __restrict matchesNothing = keys.matchesNothing.data()) {
-    for (size_t row = 0; row < rowCount; ++row) firsts[row] = matchesNothing[row] != 0 ? none : firsts[row];
+  if (const char* __restrict hasNullKey = keys.nullKeys.data()) {
+    const uint32_t none = end_;
+    for (size_t row = 0; row < rowCount; ++row) firsts[row] = hasNullKey[row] != 0 ? none : firsts[row];
   }
   found.resize(rowCount);
   return found;

@@ -1,29 +1,45 @@
 #pragma once
 
+#include <atomic>
+
 #include "core/runtime/statement_context.h"
 #include "core/vector/vector.h"
 
 namespace osmia::engine {
 
-/// One word for each row's join keys.
+/// One word for each row's join keys, which are its first columns.
 struct KeyWords {
   /// Whether a key is its own word, as one integer is. Otherwise the word is a hash, and a match must be verified.
   static bool areExact(const std::vector<Type>& types, const std::vector<bool>& nullsAreEqual);
+  /// A byte for each row that is 1 if it has a NULL key that equals nothing; empty if there can be none.
+  static Buffer nullKeysOf(const Batch& rows, const std::vector<bool>& nullsAreEqual);
 
-  /// The keys are the first columns.
+  KeyWords() = default;
   KeyWords(const Batch& rows, const std::vector<bool>& nullsAreEqual);
+
+  bool hasNullKey(size_t row) const { return nullKeys && nullKeys.data()[row] != 0; }
 
   std::span<const uint64_t> words;
   Buffer storage;
-  Buffer matchesNothing;  ///< 1 for a row with a NULL key; empty if there is none.
+  Buffer nullKeys;
 };
 
-/// Finds the rows of a join's right side that have a word, as a chain in the order of the rows. Words from a narrow
-/// range index an array; others are hashed.
+/// Finds the rows of a join's right side that have a word. Rows with the same word form a chain, in the order of the
+/// rows, and the index leads to the chain's first row. It has one cell for each chain, or more:
+///
+/// - Words from a narrow range are offsets into an array: perfect hashing.
+/// - Other words are hashed into a table with linear probing. A search runs on past the last home slot instead of
+///   wrapping around, and the very last slot is always empty, so it needs no test for the end.
+///
+/// It is built on all threads, without a lock: the rows are radix partitioned by their cells, and then each partition
+/// fills a stretch of the cells that is its own, and that is small enough for the cache.
 class JoinIndex {
  public:
-  /// With `context`, it is built on all threads.
-  JoinIndex(const KeyWords& keys, const StatementContext* context);
+  static constexpr size_t kMostRows = size_t{1} << 31;
+  /// With what building it takes for a while.
+  static constexpr size_t kBytesPerRow = 48;
+
+  JoinIndex(const Batch& rows, const std::vector<bool>& nullsAreEqual, const StatementContext& context);
 
   /// Stands for "no row". It is the number of rows.
   uint32_t end() const { return end_; }
@@ -31,30 +47,34 @@ class JoinIndex {
   uint32_t next(uint32_t row) const { return next_[row]; }
   /// Whether every chain has just one row.
   bool isUnique() const { return isUnique_; }
-
   size_t memoryBytes() const { return next_.memoryBytes() + firstOfOffset_.memoryBytes() + slots_.memoryBytes(); }
 
  private:
-  struct [[gnu::packed]] Slot {
+  /// A word and a row. In the hash table the row is the first of its chain, or end() in an empty slot.
+  struct [[gnu::packed]] Entry {
     uint64_t word;
-    uint32_t first;
+    uint32_t row;
   };
+  class Builder;
 
-  void buildArray(const KeyWords& keys, uint64_t span);
-  void buildHashed(const KeyWords& keys, const StatementContext* context);
-  /// Returns false if the search would pass `limit`.
-  bool insert(uint64_t word, uint32_t row, size_t slot, size_t limit);
+  bool isArray() const { return homeSlots_ == 0; }
+  /// Maps 32 bits of the hash to the slots by a multiplication, which unlike a mask works for any number of them. The
+  /// hash's top bits are left out, for they are the same throughout a spilled partition.
   size_t homeSlot(uint64_t word) const {
     return static_cast<size_t>((hashWord(word) >> 8 & UINT32_MAX) * homeSlots_ >> 32);
   }
+  void findInArray(std::span<const uint64_t> words, uint32_t* firsts) const;
+  void findInHashTable(std::span<const uint64_t> words, uint32_t* firsts) const;
 
   uint32_t end_;
   Selection next_;
   std::atomic<bool> isUnique_ = true;
+
   uint64_t least_ = 0;
   Selection firstOfOffset_;  // With one more element, for all words out of range.
+
   size_t homeSlots_ = 0;
-  PodArray<Slot> slots_;  // Searches run on past the home slots instead of wrapping, and the last slot is empty.
+  PodArray<Entry> slots_;
 };
 
 }  // namespace osmia::engine

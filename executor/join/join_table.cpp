@@ -1,45 +1,51 @@
 #include "executor/join/join_table.h"
 
-#include <array>
-
 #include "core/vector/reshape.h"
+#include "executor/spill/concatenation.h"
 
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kRowsPerFinalTask = 32 * kBatchSize;
+constexpr size_t kRowsPerLastTask = 8 * kBatchSize;
 
-bool outputsRightRowsAtEnd(JoinKind kind) {
-  return kind == JoinKind::Right || kind == JoinKind::Full || kind == JoinKind::RightSemi ||
-         kind == JoinKind::RightAnti;
+Batch gatherRightRows(const JoinShape& shape, std::vector<Batch> chunks, MemoryReservation& memory,
+                      const StatementContext& context) {
+  size_t rowCount = 0;
+  for (const Batch& chunk : chunks) rowCount += chunk.rowCount;
+  if (shape.padsRight()) {
+    Batch& padding = chunks.emplace_back(Batch{.rowCount = 1});
+    for (const Type& type : shape.rightTypes) padding.columns.push_back(Vector::allNull(type, 1));
+  }
+  Batch rows = concatenateInParallel(shape.rightTypes, std::move(chunks), context);
+  rows.rowCount = rowCount;
+  memory.resize(JoinTable::bytesToBuild(rowCount, rows.estimatedBytes()));
+  return rows;
 }
 
 }  // namespace
 
-JoinTable::JoinTable(std::shared_ptr<const JoinShape> shape, Batch rows, const StatementContext& context,
-                     bool inParallel)
-    : shape_(std::move(shape)),
-      index_(KeyWords(rows, shape_->nullsAreEqual), inParallel ? &context : nullptr),
-      rows_(std::move(rows)),
-      memory_(context) {
-  if (outputsRightRowsAtEnd(shape_->kind)) marks_.assign(rows_.rowCount, Mark::None);
-  for (VectorPtr& column : shape_->padsRight ? std::span(rows_.columns) : std::span<VectorPtr>()) {
-    column = concatenate(column->type(), std::array{column, Vector::allNull(column->type(), 1)});
-  }
-  memory_.resize(rows_.estimatedBytes() + index_.memoryBytes());
+JoinTable::JoinTable(const JoinShape& shape, std::vector<Batch> chunks, const StatementContext& context)
+    : shape_(shape),
+      memory_(context.memory()),
+      rows_(gatherRightRows(shape, std::move(chunks), memory_, context)),
+      index_(rows_, shape.nullsAreEqual, context) {
+  if (shape.tracksRightMatches()) marks_.assign(rows_.rowCount, Mark::None);
+  memory_.resize(rows_.estimatedBytes() + index_.memoryBytes() + marks_.memoryBytes());
 }
+
+VectorPtr JoinTable::column(size_t column) const { return slice(rows_.columns[column], 0, rows_.rowCount); }
 
 /// A small table's column becomes a dictionary, so that later operators do their work once for each of its rows.
 VectorPtr JoinTable::gather(size_t column, Rows rows) const {
   constexpr size_t kLargestDictionary = 1 << 17;
   const VectorPtr& values = rows_.columns[column];
   if (values->size() == 1) return Vector::constant(values, rows.size());
-  if (values->size() > kLargestDictionary || values->type().physical() < PhysicalType::String)
-    return take(values, rows);
+  if (values->size() > kLargestDictionary || values->type().isFixedWidth()) return take(values, rows);
   return Vector::dictionary(values, Buffer::copyOf({reinterpret_cast<const char*>(rows.data()), rows.size_bytes()}),
                             rows.size());
 }
 
+/// It looks before it writes, so that the threads do not keep taking a cache line from each other.
 void JoinTable::markMatched(Rows rows) {
   if (marks_.empty()) return;
   for (const uint32_t row : rows) {
@@ -47,17 +53,20 @@ void JoinTable::markMatched(Rows rows) {
   }
 }
 
-size_t JoinTable::finalTaskCount() const { return (marks_.size() + kRowsPerFinalTask - 1) / kRowsPerFinalTask; }
+size_t JoinTable::lastTaskCount() const { return (marks_.size() + kRowsPerLastTask - 1) / kRowsPerLastTask; }
 
-void JoinTable::pushFinalRows(size_t task, Consumer& out) const {
-  const bool wantsMatched = shape_->kind == JoinKind::RightSemi;
+void JoinTable::pushLastRows(size_t task, Consumer& out) const {
+  const bool wantsMatched = shape_.kind == JoinKind::RightSemi;
   Selection rows;
-  for (size_t row = task * kRowsPerFinalTask; row < std::min((task + 1) * kRowsPerFinalTask, marks_.size()); ++row) {
+  for (size_t row = task * kRowsPerLastTask; row < std::min((task + 1) * kRowsPerLastTask, marks_.size()); ++row) {
     if ((marks_[row] != Mark::None) == wantsMatched) rows.push_back(static_cast<uint32_t>(row));
   }
+  if (rows.empty()) return;
+
   Batch output{.rowCount = rows.size()};
-  for (const Type& type : shape_->leftOutputTypes) output.columns.push_back(Vector::allNull(type, rows.size()));
-  for (const size_t column : shape_->rightOutput) output.columns.push_back(gather(column, rows));
+  for (const size_t column : shape_.leftOutput)
+    output.columns.push_back(Vector::allNull(shape_.leftTypes[column], rows.size()));
+  for (const size_t column : shape_.rightOutput) output.columns.push_back(gather(column, rows));
   out.pushInSlices(output);
 }
 

@@ -1,83 +1,93 @@
 #include "executor/pipeline/ordered_sink.h"
 
-#include <utility>
-
-#include "core/vector/vector_builder.h"
+#include "core/base/check.h"
+#include "core/runtime/thread_pool.h"
 
 namespace osmia::engine {
 
 OrderedSink::OrderedSink(const StatementContext& context)
-    : mostWaitingBytes_(std::min(context.memory().limit() / 16, context.threadCount() * (size_t{32} << 20))),
-      tasks_(context.threadCount()) {}
+    : context_(context), positionOfWorker_(context.threadCount()), held_(context.memory()) {}
+
+size_t OrderedSink::allowance() const {
+  constexpr size_t kMostPerThread = size_t{32} << 20;
+  return std::min(context_.memory().workingMemory() / 4, kMostPerThread) * context_.threadCount();
+}
+
+void OrderedSink::expectTask(Position position) {
+  const std::lock_guard lock(mutex_);
+  OSMIA_CHECK(tasks_.empty() || position > tasks_.begin()->first);
+  tasks_.try_emplace(position);
+}
+
+bool OrderedSink::hasRoomFor(Position position) {
+  const std::lock_guard lock(mutex_);
+  return isTurnOf(position) || held_.bytes() <= allowance();
+}
 
 void OrderedSink::consume(size_t worker, const Batch& batch) {
-  constexpr size_t kOverheadPerColumn = 512;
-  Waiting& task = tasks_[worker];
-  task.batches.push_back(prepare(batch));
-  const size_t bytes = batch.estimatedBytes() + (batch.columns.size() + 1) * kOverheadPerColumn;
+  const Position position = positionOfWorker_[worker];
+  HeldBatch prepared{prepare(batch), bytesToHold(batch), Trace::mark()};
   {
-    std::unique_lock lock(mutex_);
-    task.bytes += bytes;
-    waitingBytes_ += bytes;
-    advanced_.wait(lock, [&] { return aborted_ || task.sequence == turn_ || waitingBytes_ <= mostWaitingBytes_; });
-    if (aborted_) throw EnoughRows();
-    if (task.sequence == turn_) deliverAll(task);
+    const std::lock_guard lock(mutex_);
+    held_.add(prepared.bytes);
+    tasks_.at(position).batches.push_back(std::move(prepared));
+    queueWhatIsDue();
   }
+  deliveries_.drain();
   afterDelivery();
+  waitForRoom(position);
 }
 
 void OrderedSink::endTask(size_t worker) {
   {
     const std::lock_guard lock(mutex_);
-    if (aborted_) throw EnoughRows();
-    const uint64_t sequence = tasks_[worker].sequence;
-    finished_[sequence] = std::exchange(tasks_[worker], {});
-    for (; !finished_.empty() && finished_.begin()->first == turn_; ++turn_) {
-      deliverAll(finished_.begin()->second);
-      finished_.erase(finished_.begin());
-    }
-    advanced_.notify_all();
+    tasks_.at(positionOfWorker_[worker]).hasEnded = true;
+    queueWhatIsDue();
+    hasAdvanced_.notify_all();
   }
+  deliveries_.drain();
   afterDelivery();
 }
 
 void OrderedSink::abort() {
   const std::lock_guard lock(mutex_);
-  aborted_ = true;
-  advanced_.notify_all();
+  isAborted_ = true;
+  hasAdvanced_.notify_all();
 }
 
-void OrderedSink::deliverAll(Waiting& waiting) {
-  aborted_ = true;  // So it stays if deliver() throws, and nothing is delivered after that.
-  for (Batch& batch : waiting.batches) deliver(std::move(batch));
-  aborted_ = false;
-  waiting.batches.clear();
-  waitingBytes_ -= std::exchange(waiting.bytes, 0);
-}
-
-void runInOrder(Stream stream, const StatementContext& context, const std::function<void(Batch)>& deliver) {
-  class FunctionSink final : public OrderedSink {
-   public:
-    FunctionSink(const StatementContext& context, const std::function<void(Batch)>& function)
-        : OrderedSink(context), function_(function) {}
-
-   private:
-    Batch prepare(const Batch& batch) override { return batch.rowCount < kBatchSize / 8 ? compacted(batch) : batch; }
-    void deliver(Batch batch) override { function_(std::move(batch)); }
-
-    const std::function<void(Batch)>& function_;
-  } sink(context, deliver);
-  run(std::move(stream), sink, context);
-}
-
-Batch compacted(const Batch& batch) {
-  Batch copy{.rowCount = batch.rowCount};
-  for (const VectorPtr& column : batch.columns) {
-    VectorBuilder builder(column->type(), batch.rowCount);
-    builder.appendRange(*column, 0, batch.rowCount);
-    copy.columns.push_back(builder.finish());
+void OrderedSink::queueWhatIsDue() {
+  while (!tasks_.empty()) {
+    TaskRows& first = tasks_.begin()->second;
+    for (HeldBatch& batch : std::exchange(first.batches, {})) {
+      queuedBytes_ += batch.bytes;
+      const Trace::Mark readyAt = batch.readyAt;
+      deliveries_.post([this, batch = std::move(batch)]() mutable { deliverAndForget(std::move(batch)); }, readyAt);
+    }
+    if (!first.hasEnded) return;
+    tasks_.erase(tasks_.begin());
   }
-  return copy;
+}
+
+void OrderedSink::deliverAndForget(HeldBatch batch) {
+  deliver(std::move(batch.rows));
+  const std::lock_guard lock(mutex_);
+  held_.release(batch.bytes);
+  queuedBytes_ -= batch.bytes;
+  // Those who wait are woken when there is room for a while, and not for every batch.
+  if (queuedBytes_ == 0) hasAdvanced_.notify_all();
+}
+
+/// The task whose turn it is waits only for the delivery of what is queued, which some other thread is seeing to. So
+/// every wait ends.
+void OrderedSink::waitForRoom(Position position) {
+  const auto hasRoom = [&] {
+    return isAborted_ || held_.bytes() <= 2 * allowance() || (isTurnOf(position) && queuedBytes_ <= allowance());
+  };
+  std::unique_lock lock(mutex_);
+  if (hasRoom()) return;
+  const Account::Scope chargedToNobody(nullptr);
+  const ThreadPool::Blocking blocking;
+  hasAdvanced_.wait(lock, hasRoom);
 }
 
 }  // namespace osmia::engine

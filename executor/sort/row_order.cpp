@@ -4,6 +4,7 @@
 
 #include "core/vector/compare.h"
 #include "core/vector/reshape.h"
+#include "executor/pipeline/slices.h"
 
 namespace osmia::engine {
 
@@ -19,43 +20,62 @@ int compareByKeys(const SortColumns& keys, const Batch& left, size_t leftRow, co
     const Vector& rightValues = *right.columns[key.position];
     const int order = compareRows(leftValues, leftRow, rightValues, rightRow);
     if (order == 0) continue;
-    return (leftValues.isNull(leftRow) || rightValues.isNull(rightRow) ? key.nullsFirst : key.ascending) ? order
-                                                                                                         : -order;
+    // compareRows puts NULL first and values in ascending order.
+    const bool isDecidedByNull = leftValues.isNull(leftRow) || rightValues.isNull(rightRow);
+    const bool keepsSign = isDecidedByNull ? key.nullsFirst : key.ascending;
+    return keepsSign ? order : -order;
   }
   return 0;
 }
 
 template <typename WordOfRow>
 void RowOrder::addWords(const WordOfRow& wordOfRow, const uint8_t* nulls, bool ascending) {
-  const size_t rowCount = rowCount_;
-  int64_t least = INT64_MAX;
-  int64_t greatest = INT64_MIN;
-  for (size_t row = 0; row < rowCount; ++row) {
-    if (nulls != nullptr && nulls[row] != 0) continue;
-    least = std::min<int64_t>(least, wordOfRow(row));
-    greatest = std::max<int64_t>(greatest, wordOfRow(row));
-  }
-  if (least >= greatest) return;
+  const Slices slices(0, rowCount_, context_);
+  std::vector<int64_t> leasts(slices.count());
+  std::vector<int64_t> greatests(slices.count());
+  slices.forEach("normalise keys", [&, wordOfRow, nulls](size_t slice, size_t begin, size_t end) {
+    int64_t least = INT64_MAX;
+    int64_t greatest = INT64_MIN;
+    for (size_t row = begin; row < end; ++row) {
+      if (nulls != nullptr && nulls[row] != 0) continue;
+      least = std::min<int64_t>(least, wordOfRow(row));
+      greatest = std::max<int64_t>(greatest, wordOfRow(row));
+    }
+    leasts[slice] = least;
+    greatests[slice] = greatest;
+  });
+  const int64_t least = std::ranges::min(leasts);
+  const int64_t greatest = std::ranges::max(greatests);
+  if (least >= greatest) return;  // The key decides nothing.
+
   const unsigned bits = std::bit_width(static_cast<uint64_t>(greatest - least));
-  if (bits > freeBits_) {
-    levels_.push_back({.words = {rowCount, 0}});
+  const bool startsLevel = bits > freeBits_;
+  if (startsLevel) {
+    levels_.push_back({.words = PodArray<uint64_t>(rowCount_)});
     freeBits_ = 64;
   }
-  const unsigned shift = freeBits_ -= bits;
-  uint64_t* __restrict words = levels_.back().words.data();
-  for (size_t row = 0; row < rowCount; ++row) {
-    const int64_t word = wordOfRow(row);
-    const auto offset = static_cast<uint64_t>(ascending ? word - least : greatest - word);
-    words[row] |= (nulls != nullptr && nulls[row] != 0 ? 0 : offset) << shift;
-  }
+  freeBits_ -= bits;
+
+  const auto addOffsets = [=, level = levels_.back().words.data(), shift = freeBits_](size_t, size_t begin,
+                                                                                      size_t end) {
+    uint64_t* __restrict words = level;
+    if (startsLevel) std::fill(words + begin, words + end, 0);
+    for (size_t row = begin; row < end; ++row) {
+      const int64_t word = wordOfRow(row);
+      const auto offset = static_cast<uint64_t>(ascending ? word - least : greatest - word);
+      words[row] |= (nulls != nullptr && nulls[row] != 0 ? 0 : offset) << shift;
+    }
+  };
+  slices.forEach("normalise keys", addOffsets);
 }
 
-RowOrder::RowOrder(const Batch& rows, const SortColumns& keys) : rowCount_(rows.rowCount) {
+RowOrder::RowOrder(const Batch& rows, const SortColumns& keys, const StatementContext& context)
+    : context_(context), rowCount_(rows.rowCount) {
   for (const SortColumn& key : keys) {
     const VectorPtr column = flatten(rows.columns[key.position]);
     const uint8_t* nulls = column->nulls();
     if (nulls != nullptr) addWords([nulls](size_t row) { return nulls[row]; }, nullptr, !key.nullsFirst);
-    if (column->type().physical() >= PhysicalType::String) {
+    if (!column->type().isFixedWidth()) {
       levels_.push_back({.values = column, .ascending = key.ascending});
       freeBits_ = 0;
       continue;

@@ -17,9 +17,9 @@ SortColumns addSortKeys(InputLayout& layout, const SortKeys& keys);
 /// The plain meaning of the keys: negative, zero or positive.
 int compareByKeys(const SortColumns& keys, const Batch& left, size_t leftRow, const Batch& right, size_t rightRow);
 
-/// The order of one batch's rows, as levels that are compared one after another. Numbers become offsets from their
-/// least value, turned so that smaller comes first, and as many keys as fit share the 64-bit word of one level. A
-/// string or a nested value is a level of its own.
+/// Normalised keys: the order of one batch's rows, as levels that are compared one after another. Numbers become
+/// offsets from their least value, turned so that smaller comes first, and as many keys as fit go into the 64-bit word
+/// of one level. A string or a nested value is a level of its own.
 class RowOrder {
  public:
   struct Level {
@@ -28,7 +28,7 @@ class RowOrder {
     bool ascending = true;
   };
 
-  RowOrder(const Batch& rows, const SortColumns& keys);
+  RowOrder(const Batch& rows, const SortColumns& keys, const StatementContext& context);
 
   size_t rowCount() const { return rowCount_; }
   const std::vector<Level>& levels() const { return levels_; }
@@ -50,12 +50,16 @@ class RowOrder {
   template <typename WordOfRow>
   void addWords(const WordOfRow& wordOfRow, const uint8_t* nulls, bool ascending);
 
+  const StatementContext& context_;
   size_t rowCount_;
   std::vector<Level> levels_;
   unsigned freeBits_ = 0;
 };
 
-/// The rows in order; those that tie keep their places. With `context`, it sorts on all threads.
-Selection sortRows(const RowOrder& order, const StatementContext* context);
+/// The rows in order; those that tie keep their places. Many rows are sorted on all threads.
+Selection sortRows(const Batch& rows, const SortColumns& keys, const StatementContext& context);
+
+/// What sorting so many rows takes beside the rows themselves: their words, two arrays of entries, and the result.
+inline size_t bytesToSort(size_t rowCount) { return 40 * rowCount; }
 
 }  // namespace osmia::engine

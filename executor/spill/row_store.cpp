@@ -1,27 +1,29 @@
 #include "executor/spill/row_store.h"
 
-#include <algorithm>
-#include <utility>
-
-#include "core/vector/reshape.h"
+#include "core/base/check.h"
+#include "executor/spill/concatenation.h"
 
 namespace osmia::engine {
 
 RowStore::RowStore(std::vector<Type> types, std::shared_ptr<SpillFile> file, size_t chunkBytes)
-    : types_(std::move(types)), file_(std::move(file)), chunkBytes_(chunkBytes), memory_(file_->context()) {}
+    : types_(std::move(types)), file_(std::move(file)), chunkBytes_(chunkBytes), memory_(file_->context().memory()) {}
 
-/// A chunk's vectors are allocated at their full size, so that they never grow, once the first has been filled.
 void RowStore::prepareFor(const Batch& batch, size_t rowCount) {
   constexpr size_t kChecksPerChunk = 4;
+  bool followsFullChunk = false;
   if (open_) {
+    // Later rows may be wider than those that rowsPerChunk_ was worked out from, so the bytes are counted now and then.
     const size_t step = rowsPerChunk_ / kChecksPerChunk + 1;
     const bool isDueForCheck = (open_->size() + rowCount) / step != open_->size() / step;
-    if (open_->size() + rowCount > rowsPerChunk_ || (isDueForCheck && open_->memoryBytes() > 2 * chunkBytes_)) seal();
+    followsFullChunk =
+        open_->size() + rowCount > rowsPerChunk_ || (isDueForCheck && open_->memoryBytes() > 2 * chunkBytes_);
+    if (!followsFullChunk) return;
+    seal();
   }
-  if (open_) return;
   const size_t bytesPerRow = batch.estimatedBytes() / batch.rowCount + 1;
   rowsPerChunk_ = std::max(chunkBytes_ / bytesPerRow, rowCount);
-  open_.emplace(types_, chunks_.empty() ? rowCount : rowsPerChunk_);
+  // Once a chunk has been filled the next is likely to be too, so it is allocated whole and never grows.
+  open_.emplace(types_, followsFullChunk ? rowsPerChunk_ : rowCount);
 }
 
 void RowStore::append(const Batch& batch) {
@@ -36,38 +38,61 @@ void RowStore::appendRows(const Batch& batch, Rows rows) {
   open_->appendRows(batch, rows);
 }
 
+void RowStore::appendChunk(Batch chunk) {
+  if (chunk.rowCount == 0) return;
+  seal();
+  const size_t bytes = bytesToHold(chunk);
+  addChunk(std::move(chunk), bytes);
+}
+
+void RowStore::setPosition(Position position) {
+  if (position != position_) seal();
+  position_ = position;
+}
+
 void RowStore::seal() {
   if (!open_) return;
   const size_t bytes = open_->memoryBytes();
-  rowCount_ += open_->size();
-  bytes_ += bytes;
-  chunks_.push_back({open_->finish(), bytes});
+  Batch rows = open_->finish();
   open_.reset();
-  memory_.resize(memory_.bytes() + bytes);
-  if (file_->context().memory().isExhausted()) spill();
+  addChunk(std::move(rows), bytes);
+}
+
+void RowStore::addChunk(Batch rows, size_t bytes) {
+  memory_.add(bytes);
+  rowCount_ += rows.rowCount;
+  bytes_ += bytes;
+  chunks_.push_back({std::move(rows), bytes, position_});
+  if (file_->context().memory().shouldSpill()) spill();
 }
 
 void RowStore::spill() {
   for (Chunk& chunk : std::span(chunks_).subspan(firstInMemory_)) {
     if (chunk.extent) continue;
     chunk.extent = file_->write(chunk.rows);
-    chunk.rows = {};
+    chunk.rows.columns = std::vector<VectorPtr>();
+    memory_.release(chunk.bytes);
     hasSpilled_ = true;
   }
   firstInMemory_ = chunks_.size();
-  memory_.resize(0);
+  OSMIA_CHECK(memory_.bytes() == 0);
 }
 
 void RowStore::adopt(RowStore& other) {
-  std::ranges::move(other.chunks_, std::back_inserter(chunks_));
-  other.chunks_.clear();
+  OSMIA_CHECK(other.file_ == file_ && !open_);
+  other.seal();
+  std::ranges::move(std::exchange(other.chunks_, {}), std::back_inserter(chunks_));
   other.firstInMemory_ = 0;
   rowCount_ += std::exchange(other.rowCount_, 0);
   bytes_ += std::exchange(other.bytes_, 0);
   hasSpilled_ |= other.hasSpilled_;
-  const size_t held = other.memory_.bytes();
-  other.memory_.resize(0);
-  memory_.resize(memory_.bytes() + held);
+  memory_.absorb(other.memory_);
+}
+
+void RowStore::sortByPosition() {
+  if (std::ranges::is_sorted(chunks_, {}, &Chunk::position)) return;
+  std::ranges::stable_sort(chunks_, {}, &Chunk::position);
+  firstInMemory_ = 0;
 }
 
 Batch RowStore::read(size_t chunk) const {
@@ -75,51 +100,59 @@ Batch RowStore::read(size_t chunk) const {
 }
 
 void RowStore::drain(const std::function<void(const Batch&)>& consume) {
+  seal();
   for (size_t i = 0; i < chunks_.size(); ++i) {
     file_->context().checkCancelled();
     consume(read(i));
-    if (!chunks_[i].extent) memory_.resize(memory_.bytes() - chunks_[i].bytes);
+    if (!chunks_[i].extent) memory_.release(chunks_[i].bytes);
     chunks_[i].rows = {};
   }
   chunks_.clear();
   firstInMemory_ = rowCount_ = bytes_ = 0;
 }
 
-Source RowStore::drainAsSource() {
-  return [this, next = size_t{0}]() mutable -> Task {
-    if (next == chunks_.size()) return nullptr;
-    const size_t i = next++;
-    if (chunks_[i].extent) return [this, i](Consumer& out) { out.pushInSlices(read(i)); };
-    memory_.resize(memory_.bytes() - chunks_[i].bytes);
-    return [rows = std::exchange(chunks_[i].rows, {})](Consumer& out) { out.pushInSlices(rows); };
-  };
+std::vector<Batch> RowStore::takeChunks() {
+  seal();
+  std::vector<Batch> taken;
+  taken.reserve(chunks_.size());
+  for (Chunk& chunk : chunks_)
+    taken.push_back(chunk.extent ? file_->read(*chunk.extent, types_) : std::move(chunk.rows));
+  chunks_.clear();
+  firstInMemory_ = rowCount_ = bytes_ = 0;
+  memory_.resize(0);
+  return taken;
 }
 
-Batch RowStore::drainWhole(bool inParallel) {
-  Batch whole{.columns = std::vector<VectorPtr>(types_.size()), .rowCount = rowCount_};
-  std::vector<std::vector<VectorPtr>> parts(types_.size());
-  drain([&](const Batch& chunk) {
-    for (size_t i = 0; i < types_.size(); ++i) parts[i].push_back(chunk.columns[i]);
-  });
-  const auto join = [&](size_t column) {
-    whole.columns[column] = concatenate(types_[column], std::exchange(parts[column], {}));
-  };
-  if (inParallel && whole.rowCount > 16 * kBatchSize) {
-    file_->context().parallelFor(types_.size(), join);
-  } else {
-    for (size_t column = 0; column < types_.size(); ++column) join(column);
-  }
-  return whole;
+Batch RowStore::takeWhole() { return concatenateInParallel(types_, takeChunks(), file_->context()); }
+
+std::vector<RowStore> makeWorkerStores(const std::vector<Type>& types, const StatementContext& context) {
+  const auto file = std::make_shared<SpillFile>(context);
+  std::vector<RowStore> stores;
+  stores.reserve(context.threadCount());
+  while (stores.size() < context.threadCount()) stores.emplace_back(types, file);
+  return stores;
 }
 
-RowStore makeRowStore(std::vector<Type> types, const StatementContext& context) {
-  constexpr size_t kChunkBytes = size_t{256} << 10;
-  return {std::move(types), std::make_shared<SpillFile>(context), kChunkBytes};
+RowStore mergeStores(std::vector<RowStore>& stores) {
+  RowStore all = std::move(stores.front());
+  all.seal();
+  for (RowStore& store : std::span(stores).subspan(1)) all.adopt(store);
+  stores.clear();
+  all.sortByPosition();
+  return all;
 }
 
+/// Small chunks go together, so that a few rows are one task whatever they came from.
 Source scanRowStore(std::shared_ptr<const RowStore> store) {
-  return countedSource(store->chunkCount(),
-                       [store](size_t chunk, Consumer& out) { out.pushInSlices(store->read(chunk)); });
+  return [store = std::move(store), next = size_t{0}]() mutable -> Task {
+    if (next == store->chunkCount()) return nullptr;
+    const size_t begin = next;
+    for (size_t bytes = 0; next < store->chunkCount() && bytes < RowStore::kUsualChunkBytes * 3 / 4; ++next)
+      bytes += store->bytesOf(next);
+    return [&rows = *store, begin, end = next](Consumer& out) {
+      for (size_t chunk = begin; chunk < end; ++chunk) out.pushInSlices(rows.read(chunk));
+    };
+  };
 }
 
 }  // namespace osmia::engine

@@ -1,5 +1,7 @@
 #include "executor/spill/spill_file.h"
 
+#include "core/base/bytes.h"
+
 namespace osmia::engine {
 namespace {
 
@@ -39,18 +41,27 @@ SpillFile::Extent SpillFile::write(const Batch& batch) {
   ByteWriter out(bytes);
   out.writeVarint(batch.rowCount);
   for (const VectorPtr& column : batch.columns) writeVector(out, *column);
-  if (profile_ != nullptr) profile_->spilledBytes += bytes.size();
+  if (account_ != nullptr) account_->spilledBytes += bytes.size();
 
-  const std::lock_guard lock(mutex_);
-  if (!file_) file_ = context_.files().createScratch();
-  file_->append(bytes);
-  size_ += bytes.size();
-  return {size_ - bytes.size(), bytes.size()};
+  for (Stripe& stripe : stripes_) {
+    if (const std::unique_lock lock(stripe.mutex, std::try_to_lock); lock) return append(stripe, bytes);
+  }
+  Stripe& anyStripe = stripes_[overflows_++ % stripes_.size()];
+  const std::lock_guard lock(anyStripe.mutex);
+  return append(anyStripe, bytes);
+}
+
+SpillFile::Extent SpillFile::append(Stripe& stripe, std::string_view bytes) const {
+  if (!stripe.file) stripe.file = context_.files().createScratch();
+  stripe.file->append(bytes);
+  const Extent written{stripe.file.get(), stripe.size, bytes.size()};
+  stripe.size += bytes.size();
+  return written;
 }
 
 Batch SpillFile::read(Extent extent, const std::vector<Type>& types) const {
   context_.checkCancelled();
-  const Buffer block = file_->read(extent.offset, extent.size);
+  const Buffer block = extent.file->read(extent.offset, extent.size);
   ByteReader in(block.view());
   Batch batch{.rowCount = in.readVarint()};
   for (const Type& type : types) batch.columns.push_back(readVector(in, type, block));

@@ -67,7 +67,7 @@ Stream openOperator(const Generate& generate, const ColumnSet& needed, Execution
   }
   Stream stream = execution.open(generate.input, input);
   stream.addTransform([fields, isOuter = generate.isOuter](
-                          Consumer& next) { return std::make_unique<Generator>(fields, isOuter, next); },
+                          Consumer& next, size_t) { return std::make_unique<Generator>(fields, isOuter, next); },
                       std::move(output));
   return stream;
 }

@@ -22,6 +22,20 @@ class FilterAndProject final : public Consumer {
   Consumer& next_;
 };
 
+/// In the place of a runtime filter that has come to nothing.
+class PassOn final : public Consumer {
+ public:
+  explicit PassOn(Consumer& next) : next_(next) {}
+
+  void push(const Batch& batch) override { next_.push(batch); }
+  void pushLazily(size_t rowCount, size_t columnCount, const Evaluator::FetchColumn& fetch) override {
+    next_.pushLazily(rowCount, columnCount, fetch);
+  }
+
+ private:
+  Consumer& next_;
+};
+
 class Expander final : public Consumer {
  public:
   Expander(std::vector<std::vector<size_t>> positionLists, Consumer& next)
@@ -46,19 +60,22 @@ bool changesNothing(const Assignments& assignments, const Columns& layout) {
 
 }  // namespace
 
-Stream filterAndProject(Stream input, const ExprPtr& condition, const Assignments& assignments,
-                        const StatementContext& context) {
-  if (conjunctsOf(condition).empty() && changesNothing(assignments, input.layout)) {
+Stream filterAndProject(Stream input, const ExprPtr& condition, const Assignments& assignments, Execution& execution) {
+  const bool keepsColumns = changesNothing(assignments, input.layout);
+  if (conjunctsOf(condition).empty() && keepsColumns) {
     input.layout = columnsOf(assignments);
     return input;
   }
-  Exprs exprs = valuesOf(assignments);
-  exprs.insert(exprs.begin(), condition);
-  input.addTransform(
-      [exprs, ids = idsOf(input.layout), &context](Consumer& next) {
-        return std::make_unique<FilterAndProject>(Evaluator(exprs, ids, context), next);
-      },
-      columnsOf(assignments));
+  for (const Event known : execution.runtimeFilters().dependenciesOf(condition)) input.addDependency(known);
+
+  const auto makeTransform = [condition, keepsColumns, values = valuesOf(assignments), ids = idsOf(input.layout),
+                              &execution](Consumer& next, size_t) -> std::unique_ptr<Consumer> {
+    Exprs exprs{execution.runtimeFilters().resolve(condition)};
+    if (conjunctsOf(exprs.front()).empty() && keepsColumns) return std::make_unique<PassOn>(next);
+    exprs.insert(exprs.end(), values.begin(), values.end());
+    return std::make_unique<FilterAndProject>(Evaluator(exprs, ids, execution.context()), next);
+  };
+  input.addTransform(makeTransform, columnsOf(assignments));
   return input;
 }
 
@@ -83,8 +100,9 @@ Stream openOperator(const Expand& expand, const ColumnSet& needed, Execution& ex
   }
   output.insert(output.end(), expand.columns.begin(), expand.columns.end());
   Stream stream = execution.open(expand.input, layout.assignments());
-  stream.addTransform([positionLists](Consumer& next) { return std::make_unique<Expander>(positionLists, next); },
-                      std::move(output));
+  stream.addTransform(
+      [positionLists](Consumer& next, size_t) { return std::make_unique<Expander>(positionLists, next); },
+      std::move(output));
   return stream;
 }
 

@@ -1,134 +1,135 @@
-// Each thread first drops what it can from its own rows, which is nearly everything when the groups are few. What is
-// left goes into partitions by group, and each of those is cut once more, now exactly.
-
-#include <algorithm>
-#include <utility>
+// Each worker first drops what it can from its own rows, which is nearly everything when the groups are few. What is
+// left goes into hash partitions by group, and each of those is cut once more, now exactly.
 
 #include "core/vector/reshape.h"
-#include "executor/aggregate/group_table.h"
-#include "executor/sort/row_order.h"
 #include "executor/spill/partitioned_rows.h"
+#include "executor/window/top_of_groups.h"
 
 namespace osmia::engine {
 namespace {
 
-using Ranking = WindowCall::Kind;
-
-/// Its rows start with the group's keys.
-struct Cutter {
-  std::vector<Type> keyTypes;
-  SortColumns orderBy;
-  Ranking ranking;
-  size_t count;
-
-  Selection keptRows(const Batch& rows) const {
-    GroupTable table(keyTypes);
-    Selection groups;
-    for (size_t begin = 0; begin < rows.rowCount; begin += kBatchSize) {
-      const Batch part = slice(rows, begin, std::min(kBatchSize, rows.rowCount - begin));
-      groups.resize(begin + part.rowCount);
-      std::ranges::copy(table.insert(part.columns, part.rowCount), &groups[begin]);
-    }
-    const RowOrder order(rows, orderBy);
-    return count == 1 && ranking == Ranking::RowNumber ? firstOfEach(groups, table.size(), order)
-                                                       : bestOfEach(groups, table.size(), order);
-  }
-
-  static Selection firstOfEach(const Selection& groups, size_t groupCount, const RowOrder& order) {
-    Selection best(groupCount);
-    uint32_t groupsSeen = 0;
-    for (uint32_t row = 0; row < groups.size(); ++row) {
-      uint32_t& first = best[groups[row]];
-      const bool isNew = groups[row] == groupsSeen;
-      groupsSeen += isNew ? 1 : 0;
-      if (isNew || order.compare(row, first) < 0) first = row;
-    }
-    return best;
-  }
-
-  Selection bestOfEach(const Selection& groups, size_t groupCount, const RowOrder& order) const {
-    const Selection ends(groupCount, 0);
-    for (const uint32_t group : groups) ++ends[group];
-    uint32_t start = 0;
-    for (uint32_t& end : ends) start += std::exchange(end, start);
-    Selection rows(groups.size());
-    for (uint32_t row = 0; row < groups.size(); ++row) rows[ends[groups[row]]++] = row;
-
-    uint32_t* kept = rows.data();
-    uint32_t* begin = rows.data();
-    for (const uint32_t end : ends) {
-      kept = std::move(begin, moveBestToFront(begin, &rows[end], order), kept);
-      begin = &rows[end];
-    }
-    rows.resize(kept - rows.data());
-    return rows;
-  }
-
-  /// Returns the end of the rows to keep.
-  uint32_t* moveBestToFront(uint32_t* begin, uint32_t* end, const RowOrder& order) const {
-    if (static_cast<size_t>(end - begin) <= count) return end;
-    const auto comesFirst = [&](uint32_t left, uint32_t right) {
-      return std::pair(order.compare(left, right), left) < std::pair(0, right);
-    };
-    uint32_t* cut = begin;
-    // For dense_rank, ties leave places open, which further rounds fill.
-    for (size_t places = count; places > 0 && cut < end;) {
-      uint32_t* const roundStart = cut;
-      cut += std::min<size_t>(places, end - cut);
-      std::partial_sort(roundStart, cut, end, comesFirst);
-      if (ranking == Ranking::RowNumber) break;
-      for (const uint32_t* row = roundStart; row < cut; ++row)
-        places -= ranking == Ranking::Rank || row == roundStart || order.compare(row[-1], *row) != 0 ? 1 : 0;
-      cut = std::partition(cut, end, [&, last = cut[-1]](uint32_t row) { return order.compare(row, last) == 0; });
-    }
-    return cut;
-  }
-};
-
-class TopPerGroupState {
+class TopPerGroupSink final : public Sink {
  public:
-  TopPerGroupState(Cutter cutter, const std::vector<Type>& types, const StatementContext& context)
-      : cutter_(std::move(cutter)), context_(context), partitions_(types, cutter_.keyTypes.size(), context) {
-    while (workers_.size() < context.threadCount()) workers_.push_back({BatchBuilder(types)});
-  }
+  TopPerGroupSink(TopOfGroups top, std::vector<Type> types, std::vector<size_t> output, const StatementContext& context)
+      : top_(std::move(top)),
+        types_(std::move(types)),
+        output_(std::move(output)),
+        context_(context),
+        workers_(context.threadCount()),
+        partitions_(types_, Partitioning::first(top_.keyCount(), context), context) {}
 
-  void consume(size_t index, const Batch& batch) {
+  void consume(size_t index, const Batch& batch) override {
     constexpr size_t kRowsPerCut = 32 * kBatchSize;
     Worker& worker = workers_[index];
     if (worker.isPassingRowsOn) return partitions_.add(index, batch);
-    worker.rows.append(batch);
-    if (worker.rows.size() < kRowsPerCut && worker.rows.memoryBytes() < workingMemory(context_) / 2) return;
-    const Batch rows = worker.rows.finish();
-    const Selection kept = cutter_.keptRows(rows);
-    worker.isPassingRowsOn = 2 * kept.size() > rows.rowCount;
-    4 * kept.size() > rows.rowCount ? partitions_.add(index, take(rows, kept)) : worker.rows.appendRows(rows, kept);
+    if (!worker.rows) worker.rows.emplace(types_);
+    worker.rows->append(batch);
+    if (worker.rows->size() >= kRowsPerCut || worker.rows->memoryBytes() >= context_.memory().workingMemory() / 4)
+      cut(index);
   }
 
-  size_t finish() {
-    context_.parallelFor(workers_.size(), [&](size_t worker) {
-      const Batch rows = workers_[worker].rows.finish();
-      if (rows.rowCount > 0) partitions_.add(worker, take(rows, cutter_.keptRows(rows)));
+  void finish() override {
+    std::vector<size_t> holdingRows;
+    for (size_t worker = 0; worker < workers_.size(); ++worker) {
+      if (workers_[worker].rows && workers_[worker].rows->size() > 0) holdingRows.push_back(worker);
+    }
+    context_.parallelFor("best rows", holdingRows.size(), [&](size_t index) {
+      const Batch rows = workers_[holdingRows[index]].rows->finish();
+      addInBatches(holdingRows[index], rows, top_.select(rows));
     });
-    return partitions_.partitionCount();
+    hasFewRows_ = std::ranges::none_of(workers_, &Worker::hasCut) && holdingRows.size() <= 1;
   }
 
-  void push(size_t partition, const std::vector<size_t>& positions, Consumer& out) {
-    partitions_.forEachPart(partition, [&](RowStore& part) {
-      const Batch rows = part.drainWhole();
-      out.pushInSlices(take(pickColumns(rows, positions), cutter_.keptRows(rows)));
+  /// A small input is one task, so that its rows come in the same order each time.
+  Source results() {
+    const size_t partitionsPerTask = hasFewRows_ ? partitions_.partitionCount() : 1;
+    return countedSource(partitions_.partitionCount() / partitionsPerTask, [=, this](size_t task, Consumer& out) {
+      for (size_t partition = task * partitionsPerTask; partition < (task + 1) * partitionsPerTask; ++partition)
+        pushPartition(partitions_.take(partition), partitions_.partitioning().next(), out);
     });
   }
 
  private:
   struct alignas(64) Worker {
-    BatchBuilder rows;
+    /// The rows that survived the last cut, and those that have come since.
+    std::optional<BatchBuilder> rows;
+    bool hasCut = false;
     bool isPassingRowsOn = false;
   };
 
-  Cutter cutter_;
+  /// The less a cut drops, the less it is worth repeating: survivors that are many do not stay for the next one, and if
+  /// most rows survive there is no next one.
+  void cut(size_t index) {
+    Worker& worker = workers_[index];
+    const Batch rows = worker.rows->finish();
+    const Selection survivors = top_.select(rows);
+    worker.hasCut = true;
+    worker.isPassingRowsOn = survivors.size() > rows.rowCount / 2;
+    if (survivors.size() > rows.rowCount / 4) return addInBatches(index, rows, survivors);
+    worker.rows->appendRows(rows, survivors);
+  }
+
+  void addInBatches(size_t worker, const Batch& batch, Rows rows) {
+    constexpr size_t kRowsAtOnce = 4 * kBatchSize;
+    for (size_t begin = 0; begin < rows.size(); begin += kRowsAtOnce)
+      partitions_.add(worker, take(batch, rows.subspan(begin, std::min(kRowsAtOnce, rows.size() - begin))));
+  }
+
+  /// `finer` says how to partition the rows further, if that may help.
+  void pushPartition(RowStore rows, const std::optional<Partitioning>& finer, Consumer& out) const {
+    const size_t rowCount = rows.rowCount();
+    if (rowCount == 0) return;
+    if (2 * rows.bytes() + bytesToSort(rowCount) <= context_.memory().workingMemory()) {
+      const Batch whole = rows.takeWhole();
+      return pushRows(whole, top_.select(whole), out);
+    }
+    if (!finer) return pushInTwoPasses(rows, out);
+
+    PartitionedRows parts = PartitionedRows::of(rows, *finer, context_);
+    for (size_t index = 0; index < parts.partitionCount(); ++index) {
+      RowStore part = parts.take(index);
+      const bool isMostlyOneGroup = part.rowCount() > rowCount / 4 * 3;
+      pushPartition(std::move(part), isMostlyOneGroup ? std::nullopt : finer->next(), out);
+    }
+  }
+
+  /// For few groups with many rows. The first pass finds who holds each place, and the second the rows that tie.
+  void pushInTwoPasses(const RowStore& rows, Consumer& out) const {
+    Batch holders = BatchBuilder(types_).finish();
+    MemoryReservation memory(context_.memory());
+    forEachPiece(rows, holders, [&](const Batch& both) {
+      holders = compacted(take(both, top_.selectPlaceHolders(both)));
+      memory.resize(3 * bytesToHold(holders));
+    });
+    if (!top_.keepsTies()) return out.pushInSlices(pickColumns(holders, output_));
+    forEachPiece(rows, holders,
+                 [&](const Batch& both) { pushRows(both, top_.selectWithinThresholds(both, holders.rowCount), out); });
+  }
+
+  /// Visits the rows piece by piece, each after the holders. A piece is no smaller than those, so they cost no more.
+  void forEachPiece(const RowStore& rows, const Batch& holders, const std::function<void(const Batch&)>& visit) const {
+    for (size_t chunk = 0; chunk < rows.chunkCount();) {
+      context_.checkCancelled();
+      std::vector<Batch> parts{holders};
+      for (size_t rowCount = 0; chunk < rows.chunkCount() && rowCount <= holders.rowCount; ++chunk)
+        rowCount += parts.emplace_back(rows.read(chunk)).rowCount;
+      visit(concatenate(types_, parts));
+    }
+  }
+
+  void pushRows(const Batch& batch, Rows rows, Consumer& out) const {
+    const Batch wanted = pickColumns(batch, output_);
+    for (size_t begin = 0; begin < rows.size(); begin += kBatchSize)
+      out.push(take(wanted, rows.subspan(begin, std::min(kBatchSize, rows.size() - begin))));
+  }
+
+  const TopOfGroups top_;
+  const std::vector<Type> types_;
+  const std::vector<size_t> output_;
   const StatementContext& context_;
   std::vector<Worker> workers_;
   PartitionedRows partitions_;
+  bool hasFewRows_ = false;
 };
 
 }  // namespace
@@ -136,15 +137,15 @@ class TopPerGroupState {
 Stream openOperator(const TopPerGroup& top, const ColumnSet& needed, Execution& execution) {
   InputLayout layout(execution.plans());
   layout.addKeys(top.partitionBy);
-  const Cutter cutter{layout.types(), addSortKeys(layout, top.orderBy), top.ranking, top.count};
+  std::vector<Type> keyTypes = layout.types();
+  TopOfGroups topOfGroups(std::move(keyTypes), addSortKeys(layout, top.orderBy), top.ranking, top.count,
+                          execution.context());
   const Columns output = neededAmong(top.input.columns(), needed);
-  const std::vector<size_t> positions = layout.add(output);
-  const auto state = std::make_shared<TopPerGroupState>(cutter, layout.types(), execution.context());
-  run(execution.open(top.input, layout.assignments()), execution.context(),
-      [&](size_t worker, const Batch& batch) { state->consume(worker, batch); });
-  return Stream::from(output, countedSource(state->finish(), [state, positions](size_t partition, Consumer& out) {
-                        state->push(partition, positions, out);
-                      }));
+  std::vector<size_t> positions = layout.add(output);
+
+  const auto sink = std::make_shared<TopPerGroupSink>(std::move(topOfGroups), layout.types(), std::move(positions),
+                                                      execution.context());
+  return throughSink(execution.open(top.input, layout.assignments()), sink, output, execution);
 }
 
 }  // namespace osmia::engine

@@ -1,97 +1,200 @@
-// Rows go into hash partitions by their PARTITION BY keys, and one thread sorts and computes each. Without such keys,
-// or with few rows, everything is sorted together.
+// Rows go into hash partitions by their PARTITION BY keys, and one thread sorts and computes each. Those that are too
+// large for one thread, and all rows if there are no such keys, are sorted together and then computed chunk by chunk on
+// all threads.
+//
+//     input -> hash partitions -> sort and compute each small one -> ...
+//                              -> the large ones -> Sorter -> compute each chunk -> ...
 
-#include "core/vector/reshape.h"
+#include "executor/sort/sorter.h"
 #include "executor/spill/partitioned_rows.h"
-#include "executor/window/window_shape.h"
+#include "executor/window/window_evaluator.h"
 
 namespace osmia::engine {
 namespace {
 
-constexpr size_t kRowsPerTask = 32 * kBatchSize;
-
-/// Sorts and computes whole partitions.
-void pushPartitions(const WindowShape& shape, RowStore& store, const StatementContext& context, Consumer& out) {
-  if (store.bytes() > 2 * workingMemory(context)) {
-    // No spreading could make this smaller, so it is mostly one partition.
-    const auto rows = std::make_shared<RowStore>(std::move(store));
-    return pushSpilledWindow(
-        shape, SortedRows(Stream::from(shape.layout, scanRowStore(rows)), shape.sortKeys(), context), context, out);
-  }
-  OperatorMemory memory(context);
-  const size_t bytes = store.bytes();
-  const Batch rows = store.drainWhole();
-  memory.resize(2 * bytes);
-  const Selection order = sortRows(RowOrder(rows, shape.sortKeys()), nullptr);
-  shape.push(rows, order, shape.compute(rows, order, context), out);
+std::unique_ptr<WindowEvaluator> makeEvaluator(size_t function, ChunkCache& chunks) {
+  const WindowCall& call = chunks.input().shape().functions[function].call;
+  if (call.kind == WindowCall::Kind::Shift || call.kind == WindowCall::Kind::NthValue)
+    return makeValueEvaluator(function, chunks);
+  if (call.kind != WindowCall::Kind::Aggregate) return makeRankingEvaluator(function, chunks);
+  if (call.frame.start.kind == FrameBound::Kind::Unbounded) return makeGrowingAggregateEvaluator(function, chunks);
+  return makeSlidingAggregateEvaluator(function, chunks);
 }
 
-Source partitionedWindow(const WindowShape& shape, Stream input, const StatementContext& context) {
-  constexpr size_t kFewRows = 16 * kBatchSize;
-  const auto partitions = std::make_shared<PartitionedRows>(typesOf(input.layout), shape.partitionKeys, context);
-  std::atomic<size_t> rowCount = 0;
-  const bool keepsOrder = input.isSorted;  // Ties are expected to keep a sorted subquery's order.
-  run(
-      std::move(input), context,
-      [&](size_t worker, const Batch& batch) {
-        partitions->add(worker, batch);
-        rowCount += batch.rowCount;
-      },
-      keepsOrder);
-  if (rowCount > kFewRows) {
-    return countedSource(partitions->partitionCount(), [shape, partitions, &context](size_t partition, Consumer& out) {
-      partitions->forEachPart(partition, [&](RowStore& rows) { pushPartitions(shape, rows, context, out); });
-    });
-  }
-  // A small result comes in the order of its partitions, as people expect to read it.
-  return countedSource(rowCount > 0 ? 1 : 0, [shape, partitions, &context](size_t, Consumer& out) {
-    RowStore all = partitions->take(0);
-    for (size_t partition = 1; partition < partitions->partitionCount(); ++partition) {
-      RowStore more = partitions->take(partition);
-      all.adopt(more);
-    }
-    pushPartitions(shape, all, context, out);
-  });
-}
+/// Pushes the rows of the chunks from `begin` to just before `end`, with the functions' values.
+void pushWindowChunks(const WindowInput& input, size_t begin, size_t end, Consumer& out) {
+  const WindowShape& shape = input.shape();
+  ChunkCache chunks(input);
+  std::vector<std::unique_ptr<WindowEvaluator>> evaluators;
+  while (evaluators.size() < shape.functions.size()) evaluators.push_back(makeEvaluator(evaluators.size(), chunks));
 
-Source wholeWindow(const WindowShape& shape, Stream input, const StatementContext& context) {
-  const auto sorted = std::make_shared<SortedRows>(std::move(input), shape.orderBy, context);
-  if (!sorted->isInMemory())
-    return countedSource(
-        1, [shape, sorted, &context](size_t, Consumer& out) { pushSpilledWindow(shape, *sorted, context, out); });
-  const size_t rowCount = sorted->order().size();
-  const Batch results = rowCount > 0 ? shape.compute(sorted->rows(), sorted->order(), context) : Batch();
-  return countedSource(
-      (rowCount + kRowsPerTask - 1) / kRowsPerTask, [shape, sorted, results](size_t task, Consumer& out) {
-        const size_t begin = task * kRowsPerTask;
-        const size_t count = std::min(kRowsPerTask, results.rowCount - begin);
-        shape.push(sorted->rows(), Rows(sorted->order()).subspan(begin, count), slice(results, begin, count), out);
+  for (size_t index = begin; index < end; ++index) {
+    const WindowChunk& chunk = chunks.moveTo(index);
+    for (const auto& evaluator : evaluators) evaluator->beginChunk();
+
+    for (size_t first = 0; first < chunk.size();) {
+      size_t count = std::min(kBatchSize, chunk.size() - first);
+      for (const auto& evaluator : evaluators) count = std::min(count, evaluator->suggestedCount());
+      std::vector<VectorPtr> values;
+      for (const auto& evaluator : evaluators) values.push_back(evaluator->values(first, count));
+
+      out.pushLazily(count, shape.output.size() + values.size(), [&](size_t column) {
+        if (column >= shape.output.size()) return values[column - shape.output.size()];
+        return chunk.column(shape.output[column], first, count);
       });
+      first += count;
+    }
+  }
 }
 
-}  // namespace
+/// Sorts its rows on all threads, and gives each chunk as a task.
+class SortedWindow final : public Sink {
+ public:
+  SortedWindow(std::shared_ptr<const WindowShape> shape, const StatementContext& context)
+      : shape_(std::move(shape)), context_(context), sorter_(shape_->types, shape_->sortKeys(), context) {}
 
-Stream openOperator(const Window& window, const ColumnSet& needed, Execution& execution) {
-  InputLayout layout(execution.plans());
+  void beginTask(size_t worker, Position position) override { sorter_.beginTask(worker, position); }
+  void consume(size_t worker, const Batch& batch) override { sorter_.consume(worker, batch); }
+
+  void finish() override {
+    sorter_.finish();
+    input_.emplace(*shape_, sorter_.takeRows(), context_);
+  }
+
+  Source results() const {
+    const size_t chunkCount = input_->rows().chunkCount();
+    if (input_->isSequential())
+      return countedSource(1, [=, this](size_t, Consumer& out) { pushWindowChunks(*input_, 0, chunkCount, out); });
+    return countedSource(chunkCount,
+                         [this](size_t chunk, Consumer& out) { pushWindowChunks(*input_, chunk, chunk + 1, out); });
+  }
+
+ private:
+  std::shared_ptr<const WindowShape> shape_;
+  const StatementContext& context_;
+  Sorter sorter_;
+  std::optional<WindowInput> input_;
+};
+
+/// Puts the rows into hash partitions, and gives each small one as a task.
+class PartitionedWindow final : public Sink {
+ public:
+  /// With `keepsOrder`, rows that tie keep the order in which they came.
+  PartitionedWindow(std::shared_ptr<const WindowShape> shape, bool keepsOrder, const StatementContext& context)
+      : shape_(std::move(shape)),
+        keepsOrder_(keepsOrder),
+        context_(context),
+        partitions_(shape_->types, Partitioning::first(shape_->partitionKeys, context), context),
+        positionOfWorker_(context.threadCount()) {}
+
+  void beginTask(size_t worker, Position position) override { positionOfWorker_[worker] = keepsOrder_ ? position : 0; }
+
+  void consume(size_t worker, const Batch& batch) override {
+    partitions_.add(worker, batch, positionOfWorker_[worker]);
+    rowCount_.fetch_add(batch.rowCount, std::memory_order_relaxed);
+  }
+
+  void finish() override {
+    // A few rows are all sorted together, so that a small result comes in the order of its partitions, as people
+    // expect.
+    const bool hasFewRows = rowCount_ <= 16 * kBatchSize;
+    std::vector<std::optional<RowStore>> taken(partitions_.partitionCount());
+    const auto take = [&](size_t partition) { taken[partition].emplace(partitions_.take(partition)); };
+    forEachIndex(context_.scheduler(), "close partitions", taken.size(), hasFewRows ? 1 : context_.threadCount(), take);
+
+    for (std::optional<RowStore>& rows : taken) {
+      if (rows->rowCount() == 0) continue;
+      if (!hasFewRows && !isTooLargeForOneThread(*rows)) {
+        small_.push_back(std::move(*rows));
+      } else if (large_) {
+        large_->adopt(*rows);
+      } else {
+        large_ = std::make_shared<RowStore>(std::move(*rows));
+      }
+    }
+  }
+
+  Source smallPartitions() {
+    return countedSource(small_.size(),
+                         [this](size_t index, Consumer& out) { pushSmallPartition(small_[index], out); });
+  }
+  Source rowsOfLargePartitions() { return large_ ? scanRowStore(std::move(large_)) : noRows(); }
+
+ private:
+  /// The rows, their copy in one batch, and what is worked out for each of them.
+  static size_t bytesToCompute(const RowStore& rows) { return 2 * rows.bytes() + 2 * bytesToSort(rows.rowCount()); }
+
+  bool isTooLargeForOneThread(const RowStore& rows) const {
+    constexpr size_t kRowsWorthSplitting = 64 * kBatchSize;
+    const bool wouldHoldUpOthers =
+        rows.rowCount() > std::max(kRowsWorthSplitting, rowCount_ / context_.threadCount() / 2);
+    return (wouldHoldUpOthers && context_.threadCount() > 1) ||
+           bytesToCompute(rows) > 2 * context_.memory().workingMemory();
+  }
+
+  void pushSmallPartition(RowStore& store, Consumer& out) const {
+    const size_t bytes = bytesToCompute(store);
+    Batch rows = store.takeWhole();
+    MemoryReservation memory(context_.memory());
+    memory.resize(bytes);
+    Selection order = sortRows(rows, shape_->sortKeys(), context_);
+    const size_t rowCount = rows.rowCount;
+    const WindowInput input(*shape_, SortedRows(std::move(rows), std::move(order), rowCount, std::move(memory)),
+                            context_);
+    pushWindowChunks(input, 0, 1, out);
+  }
+
+  std::shared_ptr<const WindowShape> shape_;
+  const bool keepsOrder_;
+  const StatementContext& context_;
+  PartitionedRows partitions_;
+  std::vector<Position> positionOfWorker_;
+  std::atomic<size_t> rowCount_ = 0;
+
+  std::vector<RowStore> small_;
+  std::shared_ptr<RowStore> large_;
+};
+
+WindowShape layOutWindow(const Window& window, const Columns& handedOn, InputLayout& layout) {
   Exprs partitionBy = window.partitionBy;
   std::erase_if(partitionBy, [](const ExprPtr& key) { return key->is(ExprKind::Literal); });
   layout.addKeys(partitionBy);
-  Columns output = neededAmong(window.input.columns(), needed);
   WindowShape shape{.partitionKeys = partitionBy.size(),
                     .orderBy = addSortKeys(layout, window.orderBy),
-                    .output = layout.add(output)};
+                    .output = layout.add(handedOn)};
+
   const auto positionOf = [&](const ExprPtr& value) { return value ? layout.add(value) : 0; };
   for (const WindowCall& call : window.calls) {
     Exprs arguments = call.function.arguments;
     if (call.kind == WindowCall::Kind::Shift && arguments[1]->is(ExprKind::Literal)) arguments.pop_back();
     shape.functions.push_back({call, layout.add(arguments), positionOf(call.frame.rangeKey),
                                positionOf(call.frame.start.value), positionOf(call.frame.end.value)});
-    output.push_back(call.column);
   }
-  shape.layout = layout.columns();
+  shape.types = layout.types();
+  return shape;
+}
+
+}  // namespace
+
+Stream openOperator(const Window& window, const ColumnSet& needed, Execution& execution) {
+  InputLayout layout(execution.plans());
+  Columns output = neededAmong(window.input.columns(), needed);
+  const auto shape = std::make_shared<const WindowShape>(layOutWindow(window, output, layout));
+  for (const WindowCall& call : window.calls) output.push_back(call.column);
+
   Stream input = execution.open(window.input, layout.assignments());
-  return Stream::from(std::move(output), (partitionBy.empty() ? wholeWindow : partitionedWindow)(
-                                             shape, std::move(input), execution.context()));
+  const auto sorted = std::make_shared<SortedWindow>(shape, execution.context());
+  if (shape->partitionKeys == 0) return throughSink(std::move(input), sorted, output, execution);
+
+  const auto partitions = std::make_shared<PartitionedWindow>(shape, input.isSorted, execution.context());
+  const Event partitioned = execution.graph().addSink(std::move(input), partitions);
+  const Event largeSorted = execution.graph().addSink(
+      Stream::from(layout.columns(), {partitioned}, [partitions] { return partitions->rowsOfLargePartitions(); }),
+      sorted);
+
+  Stream stream = Stream::from(output, {partitioned}, [partitions] { return partitions->smallPartitions(); });
+  stream.addPipeline({largeSorted}, [sorted] { return sorted->results(); });
+  return stream;
 }
 
 }  // namespace osmia::engine

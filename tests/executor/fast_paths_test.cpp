@@ -12,7 +12,7 @@
 #include "core/vector/row_bytes.h"
 #include "executor/aggregate/group_table.h"
 #include "executor/join/join_index.h"
-#include "executor/join/key_sieve.h"
+#include "executor/join/key_filter.h"
 #include "executor/sort/row_order.h"
 #include "tests/support/test_context.h"
 
@@ -78,7 +78,7 @@ TEST(FastPaths, RadixSortIsAStableSortByTheKeys) {
     std::iota(expected.begin(), expected.end(), 0);
     std::ranges::stable_sort(
         expected, [&](uint32_t left, uint32_t right) { return compareByKeys(keys, rows, left, rows, right) < 0; });
-    ASSERT_TRUE(std::ranges::equal(sortRows(RowOrder(rows, keys), &context.statement), expected)) << "seed " << seed;
+    ASSERT_TRUE(std::ranges::equal(sortRows(rows, keys, context.statement), expected)) << "seed " << seed;
   }
 }
 
@@ -108,15 +108,14 @@ TEST(FastPaths, JoinIndexChainsExactlyTheRowsWithEachKey) {
     Random random(seed);
     const Batch rows = randomRows(random, seed % 10 == 0 ? 140'000 : 1 + random() % 3000);
     const bool nullsAreEqual = seed % 3 == 0;
-    const KeyWords keys(rows, std::vector<bool>(rows.columns.size(), nullsAreEqual));
-    const JoinIndex index(keys, &context.statement);
-    const Selection firsts = index.findFirst(keys);
+    const std::vector<bool> ofEachKey(rows.columns.size(), nullsAreEqual);
+    const JoinIndex index(rows, ofEachKey, context.statement);
+    const Selection firsts = index.findFirst(KeyWords(rows, ofEachKey));
     std::unordered_map<std::string, std::vector<uint32_t>> rowsOfKey;
     for (uint32_t row = 0; row < rows.rowCount; ++row) rowsOfKey[keyOf(rows.columns, row)].push_back(row);
     for (const auto& [key, same] : rowsOfKey) {
       std::vector<uint32_t> found;
       for (uint32_t row = firsts[same[0]]; row != index.end(); row = index.next(row)) found.push_back(row);
-      std::ranges::sort(found);
       const uint32_t first = same[0];
       const bool hasNull =
           std::ranges::any_of(rows.columns, [&](const VectorPtr& column) { return column->isNull(first); });
@@ -125,17 +124,20 @@ TEST(FastPaths, JoinIndexChainsExactlyTheRowsWithEachKey) {
   }
 }
 
-TEST(FastPaths, KeySievePassesEveryKeyAndFewOtherValues) {
+TEST(FastPaths, KeyFilterPassesEveryKeyAndFewOtherValues) {
+  const TestContext context;
   for (int seed = 0; seed < 60; ++seed) {
     Random random(seed);
-    const VectorPtr values = randomColumn(random, 6 * kBatchSize);
+    const VectorPtr values = randomColumn(random, (seed % 10 == 0 ? 70 : 6) * kBatchSize);
     if (values->type().isNested()) continue;
-    const VectorPtr keys = flatten(slice(values, values->size() - 1000, random() % 1000));
+    const size_t keyCount = seed % 10 == 0 ? 80'000 : random() % 1000;
+    const VectorPtr keys = flatten(slice(values, values->size() - keyCount, keyCount));
     std::set<std::string> known;
     for (size_t row = 0; row < keys->size(); ++row) known.insert(keyOf({keys}, row));
-    const auto sieve = KeySieve::of(keys);
-    if (!sieve) continue;
-    const Selection passed = sieve->select(values);
+    const std::optional<KeyBounds> bounds = KeyBounds::of(*keys, context.statement);
+    const auto filter = bounds ? KeyFilter::of(keys, *bounds, context.statement) : nullptr;
+    if (!filter) continue;
+    const Selection passed = filter->select(values);
     std::set<std::string> others;
     std::set<std::string> othersPassed;
     for (uint32_t row = 0; row < values->size(); ++row) {

@@ -1,0 +1,50 @@
+#include "executor/join/pair_buffer.h"
+
+#include "core/vector/reshape.h"
+
+namespace osmia::engine {
+namespace {
+
+// The pairs' row numbers go through the test as two more columns, so they come out filtered.
+constexpr ColumnId kLeftRowColumn = UINT32_MAX;
+constexpr ColumnId kRightRowColumn = UINT32_MAX - 1;
+
+}  // namespace
+
+PairBuffer::PairBuffer(const JoinTable& table, const StatementContext& context, OnMatches onMatches)
+    : table_(table), context_(context), onMatches_(std::move(onMatches)) {
+  const JoinShape& shape = table.shape();
+  if (conjunctsOf(shape.residual).empty() && conjunctsOf(shape.markTest).empty()) return;
+
+  std::vector<ColumnId> layout = shape.pairLayout;
+  layout.insert(layout.end(), {kLeftRowColumn, kRightRowColumn});
+  test_.emplace(Exprs{shape.residual, Expr::column(kLeftRowColumn, TypeKind::Int),
+                      Expr::column(kRightRowColumn, TypeKind::Int), shape.markTest},
+                layout, context);
+}
+
+void PairBuffer::flush(const Batch& left) {
+  const size_t count = std::exchange(count_, 0);
+  if (count == 0) return;
+  context_.checkCancelled();
+  if (!test_) return onMatches_({left, {leftRows_.data(), count}, {rightRows_.data(), count}, nullptr});
+
+  const Batch passed = test_->filterAndEvaluate(count, [&](size_t column) { return pairColumn(left, column, count); });
+  if (passed.rowCount == 0) return;
+  const auto rowsIn = [&](size_t column) { return Rows(passed.columns[column]->values<uint32_t>(), passed.rowCount); };
+  onMatches_({left, rowsIn(0), rowsIn(1), passed.columns[2]});
+}
+
+VectorPtr PairBuffer::pairColumn(const Batch& left, size_t column, size_t count) const {
+  const Rows leftRows(leftRows_.data(), count);
+  const Rows rightRows(rightRows_.data(), count);
+  const size_t valueColumns = table_.shape().pairLayout.size();
+  if (column < left.columns.size()) return take(left.columns[column], leftRows);
+  if (column < valueColumns) return table_.gather(column - left.columns.size(), rightRows);
+
+  const auto numbers = Vector::flat(TypeKind::Int, count);
+  std::ranges::copy(column == valueColumns ? leftRows : rightRows, numbers->mutableValues<uint32_t>());
+  return numbers;
+}
+
+}  // namespace osmia::engine

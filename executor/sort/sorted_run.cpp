@@ -1,0 +1,178 @@
+#include "executor/sort/sorted_run.h"
+
+#include "core/vector/reshape.h"
+
+namespace osmia::engine {
+namespace {
+
+constexpr size_t kIndexChunkBytes = size_t{16} << 10;
+
+/// A range has at least twice as many whole chunks as cut ones, so at most a third of all reading is done twice.
+constexpr size_t kWholeChunksPerRun = 2;
+
+std::vector<Type> typesAt(const std::vector<Type>& types, const std::vector<size_t>& positions) {
+  std::vector<Type> picked;
+  for (const size_t position : positions) picked.push_back(types[position]);
+  return picked;
+}
+
+/// Walks along a run's index.
+class IndexCursor {
+ public:
+  explicit IndexCursor(const RowStore& index) : index_(index), rows_(index.read(0)) {}
+
+  const Batch& rows() const { return rows_; }
+  size_t row() const { return row_; }
+
+  /// Returns false at the end.
+  bool advance() {
+    if (++row_ < rows_.rowCount) return true;
+    if (++chunk_ == index_.chunkCount()) return false;
+    rows_ = index_.read(chunk_);
+    row_ = 0;
+    return true;
+  }
+
+ private:
+  const RowStore& index_;
+  Batch rows_;
+  size_t chunk_ = 0;
+  size_t row_ = 0;
+};
+
+}  // namespace
+
+RunFormat::RunFormat(std::vector<Type> rowTypes, SortColumns rowKeys, const StatementContext& context)
+    : types(std::move(rowTypes)), keys(std::move(rowKeys)), file(std::make_shared<SpillFile>(context)) {
+  constexpr size_t kRunsPerMerge = 64;
+  chunkBytes = std::clamp(context.memory().workingMemory() / (kWholeChunksPerRun + 1) / kRunsPerMerge, size_t{32} << 10,
+                          size_t{512} << 10);
+  for (const SortColumn& key : keys) {
+    indexKeys.push_back({keyPositions.size(), key.ascending, key.nullsFirst});
+    keyPositions.push_back(key.position);
+  }
+}
+
+size_t bytesToHoldAndSort(const Batch& rows) {
+  size_t bytes = bytesToHold(rows) + bytesToSort(rows.rowCount);
+  // Concatenating shares the text of strings, and copies the rest.
+  for (const VectorPtr& column : rows.columns)
+    bytes += column->type().isNested() ? column->estimatedBytes() : rows.rowCount * column->type().width();
+  return bytes;
+}
+
+SortedRun::SortedRun(const RunFormat& format)
+    : rows(format.types, format.file),
+      index(typesAt(format.types, format.keyPositions), format.file, kIndexChunkBytes) {}
+
+void SortedRun::append(const Batch& batch, Rows order, const RunFormat& format) {
+  if (order.empty()) return;
+  const size_t rowsPerChunk = std::max<size_t>(1, format.chunkBytes / (bytesToHoldAndSort(batch) / batch.rowCount));
+  const Batch keys = pickColumns(batch, format.keyPositions);
+  for (size_t begin = 0; begin < order.size(); begin += rowsPerChunk) {
+    BatchBuilder chunk(format.types);
+    chunk.appendRows(batch, order.subspan(begin, std::min(rowsPerChunk, order.size() - begin)));
+    rows.appendChunk(chunk.finish());
+    rows.spill();
+    index.appendRows(keys, order.subspan(begin, 1));
+  }
+  index.seal();
+}
+
+void SortedRun::adopt(SortedRun& later) {
+  rows.adopt(later.rows);
+  index.adopt(later.index);
+}
+
+size_t RunMerge::mostRuns(const RunFormat& format, const StatementContext& context) {
+  return std::max<size_t>(4, context.memory().workingMemory() / (kWholeChunksPerRun + 1) / format.chunkBytes);
+}
+
+RunMerge::RunMerge(std::span<const SortedRun> runs, const RunFormat& format, const StatementContext& context)
+    : runs_(runs), format_(format), context_(context) {
+  constexpr size_t kUsualRangeBytes = size_t{8} << 20;
+  const size_t rangeBytes = std::min(kUsualRangeBytes, context.memory().workingMemory() / 2);
+  chooseSplitters(std::max(rangeBytes / format.chunkBytes, kWholeChunksPerRun * runs.size()));
+}
+
+/// A merge of the indexes, which have only one row for each chunk.
+void RunMerge::chooseSplitters(size_t chunksPerRange) {
+  std::vector<IndexCursor> cursors;
+  std::vector<size_t> heap;
+  for (const SortedRun& run : runs_) {
+    heap.push_back(cursors.size());
+    cursors.emplace_back(run.index);
+  }
+  const auto comesLater = [&](size_t left, size_t right) {
+    const int order = compareByKeys(format_.indexKeys, cursors[left].rows(), cursors[left].row(), cursors[right].rows(),
+                                    cursors[right].row());
+    return order != 0 ? order > 0 : left > right;
+  };
+  std::ranges::make_heap(heap, comesLater);
+
+  std::vector<size_t> chunksBefore(runs_.size());
+  for (size_t chunksSeen = 0; !heap.empty(); ++chunksSeen) {
+    std::ranges::pop_heap(heap, comesLater);
+    const size_t run = heap.back();
+    if (chunksSeen % chunksPerRange == 0) splitters_.push_back({run, chunksBefore});
+    ++chunksBefore[run];
+    if (cursors[run].advance()) {
+      std::ranges::push_heap(heap, comesLater);
+    } else {
+      heap.pop_back();
+    }
+  }
+  splitters_.push_back({std::nullopt, chunksBefore});
+}
+
+Batch RunMerge::firstChunkAt(const Splitter& splitter) const {
+  return splitter.run ? runs_[*splitter.run].rows.read(splitter.chunksBefore[*splitter.run]) : Batch();
+}
+
+/// `chunk` is the last of its run to begin before the splitter.
+size_t RunMerge::rowsBefore(const Splitter& splitter, const Batch& splitterChunk, size_t run,
+                            const Batch& chunk) const {
+  if (!splitter.run || run == *splitter.run) return chunk.rowCount;
+  const auto isBefore = [&](size_t row) {
+    const int order = compareByKeys(format_.keys, chunk, row, splitterChunk, 0);
+    return order != 0 ? order < 0 : run < *splitter.run;
+  };
+  size_t low = 0;
+  for (size_t high = chunk.rowCount; low < high;) {
+    const size_t middle = (low + high) / 2;
+    if (isBefore(middle)) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+/// The pieces are put together run by run and sorted again. A radix sort is faster than a heap of runs, which compares
+/// row by row, and being stable it orders ties as the splitters do.
+RunMerge::Range RunMerge::merge(size_t range) const {
+  const Splitter& from = splitters_[range];
+  const Splitter& to = splitters_[range + 1];
+  const Batch fromChunk = firstChunkAt(from);
+  const Batch toChunk = firstChunkAt(to);
+
+  MemoryReservation memory(context_.memory());
+  std::vector<Batch> pieces;
+  for (size_t run = 0; run < runs_.size(); ++run) {
+    const size_t firstWhole = from.chunksBefore[run];
+    for (size_t index = firstWhole > 0 ? firstWhole - 1 : 0; index < to.chunksBefore[run]; ++index) {
+      const Batch chunk = runs_[run].rows.read(index);
+      const size_t begin = index < firstWhole ? rowsBefore(from, fromChunk, run, chunk) : 0;
+      const size_t end = index + 1 == to.chunksBefore[run] ? rowsBefore(to, toChunk, run, chunk) : chunk.rowCount;
+      if (begin == end) continue;
+      memory.add(bytesToHoldAndSort(chunk));
+      pieces.push_back(slice(chunk, begin, end - begin));
+    }
+  }
+  Batch rows = concatenate(format_.types, pieces);
+  Selection order = sortRows(rows, format_.keys, context_);
+  return {std::move(rows), std::move(order), std::move(memory)};
+}
+
+}  // namespace osmia::engine

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/runtime/statement_context.h"
+#include "core/vector/vector.h"
+
+namespace osmia::engine {
+
+/// As concatenate(), but on all threads, and each part is let go as soon as it has been copied. The parts keep nothing
+/// alive that they do not use, for their strings are shared and all of their lists' elements are copied.
+Batch concatenateInParallel(const std::vector<Type>& types, std::vector<Batch> parts, const StatementContext& context);
+
+}  // namespace osmia::engine

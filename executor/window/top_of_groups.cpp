@@ -1,0 +1,115 @@
+#include "executor/window/top_of_groups.h"
+
+#include "core/vector/reshape.h"
+#include "executor/aggregate/group_table.h"
+#include "executor/spill/row_buckets.h"
+
+namespace osmia::engine {
+namespace {
+
+/// A strict order: ties go by the number of the row.
+auto comesFirstIn(const RowOrder& order) {
+  return [&order](uint32_t left, uint32_t right) {
+    const int comparison = order.compare(left, right);
+    return comparison != 0 ? comparison < 0 : left < right;
+  };
+}
+
+}  // namespace
+
+TopOfGroups::TopOfGroups(std::vector<Type> keyTypes, SortColumns orderBy, WindowCall::Kind ranking, size_t count,
+                         const StatementContext& context)
+    : keyTypes_(std::move(keyTypes)),
+      orderBy_(std::move(orderBy)),
+      ranking_(ranking),
+      count_(count),
+      context_(context) {}
+
+TopOfGroups::Groups TopOfGroups::groupsOf(const Batch& rows) const {
+  GroupTable table(keyTypes_);
+  Selection ofRow(rows.rowCount);
+  for (size_t begin = 0; begin < rows.rowCount; begin += kBatchSize) {
+    const Batch some = slice(rows, begin, std::min(kBatchSize, rows.rowCount - begin));
+    std::ranges::copy(table.insert(some.columns, some.rowCount), &ofRow[begin]);
+  }
+  return {std::move(ofRow), table.size()};
+}
+
+Selection TopOfGroups::select(const Batch& rows) const {
+  const Groups groups = groupsOf(rows);
+  const RowOrder order(rows, orderBy_, context_);
+  if (count_ == 1 && !keepsTies()) return firstOfEach(groups, order);
+
+  RowBuckets rowsOf(groups.ofRow, groups.count);
+  Selection kept;
+  for (size_t group = 0; group < groups.count; ++group) {
+    for (const uint32_t row : rowsOf[group].first(moveBestToFront(rowsOf[group], order))) kept.push_back(row);
+  }
+  return kept;
+}
+
+/// The usual "latest row of each": one pass, with a champion for each group.
+Selection TopOfGroups::firstOfEach(const Groups& groups, const RowOrder& order) {
+  Selection best(groups.count);
+  uint32_t groupsSeen = 0;
+  for (uint32_t row = 0; row < groups.ofRow.size(); ++row) {
+    const uint32_t group = groups.ofRow[row];
+    const bool isNew = group == groupsSeen;  // Groups are numbered in the order that they first come.
+    groupsSeen += isNew ? 1 : 0;
+    if (isNew || order.compare(row, best[group]) < 0) best[group] = row;
+  }
+  return best;
+}
+
+/// A round sorts as many rows to the front as there are places left, and then brings up all that tie with the last of
+/// them. For rank that fills the places. For dense_rank, rows that tie fill just one, so it may take more rounds.
+size_t TopOfGroups::moveBestToFront(std::span<uint32_t> rows, const RowOrder& order) const {
+  if (rows.size() <= count_) return rows.size();
+  auto keptEnd = rows.begin();
+  for (size_t placesLeft = count_; placesLeft > 0 && keptEnd < rows.end();) {
+    const auto roundBegin = keptEnd;
+    keptEnd += std::min<ptrdiff_t>(static_cast<ptrdiff_t>(placesLeft), rows.end() - roundBegin);
+    std::partial_sort(roundBegin, keptEnd, rows.end(), comesFirstIn(order));
+    if (!keepsTies()) break;
+
+    for (auto row = roundBegin; row < keptEnd; ++row) {
+      const bool tiesWithPrevious = row != roundBegin && order.compare(row[-1], *row) == 0;
+      if (ranking_ == WindowCall::Kind::Rank || !tiesWithPrevious) --placesLeft;
+    }
+    const uint32_t last = keptEnd[-1];
+    keptEnd = std::partition(keptEnd, rows.end(), [&](uint32_t row) { return order.compare(row, last) == 0; });
+  }
+  return keptEnd - rows.begin();
+}
+
+Selection TopOfGroups::selectPlaceHolders(const Batch& rows) const {
+  const Groups groups = groupsOf(rows);
+  const RowOrder order(rows, orderBy_, context_);
+  RowBuckets rowsOf(groups.ofRow, groups.count);
+  Selection holders;
+  for (size_t group = 0; group < groups.count; ++group) {
+    std::span<uint32_t> best = rowsOf[group].first(moveBestToFront(rowsOf[group], order));
+    std::ranges::sort(best, comesFirstIn(order));
+    if (ranking_ == WindowCall::Kind::DenseRank) {
+      const auto ties = [&](uint32_t left, uint32_t right) { return order.compare(left, right) == 0; };
+      best = best.first(std::unique(best.begin(), best.end(), ties) - best.begin());
+    }
+    for (const uint32_t row : best.first(std::min(count_, best.size()))) holders.push_back(row);
+  }
+  return holders;
+}
+
+Selection TopOfGroups::selectWithinThresholds(const Batch& rows, size_t holderCount) const {
+  const Groups groups = groupsOf(rows);
+  const RowOrder order(rows, orderBy_, context_);
+  Selection thresholdOfGroup(groups.count);
+  for (uint32_t row = 0; row < holderCount; ++row) thresholdOfGroup[groups.ofRow[row]] = row;
+
+  Selection kept;
+  for (auto row = static_cast<uint32_t>(holderCount); row < rows.rowCount; ++row) {
+    if (order.compare(row, thresholdOfGroup[groups.ofRow[row]]) <= 0) kept.push_back(row);
+  }
+  return kept;
+}
+
+}  // namespace osmia::engine
