@@ -209,7 +209,7 @@ class AppendedRows {
   void clearStore() {
     std::vector<Type> types;
     for (const Field& field : schema_) types.push_back(field.type);
-    store_.emplace(makeRowStore(std::move(types), *context_));
+    store_.emplace(RowStore(std::move(types), std::make_shared<SpillFile>(*context_)));
   }
 
   /// By name, since the table may have been altered meanwhile.

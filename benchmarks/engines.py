@@ -13,6 +13,7 @@ import duckdb
 import pyarrow.orc
 import pyarrow.parquet
 
+from steps import FILES
 from tables import TABLES
 
 Rows = list[list[str]]
@@ -58,6 +59,18 @@ def orc_file(home: Path, name: str, scale: float) -> Path:
     return path
 
 
+def step_files(home: Path, scale: float) -> Path:
+    """Generates once the folders that the steps of a nightly job read in place."""
+    for name, (rows, select, file, options) in FILES.items():
+        folder, partial = home / "files" / name, home / f"partial-{file}"
+        if not folder.exists():
+            query = f"SELECT {select} FROM range({int(rows * scale)}) t(i)"
+            duckdb.sql(f"COPY ({query}) TO {duckdb_path(partial)} ({options})")
+            folder.mkdir(parents=True)
+            partial.rename(folder / file)
+    return home / "files"
+
+
 def duckdb_path(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
 
@@ -95,9 +108,10 @@ class DuckDb:
 
 
 class Osmia:
-    def __init__(self, program: str, home: Path, threads: int, warehouse: str = "osmia") -> None:
+    def __init__(self, program: str, home: Path, threads: int, warehouse: str = "osmia", keep: bool = False) -> None:
         self.store = home / warehouse
-        shutil.rmtree(self.store, ignore_errors=True)
+        if not keep:
+            shutil.rmtree(self.store, ignore_errors=True)
         self.command = [program, "-w", str(self.store), "--threads", str(threads)]
         self.environment = os.environ | {"TZ": "UTC"}
 

@@ -5,7 +5,7 @@
 namespace osmia::engine {
 
 const RuntimeFilters::Entry* RuntimeFilters::entryOf(const ExprPtr& conjunct) const {
-  if (entries_.empty() || !conjunct->is(ExprKind::Call)) return nullptr;
+  if (!conjunct->isCall(FunctionId::JoinFilter) && !conjunct->isCall(FunctionId::TopNBound)) return nullptr;
   const auto found = entries_.find(conjunct->function().name);
   return found == entries_.end() ? nullptr : &found->second;
 }

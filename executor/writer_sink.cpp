@@ -1,5 +1,8 @@
 #include "executor/writer_sink.h"
 
+#include <array>
+#include <utility>
+
 #include "core/base/check.h"
 #include "core/runtime/thread_pool.h"
 #include "core/vector/reshape.h"

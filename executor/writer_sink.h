@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "executor/pipeline/ordered_sink.h"
 #include "storage/formats/file_format.h"
 

@@ -93,8 +93,9 @@ Session::Session(std::shared_ptr<SharedState> database)
       settings_(initialSettings()) {}
 
 Settings Session::initialSettings() const {
-  return shared->options.threads == 0 ? Settings()
-                                      : Settings{{"osmia.threads", std::to_string(shared->options.threads)}};
+  if (shared->options.threads > 0) return {{"osmia.threads", std::to_string(shared->options.threads)}};
+  const char* fromEnvironment = std::getenv("OSMIA_THREADS");
+  return fromEnvironment == nullptr ? Settings() : Settings{{"osmia.threads", fromEnvironment}};
 }
 
 /// The files are written for a whole cluster, so one key that SET would refuse must not make them unusable.

@@ -40,7 +40,7 @@ void ThreadPool::start(std::function<void()> job) {
     jobs_.push_back(std::move(job));
     if (const int failure = provideThreads()) {
       jobs_.pop_back();
-      throw SqlError("cannot start a thread: {}", std::strerror(failure));
+      throw SqlError(ErrorClass::OutOfMemory, "cannot start a thread: {}", std::strerror(failure));
     }
   }
   hasJob_.notify_one();

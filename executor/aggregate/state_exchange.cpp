@@ -1,5 +1,7 @@
 #include "executor/aggregate/state_exchange.h"
 
+#include <utility>
+
 #include "core/vector/reshape.h"
 #include "executor/spill/row_buckets.h"
 

@@ -79,7 +79,7 @@ class PairProbe final : public ChainProbe {
     const bool allowsOneMatch = shape_.kind == JoinKind::Single;
     for (const uint32_t row : matches.leftRows) {
       if (allowsOneMatch && outcomes_[row] == Outcome::Match)
-        throw SqlError("a scalar subquery gave more than one row");
+        throw SqlError(ErrorClass::ScalarSubqueryTooManyRows, "a scalar subquery gave more than one row");
       outcomes_[row] = Outcome::Match;
     }
     table_.markMatched(matches.rightRows);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "core/runtime/memory_pool.h"
 #include "executor/join/join_index.h"
 #include "executor/join/join_shape.h"

@@ -1,6 +1,9 @@
 #include "executor/join/key_filter.h"
 
+#include <array>
+#include <atomic>
 #include <bit>
+#include <utility>
 
 #include "core/vector/reshape.h"
 #include "executor/join/join_index.h"

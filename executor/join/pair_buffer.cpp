@@ -1,5 +1,7 @@
 #include "executor/join/pair_buffer.h"
 
+#include <utility>
+
 #include "core/vector/reshape.h"
 
 namespace osmia::engine {

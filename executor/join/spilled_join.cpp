@@ -1,5 +1,7 @@
 #include "executor/join/spilled_join.h"
 
+#include <utility>
+
 #include "core/vector/reshape.h"
 #include "executor/join/join_probe.h"
 

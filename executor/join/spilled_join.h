@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "executor/join/join_shape.h"
 #include "executor/spill/partitioned_rows.h"
 

@@ -1,5 +1,7 @@
 #include "executor/pipeline/driver.h"
 
+#include <utility>
+
 #include "core/base/check.h"
 #include "core/runtime/memory_pool.h"
 #include "core/runtime/scheduler.h"

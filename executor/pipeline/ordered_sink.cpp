@@ -1,5 +1,7 @@
 #include "executor/pipeline/ordered_sink.h"
 
+#include <utility>
+
 #include "core/base/check.h"
 #include "core/runtime/thread_pool.h"
 

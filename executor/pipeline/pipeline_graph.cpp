@@ -1,5 +1,7 @@
 #include "executor/pipeline/pipeline_graph.h"
 
+#include <utility>
+
 #include "core/base/check.h"
 #include "core/runtime/memory_pool.h"
 #include "executor/pipeline/stream_run.h"

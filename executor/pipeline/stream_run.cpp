@@ -1,5 +1,7 @@
 #include "executor/pipeline/stream_run.h"
 
+#include <utility>
+
 #include "core/base/check.h"
 
 namespace osmia::engine {

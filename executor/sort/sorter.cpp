@@ -1,5 +1,8 @@
 #include "executor/sort/sorter.h"
 
+#include <deque>
+#include <utility>
+
 #include "core/base/check.h"
 #include "core/vector/reshape.h"
 #include "executor/spill/concatenation.h"

@@ -40,7 +40,8 @@ class TopNBound::Test final : public Kernel {
 
 ExprPtr TopNBound::condition(std::string name) {
   const KernelFactory makeKernel = [bound = shared_from_this()] { return std::make_unique<Test>(bound); };
-  return Expr::call({std::move(name), {.nulls = NullHandling::Custom}, makeKernel}, TypeKind::Boolean, {key_.value});
+  return Expr::call({std::move(name), {.nulls = NullHandling::Custom}, makeKernel, FunctionId::TopNBound},
+                    TypeKind::Boolean, {key_.value});
 }
 
 void TopNBound::tighten(const Value& value) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "core/scan/scan_filter.h"
 #include "planner/plan/plan.h"
 

@@ -1,5 +1,7 @@
 #include "executor/spill/row_store.h"
 
+#include <utility>
+
 #include "core/base/check.h"
 #include "executor/spill/concatenation.h"
 

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "core/vector/reshape.h"
 #include "executor/execution.h"
 #include "executor/pipeline/ordered_sink.h"

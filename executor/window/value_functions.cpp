@@ -1,6 +1,9 @@
 // The window functions that fetch another row's value. Each wants the nth candidate of some range of rows, where the
 // candidates are all rows or, with IGNORE NULLS, those that have a value.
 
+#include <array>
+#include <numeric>
+
 #include "core/vector/reshape.h"
 #include "executor/window/frames.h"
 #include "executor/window/window_evaluator.h"

@@ -5,6 +5,8 @@
 //     input -> hash partitions -> sort and compute each small one -> ...
 //                              -> the large ones -> Sorter -> compute each chunk -> ...
 
+#include <atomic>
+
 #include "executor/sort/sorter.h"
 #include "executor/spill/partitioned_rows.h"
 #include "executor/window/window_evaluator.h"

@@ -1,5 +1,7 @@
 #include "executor/window/window_input.h"
 
+#include <array>
+
 #include "core/vector/reshape.h"
 
 namespace osmia::engine {

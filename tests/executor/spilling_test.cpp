@@ -34,6 +34,17 @@ INSTANTIATE_TEST_SUITE_P(
         "SELECT count(*), sum(hash(x.id, y.id)) FROM w x FULL JOIN w y ON x.s = y.s AND x.g < y.g",
         "SELECT count(*), sum(id) FROM w x WHERE NOT EXISTS (SELECT 1 FROM w y WHERE y.s = x.s AND y.id > x.id)",
         "SELECT s IN (SELECT concat('1', s) FROM w) AS found, count(*) FROM w GROUP BY found ORDER BY found",
+        "SELECT count(*), sum(hash(x.id, y.s)) FROM w x RIGHT JOIN (SELECT if(id % 10 = 0, id, NULL) n, s FROM w) y ON "
+        "x.id = y.n",
+        "SELECT count(*), sum(hash(x.id, y.s)) FROM range(3) x FULL JOIN w y ON x.id = y.id DIV 390000 AND y.k % 2 = 0",
+        "SELECT id, (SELECT max(y.s) FROM w y WHERE y.k % 7 + x.id > 6) FROM range(3) x ORDER BY id",
+        "SELECT count(*), sum(hash(x.id, y.s)) FROM range(4) x LEFT JOIN w y ON y.k % 1000 < x.id",
+        "SELECT sum(hash(*)) FROM (SELECT id, s, repeat(s, 9) FROM w ORDER BY k LIMIT 100000)",
+        "SELECT count(*), sum(hash(*)) FROM (SELECT s, id, rank() OVER (ORDER BY id % 2) n FROM w) WHERE n = 1",
+        "SELECT count(*), sum(hash(*)) FROM (SELECT s, id, dense_rank() OVER (PARTITION BY id % 2 ORDER BY id % 5) n "
+        "FROM w) WHERE n <= 4",
+        "SELECT sum(hash(*)) FROM (SELECT id, last_value(s, true) OVER (ORDER BY k) FROM w)",
+        "SELECT g, hash(collect_list(id)) FROM (SELECT * FROM w ORDER BY s) GROUP BY g ORDER BY g LIMIT 5",
         "SELECT id, a FROM w ORDER BY s DESC NULLS FIRST, g LIMIT 50 OFFSET 250000",
         "SELECT sum(hash(*)) FROM (SELECT id, rank() OVER (PARTITION BY g ORDER BY s), max(s) OVER (PARTITION BY g) "
         "FROM w)",
@@ -43,6 +54,17 @@ INSTANTIATE_TEST_SUITE_P(
              lag(s, 3000) OVER t, min(k) OVER (t ROWS BETWEEN 5 PRECEDING AND 2 FOLLOWING),
              count(k) OVER (o RANGE BETWEEN 2 PRECEDING AND CURRENT ROW) FROM w
            WINDOW o AS (ORDER BY g), t AS (PARTITION BY id % 2 ORDER BY k)))"));
+
+TEST(MemoryLimit, WhatCannotSpillIsAnErrorThatNamesTheLimit) {
+  Connection scarce = Database({.threads = 2, .memoryLimit = "64MB"}).connect();
+  for (const char* sql :
+       {"SELECT size(collect_list(concat(repeat('x', 100), id))) FROM range(1000000)",
+        "SELECT length(repeat('x', 100000000 + id)) FROM range(1)",
+        "SELECT max(size(l)) FROM (SELECT collect_list(repeat('x', 1000)) OVER () l FROM range(99000))"})
+    EXPECT_NE(errorOf(scarce, sql).find("memory limit of 64MB"), std::string::npos) << sql;
+  EXPECT_EQ(query(scarce, "SELECT max(c) FROM (SELECT size(collect_set(id) OVER (ORDER BY id)) c FROM range(5000))"),
+            Lines{"5000"});
+}
 
 }  // namespace
 }  // namespace osmia::testing
