@@ -15,6 +15,7 @@ TEST_P(Spilling, ChangesNoAnswer) {
                         if(id % 1013 = 0, NULL, concat(id * 7919 % 300000, repeat('-', 100))) AS s FROM range(400000)) )";
   Connection ample = Database({.threads = 2}).connect();
   Connection scarce = Database({.threads = 2, .memoryLimit = "64MB"}).connect();
+  scarce.execute("SET osmia.optimizer.disable=choose_build_side");
   const Lines expected = query(ample, wide + GetParam());
   ASSERT_FALSE(expected.empty());
   EXPECT_EQ(query(scarce, wide + GetParam()), expected);
