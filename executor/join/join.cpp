@@ -79,7 +79,7 @@ class JoinBuild final : public Sink {
     size_t bytes = 0;
     for (const RowStore& store : stores_) {
       rowCount += store.rowCount();
-      bytes += JoinTable::bytesToBuild(store.rowCount(), store.bytes());
+      bytes += JoinTable::bytesToBuild(shape_, store.rowCount(), store.bytes());
     }
     const MemoryPool& pool = context_.memory();
     if (bytes < pool.workingMemory() / 2) return true;

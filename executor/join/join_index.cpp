@@ -51,7 +51,11 @@ class JoinIndex::Builder {
 
   void build(const Batch& rows, const std::vector<bool>& nullsAreEqual) {
     const uint64_t span = findWords(rows, nullsAreEqual);
-    allocateCells(span);
+    size_t entryCount = 0;
+    for (const KeyWords& keys : keysOfSlice_)
+      entryCount += keys.words.size() - std::ranges::count(keys.nullKeys.view().substr(0, keys.words.size()), 1);
+    index_.isEmpty_ = entryCount == 0;
+    allocateCells(index_.isEmpty_ ? 0 : span, entryCount);
     if (index_.isArray()) {
       partitionRows([least = index_.least_](uint64_t word) { return word - least; });
       context_.parallelFor("fill index", partitionCount(), [&](size_t partition) { fillArray(partition); });
@@ -86,12 +90,11 @@ class JoinIndex::Builder {
     return static_cast<uint64_t>(std::ranges::max(greatests)) - index_.least_;
   }
 
-  void allocateCells(uint64_t span) {
+  void allocateCells(uint64_t span, size_t rowCount) {
     constexpr uint64_t kOffsetsPerRow = 6;  // As many bytes as the hash table would take.
     constexpr uint64_t kAlwaysNarrow = 1 << 16;
     constexpr size_t kRowsInCache = 1 << 16;
     constexpr size_t kSpareSlots = 64;
-    const size_t rowCount = index_.end_;
     if (span < std::max(rowCount * kOffsetsPerRow, kAlwaysNarrow)) {
       cellCount_ = span + 2;
       index_.firstOfOffset_.resize(cellCount_);
@@ -119,8 +122,9 @@ class JoinIndex::Builder {
     slices_.forEach("partition keys", [&](size_t slice, size_t, size_t) {
       const KeyWords& keys = keysOfSlice_[slice];
       std::vector<uint32_t> counts(partitions);
-      for (size_t i = 0; i < keys.words.size(); ++i)
-        counts[cellOf(keys.words[i]) >> shift] += keys.hasNullKey(i) ? 0 : 1;
+      for (size_t i = 0; i < keys.words.size(); ++i) {
+        if (!keys.hasNullKey(i)) ++counts[cellOf(keys.words[i]) >> shift];
+      }
       std::ranges::copy(counts, &places[slice * partitions]);
     });
 

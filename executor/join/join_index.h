@@ -45,6 +45,7 @@ class JoinIndex {
   uint32_t end() const { return end_; }
   Selection findFirst(const KeyWords& keys) const;
   uint32_t next(uint32_t row) const { return next_[row]; }
+  bool isEmpty() const { return isEmpty_; }
   /// Whether every chain has just one row.
   bool isUnique() const { return isUnique_; }
   size_t memoryBytes() const { return next_.memoryBytes() + firstOfOffset_.memoryBytes() + slots_.memoryBytes(); }
@@ -68,6 +69,7 @@ class JoinIndex {
 
   uint32_t end_;
   Selection next_;
+  bool isEmpty_ = true;
   std::atomic<bool> isUnique_ = true;
 
   uint64_t least_ = 0;

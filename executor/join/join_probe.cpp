@@ -6,28 +6,49 @@
 namespace osmia::engine {
 namespace {
 
-/// What the kinds have in common: the look-up of each left row's chain, and the test of pairs from it.
-class ChainProbe : public JoinProbe {
+/// One thread's means to follow one path.
+struct PathProbe {
+  const JoinPath& path;
+  Candidates candidates;
+  PairBuffer pairs;
+};
+
+/// What the kinds have in common: the look-up of each left row's candidates by each path, and the test of those pairs.
+class CandidateProbe : public JoinProbe {
  public:
-  ChainProbe(JoinTable& table, const StatementContext& context, Consumer& next)
+  CandidateProbe(JoinTable& table, const StatementContext& context, Consumer& next)
       : table_(table),
         shape_(table.shape()),
-        index_(table.index()),
+        none_(static_cast<uint32_t>(table.rowCount())),
         next_(next),
-        pairs_(table, context, [this](const PairBuffer::Matches& matches) { onMatches(matches); }) {}
+        context_(context),
+        paths_(shape_.paths.size()) {}
 
   void match(const Batch& left, std::span<Outcome> outcomes) final {
     outcomes_ = outcomes;
-    walkChains(left, findChains(left));
-    pairs_.flush(left);
+    for (size_t index = 0; index < paths_.size(); ++index) {
+      if (shape_.paths[index].isRare && !hasAnyKeys(left, shape_.paths[index])) continue;
+      PathProbe& probe = probeOf(index);
+      if (probe.candidates.areNone()) continue;
+      walkCandidates(left, probe.candidates.findFirst(left), probe);
+      probe.pairs.flush(left);
+    }
   }
 
  protected:
-  /// Adds the pairs that are worth testing. `chains` has the first right row for each left row.
-  virtual void walkChains(const Batch& left, Selection chains) = 0;
+  /// Adds the pairs that are worth testing. `firsts` has the first candidate of each left row.
+  virtual void walkCandidates(const Batch& left, Selection firsts, PathProbe& probe) = 0;
   virtual void onMatches(const PairBuffer::Matches& matches) = 0;
 
-  Selection findChains(const Batch& left) const { return index_.findFirst(KeyWords(left, shape_.nullsAreEqual)); }
+  PathProbe& probeOf(size_t index) {
+    if (!paths_[index]) {
+      const JoinPath& path = shape_.paths[index];
+      const auto handOver = [this](const PairBuffer::Matches& matches) { onMatches(matches); };
+      paths_[index].emplace(PathProbe{path, Candidates(shape_, path, table_.indexOf(index), context_),
+                                      PairBuffer(table_, path, context_, handOver)});
+    }
+    return *paths_[index];
+  }
 
   /// The output columns of the left rows with this outcome.
   Batch leftRowsWith(Outcome wanted, const Batch& left, std::span<const Outcome> outcomes) const {
@@ -43,35 +64,44 @@ class ChainProbe : public JoinProbe {
 
   JoinTable& table_;
   const JoinShape& shape_;
-  const JoinIndex& index_;
+  const uint32_t none_;
   Consumer& next_;
-  PairBuffer pairs_;
   /// Of the batch that is being matched.
   std::span<Outcome> outcomes_;
+
+ private:
+  static bool hasAnyKeys(const Batch& left, const JoinPath& path) {
+    const Buffer hasNullKey = KeyWords::nullKeysOf(pickColumns(left, path.leftKeys), path.nullsAreEqual);
+    return !hasNullKey || std::memchr(hasNullKey.data(), 0, left.rowCount) != nullptr;
+  }
+
+  const StatementContext& context_;
+  std::vector<std::optional<PathProbe>> paths_;
 };
 
 /// Inner, Left, Right, Full and Single: a row for each match, and perhaps one with NULLs for a left row that has none.
-class PairProbe final : public ChainProbe {
+class PairProbe final : public CandidateProbe {
  public:
-  using ChainProbe::ChainProbe;
+  using CandidateProbe::CandidateProbe;
 
   void push(const Batch& left) override {
-    if (pairs_.hasTest() || !index_.isUnique()) return JoinProbe::push(left);
-    pushUniqueMatches(left);
+    PathProbe& probe = probeOf(0);
+    if (probe.pairs.hasTest() || !probe.candidates.areUnique()) return JoinProbe::push(left);
+    pushUniqueMatches(left, probe.candidates.findFirst(left));
   }
 
   void conclude(const Batch& left, std::span<const Outcome> outcomes) override {
     if (!shape_.padsRight()) return;
     Batch unmatched = leftRowsWith(Outcome::NoMatch, left, outcomes);
-    const Selection padding(unmatched.rowCount, index_.end());
+    const Selection padding(unmatched.rowCount, none_);
     if (unmatched.rowCount > 0) pushPairs(std::move(unmatched), padding);
   }
 
  private:
-  void walkChains(const Batch& left, Selection chains) override {
+  void walkCandidates(const Batch& left, Selection firsts, PathProbe& probe) override {
     for (uint32_t row = 0; row < left.rowCount; ++row) {
-      for (uint32_t right = chains[row]; right != index_.end(); right = index_.next(right))
-        pairs_.add(left, row, right);
+      for (uint32_t right = firsts[row]; right != none_; right = probe.candidates.next(row, right))
+        probe.pairs.add(left, row, right);
     }
   }
 
@@ -87,8 +117,7 @@ class PairProbe final : public ChainProbe {
   }
 
   /// The usual join to a key: each left row has one match or none, so the left columns can mostly stay as they are.
-  void pushUniqueMatches(const Batch& left) {
-    const Selection rightOfRow = findChains(left);
+  void pushUniqueMatches(const Batch& left, const Selection& rightOfRow) {
     const Batch kept = pickColumns(left, shape_.leftOutput);
     if (shape_.padsRight() && !shape_.tracksRightMatches()) return pushPairs(kept, rightOfRow);
 
@@ -97,7 +126,7 @@ class PairProbe final : public ChainProbe {
     uint32_t* __restrict leftRows = matchedLefts.data();
     uint32_t* __restrict rightRows = matchedRights.data();
     const uint32_t* __restrict rights = rightOfRow.data();
-    const uint32_t none = index_.end();
+    const uint32_t none = none_;
     size_t count = 0;
     for (uint32_t row = 0; row < left.rowCount; ++row) {
       leftRows[count] = row;
@@ -117,35 +146,36 @@ class PairProbe final : public ChainProbe {
 };
 
 /// For the kinds that ask only whether a left row has any match.
-class ExistenceProbe : public ChainProbe {
+class ExistenceProbe : public CandidateProbe {
  public:
-  using ChainProbe::ChainProbe;
+  using CandidateProbe::CandidateProbe;
 
  private:
-  void walkChains(const Batch& left, Selection chains) final {
-    if (pairs_.hasTest()) return testUntilMatched(left, std::move(chains));
-    const uint32_t none = index_.end();
+  void walkCandidates(const Batch& left, Selection firsts, PathProbe& probe) final {
+    if (probe.pairs.hasTest()) return testUntilMatched(left, std::move(firsts), probe);
+    const uint32_t none = none_;
     for (size_t row = 0; row < left.rowCount; ++row)
-      outcomes_[row] = chains[row] != none ? Outcome::Match : outcomes_[row];
+      outcomes_[row] = firsts[row] != none ? Outcome::Match : outcomes_[row];
   }
 
-  /// The chains are tried in rounds of growing length, and a row that has its match drops out. So a row costs at most a
-  /// few times the tests up to its first match, and yet the pairs are tested in batches.
-  void testUntilMatched(const Batch& left, Selection nextOfRow) {
+  /// The candidates are tried in rounds of growing length, and a row that has its match drops out. So a row costs at
+  /// most a few times the tests up to its first match, and yet the pairs are tested in batches.
+  void testUntilMatched(const Batch& left, Selection nextOfRow, PathProbe& probe) {
+    const Outcome best = probe.path.onlyMeetsNulls ? Outcome::Unknown : Outcome::Match;
     Selection undecided = consecutiveRows(0, left.rowCount);
     for (size_t length = 1; !undecided.empty(); length = std::min(4 * length, kBatchSize)) {
       size_t stillUndecided = 0;
       for (const uint32_t row : undecided) {
-        if (outcomes_[row] == Outcome::Match) continue;
+        if (outcomes_[row] >= best) continue;
         uint32_t& right = nextOfRow[row];
-        for (size_t i = 0; i < length && right != index_.end(); ++i) {
-          pairs_.add(left, row, right);
-          right = index_.next(right);
+        for (size_t i = 0; i < length && right != none_; ++i) {
+          probe.pairs.add(left, row, right);
+          right = probe.candidates.next(row, right);
         }
-        if (right != index_.end()) undecided[stillUndecided++] = row;
+        if (right != none_) undecided[stillUndecided++] = row;
       }
       undecided.resize(stillUndecided);
-      pairs_.flush(left);
+      probe.pairs.flush(left);
     }
   }
 };
@@ -203,26 +233,31 @@ class MarkProbe final : public ExistenceProbe {
 };
 
 /// RightSemi and RightAnti only mark right rows, which the table gives in the end.
-class RightSemiProbe final : public ChainProbe {
+class RightSemiProbe final : public CandidateProbe {
  public:
-  using ChainProbe::ChainProbe;
+  using CandidateProbe::CandidateProbe;
 
   void conclude(const Batch& /*left*/, std::span<const Outcome> /*outcomes*/) override {}
 
  private:
-  /// A right row needs only one match, so those that have it are passed over, and in the end their whole chain.
-  void walkChains(const Batch& left, Selection chains) override {
-    if (!pairs_.hasTest() && index_.isUnique()) return markUniqueMatches(std::move(chains));
+  /// A right row needs only one match, so those that have it are passed over, and in the end not even looked at.
+  void walkCandidates(const Batch& left, Selection firsts, PathProbe& probe) override {
+    if (!probe.pairs.hasTest() && probe.candidates.areUnique()) return markUniqueMatches(std::move(firsts));
+    RangeIndex* ranges = probe.candidates.ranges();
+    const bool marksChains = ranges == nullptr && shape_.paths.size() == 1;
     for (uint32_t row = 0; row < left.rowCount; ++row) {
-      const uint32_t first = chains[row];
-      if (first == index_.end() || table_.isChainMatched(first)) continue;
+      const uint32_t first = firsts[row];
+      if (first == none_ || (marksChains && table_.isChainMatched(first))) continue;
       bool isAllMatched = true;
-      for (uint32_t right = first; right != index_.end(); right = index_.next(right)) {
-        if (table_.isMatched(right)) continue;
-        isAllMatched = false;
-        pairs_.add(left, row, right);
+      for (uint32_t right = first; right != none_; right = probe.candidates.next(row, right)) {
+        if (!table_.isMatched(right)) {
+          isAllMatched = false;
+          probe.pairs.add(left, row, right);
+        } else if (ranges != nullptr) {
+          ranges->remove(right);
+        }
       }
-      if (isAllMatched) table_.markChainMatched(first);
+      if (isAllMatched && marksChains) table_.markChainMatched(first);
     }
   }
 
@@ -230,7 +265,7 @@ class RightSemiProbe final : public ChainProbe {
     size_t count = 0;
     for (const uint32_t right : rightOfRow) {
       rightOfRow[count] = right;
-      count += right != index_.end() ? 1 : 0;
+      count += right != none_ ? 1 : 0;
     }
     table_.markMatched(Rows(rightOfRow).first(count));
   }

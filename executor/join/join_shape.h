@@ -1,8 +1,25 @@
 #pragma once
 
 #include "executor/execution.h"
+#include "executor/join/join_branches.h"
+#include "executor/join/range_tests.h"
 
 namespace osmia::engine {
+
+/// One way to find the right rows that a left row may match, without looking at the others. Most joins have just one,
+/// by their keys. One whose condition has branches, as an OR does, has one for each.
+struct JoinPath {
+  /// Positions in the rows: the join's own keys, and then those of the branch.
+  std::vector<size_t> leftKeys;
+  std::vector<size_t> rightKeys;
+  std::vector<bool> nullsAreEqual;
+  std::vector<RangeTest> ranges;
+  /// What a pair of rows that is found this way must still pass; over both sides' columns.
+  ExprPtr residual;
+  /// As in JoinBranch.
+  bool isRare = false;
+  bool onlyMeetsNulls = false;
+};
 
 /// How a Join's rows are laid out, and what is done with them. The rows of both sides start with their keys.
 struct JoinShape {
@@ -15,10 +32,11 @@ struct JoinShape {
   std::vector<size_t> leftOutput;
   std::vector<size_t> rightOutput;
 
-  /// What a pair of rows with equal words must still pass, and what decides its mark; over both sides' columns.
-  ExprPtr residual;
+  std::vector<ColumnId> leftLayout;
+  std::vector<ColumnId> rightLayout;
+  std::vector<JoinPath> paths;
+  /// What decides the mark of a pair that matches.
   ExprPtr markTest;
-  std::vector<ColumnId> pairLayout;
 
   /// For `x IN (SELECT y ...)`, whose mark is NULL if there is no match but there is a NULL on either side. The other
   /// two are set by the build, before any probe.
@@ -48,7 +66,8 @@ struct JoinLayout {
   Columns output;
 
  private:
-  void layOutTests(const Join& join, const PlanContext& plans);
+  std::vector<JoinBranch> takeBranches(const Join& join, const PlanContext& plans);
+  void addPath(const Join& join, const JoinBranch& branch, const PlanContext& plans);
   void layOutOutput(const Join& join, const ColumnSet& needed);
 };
 

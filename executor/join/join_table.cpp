@@ -8,8 +8,7 @@ namespace {
 
 constexpr size_t kRowsPerLastTask = 8 * kBatchSize;
 
-Batch gatherRightRows(const JoinShape& shape, std::vector<Batch> chunks, MemoryReservation& memory,
-                      const StatementContext& context) {
+Batch gatherRightRows(const JoinShape& shape, std::vector<Batch> chunks, const StatementContext& context) {
   size_t rowCount = 0;
   for (const Batch& chunk : chunks) rowCount += chunk.rowCount;
   if (shape.padsRight()) {
@@ -18,19 +17,35 @@ Batch gatherRightRows(const JoinShape& shape, std::vector<Batch> chunks, MemoryR
   }
   Batch rows = concatenateInParallel(shape.rightTypes, std::move(chunks), context);
   rows.rowCount = rowCount;
-  memory.resize(JoinTable::bytesToBuild(rowCount, rows.estimatedBytes()));
   return rows;
 }
 
 }  // namespace
 
+size_t JoinTable::bytesToBuild(const JoinShape& shape, size_t rowCount, size_t bytes) {
+  for (const JoinPath& path : shape.paths) {
+    if (!path.onlyMeetsNulls) bytes += rowCount * JoinIndex::kBytesPerRow;
+    if (!path.ranges.empty()) bytes += rowCount * RangeIndex::kBytesPerRow;
+  }
+  return bytes;
+}
+
 JoinTable::JoinTable(const JoinShape& shape, std::vector<Batch> chunks, const StatementContext& context)
     : shape_(shape),
+      context_(context),
       memory_(context.memory()),
-      rows_(gatherRightRows(shape, std::move(chunks), memory_, context)),
-      index_(rows_, shape.nullsAreEqual, context) {
+      rows_(gatherRightRows(shape, std::move(chunks), context)) {
   if (shape.tracksRightMatches()) marks_.assign(rows_.rowCount, Mark::None);
-  memory_.resize(rows_.estimatedBytes() + index_.memoryBytes() + marks_.memoryBytes());
+  memory_.resize(rows_.estimatedBytes() + marks_.memoryBytes());
+  for (const JoinPath& path : shape.paths)
+    indexes_.push_back(path.isRare ? nullptr : std::make_unique<PathIndex>(shape, path, rows_, context));
+}
+
+PathIndex& JoinTable::indexOf(size_t path) {
+  if (!shape_.paths[path].isRare) return *indexes_[path];
+  const std::lock_guard lock(rareIndexMutex_);
+  if (!indexes_[path]) indexes_[path] = std::make_unique<PathIndex>(shape_, shape_.paths[path], rows_, context_);
+  return *indexes_[path];
 }
 
 VectorPtr JoinTable::column(size_t column) const { return slice(rows_.columns[column], 0, rows_.rowCount); }

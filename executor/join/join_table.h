@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "core/runtime/memory_pool.h"
-#include "executor/join/join_index.h"
-#include "executor/join/join_shape.h"
+#include <mutex>
+
+#include "executor/join/path_index.h"
 
 namespace osmia::engine {
 
@@ -12,16 +12,17 @@ namespace osmia::engine {
 class JoinTable {
  public:
   /// The most memory that a table of such rows takes while it is built.
-  static size_t bytesToBuild(size_t rowCount, size_t bytes) { return bytes + rowCount * JoinIndex::kBytesPerRow; }
+  static size_t bytesToBuild(const JoinShape& shape, size_t rowCount, size_t bytes);
 
   /// From the chunks of a RowStore. The shape outlives it.
   JoinTable(const JoinShape& shape, std::vector<Batch> chunks, const StatementContext& context);
 
   const JoinShape& shape() const { return shape_; }
-  const JoinIndex& index() const { return index_; }
-  size_t rowCount() const { return index_.end(); }
+  /// That of a rare path is built by the first thread to ask for it.
+  PathIndex& indexOf(size_t path);
+  size_t rowCount() const { return rows_.rowCount; }
   VectorPtr column(size_t column) const;
-  /// A column's values for some rows, among which index().end() gives NULL if the join pads.
+  /// A column's values for some rows, among which rowCount() gives NULL if the join pads.
   VectorPtr gather(size_t column, Rows rows) const;
 
   /// Does nothing unless the join tracks the matches of right rows.
@@ -40,11 +41,14 @@ class JoinTable {
   std::atomic_ref<Mark> markOf(uint32_t row) const { return std::atomic_ref(marks_[row]); }
 
   const JoinShape& shape_;
+  const StatementContext& context_;
   MemoryReservation memory_;
   /// If the join pads, the columns have one more row than the batch says, which is all NULL.
   Batch rows_;
-  JoinIndex index_;
   PodArray<Mark> marks_;
+  /// Guards the indexes of the rare paths. The others are made before any probe.
+  std::mutex rareIndexMutex_;
+  std::vector<std::unique_ptr<PathIndex>> indexes_;
 };
 
 }  // namespace osmia::engine

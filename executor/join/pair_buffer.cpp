@@ -13,14 +13,16 @@ constexpr ColumnId kRightRowColumn = UINT32_MAX - 1;
 
 }  // namespace
 
-PairBuffer::PairBuffer(const JoinTable& table, const StatementContext& context, OnMatches onMatches)
+PairBuffer::PairBuffer(const JoinTable& table, const JoinPath& path, const StatementContext& context,
+                       OnMatches onMatches)
     : table_(table), context_(context), onMatches_(std::move(onMatches)) {
   const JoinShape& shape = table.shape();
-  if (conjunctsOf(shape.residual).empty() && conjunctsOf(shape.markTest).empty()) return;
+  if (conjunctsOf(path.residual).empty() && conjunctsOf(shape.markTest).empty()) return;
 
-  std::vector<ColumnId> layout = shape.pairLayout;
+  std::vector<ColumnId> layout = shape.leftLayout;
+  layout.insert(layout.end(), shape.rightLayout.begin(), shape.rightLayout.end());
   layout.insert(layout.end(), {kLeftRowColumn, kRightRowColumn});
-  test_.emplace(Exprs{shape.residual, Expr::column(kLeftRowColumn, TypeKind::Int),
+  test_.emplace(Exprs{path.residual, Expr::column(kLeftRowColumn, TypeKind::Int),
                       Expr::column(kRightRowColumn, TypeKind::Int), shape.markTest},
                 layout, context);
 }
@@ -40,7 +42,7 @@ void PairBuffer::flush(const Batch& left) {
 VectorPtr PairBuffer::pairColumn(const Batch& left, size_t column, size_t count) const {
   const Rows leftRows(leftRows_.data(), count);
   const Rows rightRows(rightRows_.data(), count);
-  const size_t valueColumns = table_.shape().pairLayout.size();
+  const size_t valueColumns = left.columns.size() + table_.shape().rightLayout.size();
   if (column < left.columns.size()) return take(left.columns[column], leftRows);
   if (column < valueColumns) return table_.gather(column - left.columns.size(), rightRows);
 

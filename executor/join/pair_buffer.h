@@ -17,7 +17,7 @@ class PairBuffer {
   };
   using OnMatches = std::function<void(const Matches&)>;
 
-  PairBuffer(const JoinTable& table, const StatementContext& context, OnMatches onMatches);
+  PairBuffer(const JoinTable& table, const JoinPath& path, const StatementContext& context, OnMatches onMatches);
 
   /// If not, every pair that the index gives is a match.
   bool hasTest() const { return test_.has_value(); }

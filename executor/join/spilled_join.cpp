@@ -19,10 +19,10 @@ class LeftCollector final : public Consumer {
 };
 
 /// The chunks from `next` on for as long as their table fits in `memory`, but at least one if any is left.
-std::vector<Batch> readBlock(const RowStore& rows, size_t& next, size_t memory) {
+std::vector<Batch> readBlock(const JoinShape& shape, const RowStore& rows, size_t& next, size_t memory) {
   std::vector<Batch> block;
   for (size_t bytes = 0; next < rows.chunkCount(); ++next) {
-    bytes += JoinTable::bytesToBuild(rows.rowCountOf(next), rows.bytesOf(next));
+    bytes += JoinTable::bytesToBuild(shape, rows.rowCountOf(next), rows.bytesOf(next));
     if (bytes > memory && !block.empty()) break;
     block.push_back(rows.read(next));
   }
@@ -58,7 +58,7 @@ SpilledJoin::Part SpilledJoin::takePart(PartitionedRows& left, PartitionedRows& 
 }
 
 bool SpilledJoin::isTooLarge(const RowStore& right) const {
-  return JoinTable::bytesToBuild(right.rowCount(), right.bytes()) > context_.memory().workingMemory();
+  return JoinTable::bytesToBuild(shape_, right.rowCount(), right.bytes()) > context_.memory().workingMemory();
 }
 
 /// Before it joins a part, it leaves those that follow to other threads.
@@ -122,7 +122,7 @@ void SpilledJoin::join(const Part& part, Consumer& out) const {
   size_t nextChunk = 0;
   do {
     const bool isFirstBlock = nextChunk == 0;
-    JoinTable table(shape_, readBlock(*part.right, nextChunk, context_.memory().workingMemory()), context_);
+    JoinTable table(shape_, readBlock(shape_, *part.right, nextChunk, context_.memory().workingMemory()), context_);
     const bool isLastBlock = nextChunk == part.right->chunkCount();
     const std::unique_ptr<JoinProbe> probe = makeJoinProbe(table, context_, out);
 

@@ -223,6 +223,7 @@ void registerSteps(FunctionRegistry& registry) {
 
 void registerDistances(FunctionRegistry& registry) {
   registry.addScalar<dateDiff>({.name = "datediff",
+                                .id = FunctionId::DateDiff,
                                 .aliases = {"date_diff"},
                                 .parameters = "end, start",
                                 .summary = "The days from `start` to `end`, whatever their times of day.",

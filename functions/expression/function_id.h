@@ -37,6 +37,8 @@ enum class FunctionId : uint8_t {
   TryMultiply,
   TryDivide,
   TryRemainder,
+  Abs,
+  DateDiff,
   BitAnd,
   BitOr,
   BitXor,

@@ -119,6 +119,7 @@ void registerTryFunctions(FunctionRegistry& registry) {
 
 void registerNumberFunctions(FunctionRegistry& registry) {
   registry.addScalar({.name = "abs",
+                      .id = FunctionId::Abs,
                       .parameters = "x",
                       .summary = "The number or interval without its sign.",
                       .examples = {{"abs(-1.50)", "1.50"}}},

@@ -38,7 +38,7 @@ INSTANTIATE_TEST_SUITE_P(
         "SELECT count(*), sum(hash(x.id, y.s)) FROM w x RIGHT JOIN (SELECT if(id % 10 = 0, id, NULL) n, s FROM w) y ON "
         "x.id = y.n",
         "SELECT count(*), sum(hash(x.id, y.s)) FROM range(3) x FULL JOIN w y ON x.id = y.id DIV 390000 AND y.k % 2 = 0",
-        "SELECT id FROM range(4) x LEFT ANTI JOIN w y ON y.s < repeat(x.id, 2) ORDER BY id",
+        "SELECT id FROM range(4) x LEFT ANTI JOIN w y ON y.s < string(x.id) ORDER BY id",
         "SELECT count(*), sum(hash(x.id, y.s)) FROM range(4) x LEFT JOIN w y ON y.k % 1000 < x.id",
         "SELECT sum(hash(*)) FROM (SELECT id, s, repeat(s, 9) FROM w ORDER BY k LIMIT 100000)",
         "SELECT count(*), sum(hash(*)) FROM (SELECT s, id, rank() OVER (ORDER BY id % 2) n FROM w) WHERE n = 1",
