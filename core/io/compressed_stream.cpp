@@ -183,15 +183,16 @@ Buffer CompressedOutput::compress(std::string_view part) const {
   return part.empty() ? Buffer(0) : compressBlock(codec_.codec, part);
 }
 
-void CompressedOutput::append(std::string_view compressedPart) {
-  file_.append(compressedPart);
+void CompressedOutput::append(std::string_view compressedPart, std::shared_ptr<const void> owner) {
+  file_.append(compressedPart, std::move(owner));
   isEmpty_ = isEmpty_ && compressedPart.empty();
 }
 
 void CompressedOutput::finish() {
-  if (codec_.framing == Framing::Lzop) file_.append(kLzopEnd);
+  if (codec_.framing == Framing::Lzop) file_.append(std::string(kLzopEnd));
   // Even with no contents, a file needs a frame to be valid.
-  if (codec_.framing == Framing::Own && isEmpty_) file_.append(compressBlock(codec_.codec, "").view());
+  if (codec_.framing == Framing::Own && isEmpty_) file_.append(std::string(compressBlock(codec_.codec, "").view()));
+  file_.finish();
 }
 
 }  // namespace osmia::engine

@@ -2,6 +2,7 @@
 
 #include "core/io/byte_stream.h"
 #include "core/io/compression.h"
+#include "core/io/write_queue.h"
 
 // Compression of whole files, as Hadoop's codecs and the usual programs do it.
 
@@ -43,11 +44,13 @@ class CompressedOutput {
 
   /// Thread-safe.
   Buffer compress(std::string_view part) const;
-  void append(std::string_view compressedPart);
+  /// As a WriteQueue's.
+  void append(std::string_view compressedPart, std::shared_ptr<const void> owner);
+  void catchUp() { file_.catchUp(); }
   void finish();
 
  private:
-  File& file_;
+  WriteQueue file_;
   StreamCodec codec_;
   bool isEmpty_ = true;
 };

@@ -11,7 +11,7 @@
 
 #include "core/base/error.h"
 #include "core/io/errno_class.h"
-#include "core/io/file_system.h"
+#include "core/io/positioned_file.h"
 
 namespace osmia::engine {
 namespace {
@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 
 bool isMissing(int cause) { return cause == ENOENT || cause == ENOTDIR; }
 
-class LocalFile final : public File, public FileLock {
+class LocalFile final : public PositionedFile, public FileLock {
  public:
   LocalFile(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {
     if (descriptor_ < 0) fail("open", path_);
@@ -58,6 +58,23 @@ class LocalFile final : public File, public FileLock {
     }
   }
 
+  void writeAt(uint64_t offset, std::string_view bytes) override {
+    for (size_t done = 0; done < bytes.size();) {
+      const ssize_t count =
+          ::pwrite(descriptor_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+      if (count < 0 && errno != EINTR) fail("write", path_);
+      done += std::max<ssize_t>(count, 0);
+    }
+    // Only a hint: it does not wait for the disk, and leaves any error to sync().
+    constexpr size_t kWorthAHeadStart = size_t{256} << 10;
+    if (expectsSync_ && bytes.size() >= kWorthAHeadStart) {
+      ::sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes.size()),
+                        SYNC_FILE_RANGE_WRITE);
+    }
+  }
+
+  void expectSync() override { expectsSync_ = true; }
+
   void sync() override {
     if (::fsync(descriptor_) != 0) fail("sync", path_);
   }
@@ -73,6 +90,7 @@ class LocalFile final : public File, public FileLock {
  private:
   std::string path_;
   int descriptor_;
+  bool expectsSync_ = false;
 };
 
 class LocalFileSystem final : public FileSystem {
@@ -84,7 +102,7 @@ class LocalFileSystem final : public FileSystem {
   }
 
   std::unique_ptr<File> create(const std::string& path) override {
-    return std::make_unique<LocalFile>(path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND, 0666);
+    return std::make_unique<LocalFile>(path, O_RDWR | O_CREAT | O_TRUNC, 0666);
   }
 
   std::unique_ptr<File> createLike(const std::string& path, const std::string& model,
@@ -94,7 +112,7 @@ class LocalFileSystem final : public FileSystem {
     const Permissions permissions = narrow(hasModel ? like.st_mode & 0777 : 0666);
     // It is new, and closed to others until it has its group, so nobody can hold it open who may not read it.
     ::unlink(path.c_str());
-    auto file = std::make_unique<LocalFile>(path, O_RDWR | O_CREAT | O_EXCL | O_APPEND, hasModel ? 0600 : permissions);
+    auto file = std::make_unique<LocalFile>(path, O_RDWR | O_CREAT | O_EXCL, hasModel ? 0600 : permissions);
     if (!hasModel) return file;
     const bool hasGroup = ::fchown(file->descriptor(), like.st_uid, like.st_gid) == 0 ||
                           ::fchown(file->descriptor(), static_cast<uid_t>(-1), like.st_gid) == 0;
@@ -107,7 +125,7 @@ class LocalFileSystem final : public FileSystem {
   std::unique_ptr<File> createScratch() override {
     const char* folder = std::getenv("TMPDIR");
     std::string path = fmt::format("{}/osmia-spill-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
-    const int descriptor = ::mkostemp(path.data(), O_APPEND | O_CLOEXEC);
+    const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
     auto file = std::make_unique<LocalFile>(path, descriptor);
     ::unlink(path.c_str());
     return file;

@@ -100,7 +100,8 @@ bool Scheduler::run(const std::deque<Entry>::iterator& queued, bool mayYield, Lo
 TaskGroup::TaskGroup(Scheduler& scheduler, const char* label)
     : scheduler_(scheduler),
       label_(label),
-      parent_(groupOfThisStep),
+      // Work on another scheduler, such as reading ahead, may outlive the step that began it.
+      parent_(groupOfThisStep != nullptr && &groupOfThisStep->scheduler_ == &scheduler ? groupOfThisStep : nullptr),
       kernels_(simd::kernels()),
       allocationLimit_(AllocationLimit::current()) {}
 

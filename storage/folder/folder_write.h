@@ -15,6 +15,8 @@ class FolderWrite {
 
   /// A new file, in a folder that need not exist. If its name is taken, it gets another. The caller syncs it.
   std::unique_ptr<File> create(const std::string& path);
+  /// The same, but it only says where to create the file, which any thread may then do before prepare().
+  std::string stage(const std::string& path);
   void copy(const FileInfo& source, const std::string& path);
   /// A copy, which may be a hard link to the source.
   void link(const FileInfo& source, const std::string& path);
@@ -40,7 +42,6 @@ class FolderWrite {
   void commit();
 
  private:
-  std::string stage(const std::string& path);
   std::string stageIn(const std::string& folder, const std::string& path);
   void takeBackAddedUnder(const std::string& folder);
   void moveAway(FileInfo entry, std::string to);

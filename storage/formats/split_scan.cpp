@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/once.h"
 #include "core/io/path_text.h"
 
 namespace osmia::engine {
@@ -14,22 +15,20 @@ class LazyFile {
 
   const FileInfo& info() const { return info_; }
 
-  const SplittableFile& get() {
-    const std::lock_guard lock(mutex_);
-    if (!opened_) ready_ = (opened_ = open_(info_)).get();
-    return *opened_;
+  const SplittableFile& get() const {
+    return *opened_.get([&] { return open_(info_); });
   }
 
   /// Null while it is not open. Never waits.
-  const SplittableFile* ifOpen() const { return ready_; }
+  const SplittableFile* ifOpen() const {
+    const std::unique_ptr<SplittableFile>* opened = opened_.ifMade();
+    return opened != nullptr ? opened->get() : nullptr;
+  }
 
  private:
   const FileInfo info_;
   const OpenSplittableFile& open_;
-  /// Guards opened_. Only splits of this file wait for it, and they have nothing else to do.
-  std::mutex mutex_;
-  std::unique_ptr<SplittableFile> opened_;
-  std::atomic<const SplittableFile*> ready_ = nullptr;
+  Once<std::unique_ptr<SplittableFile>> opened_;
 };
 
 /// The first part that begins at or after a byte.

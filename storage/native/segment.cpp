@@ -1,7 +1,9 @@
 #include "storage/native/segment.h"
 
+#include <mutex>
 #include <unordered_map>
 
+#include "core/base/once.h"
 #include "core/types/type_bytes.h"
 #include "storage/native/encoding/stored_values.h"
 #include "storage/native/segment_bounds.h"
@@ -52,6 +54,23 @@ Buffer readFooter(const File& file, uint64_t fileSize) {
   return footer;
 }
 
+/// The chunks of a row group, for all the morsels that are reading it. Each is read and decoded once for them, so they
+/// share its dictionary too, whether or not the cache has room.
+class SharedChunks {
+ public:
+  using Chunk = Once<std::shared_ptr<const StoredValues>>;
+
+  const Chunk& of(uint32_t columnId) {
+    const std::lock_guard lock(mutex_);
+    return chunks_[columnId];
+  }
+
+ private:
+  /// Guards the table, and not the chunks in it, which stay where they are.
+  std::mutex mutex_;
+  std::unordered_map<uint32_t, Chunk> chunks_;
+};
+
 class FileSegment final : public Segment, public std::enable_shared_from_this<FileSegment> {
  public:
   FileSegment(FileSystem& files, std::string path, BlockCache& cache)
@@ -62,6 +81,7 @@ class FileSegment final : public Segment, public std::enable_shared_from_this<Fi
     footer_ = readFooter(*file, fileSize);
     chunksEnd_ = fileSize - kTrailerSize - footer_.size();
     blamingFile(path_, [&] { parseFooter(); });
+    beingRead_.resize(rowGroupCount());
   }
 
   size_t rowGroupCount() const override { return rowCounts_.size() / sizeof(uint32_t); }
@@ -105,6 +125,16 @@ class FileSegment final : public Segment, public std::enable_shared_from_this<Fi
   }
 
  private:
+  std::shared_ptr<SharedChunks> sharedChunksOf(size_t rowGroup) const {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<SharedChunks> chunks = beingRead_[rowGroup].lock();
+    if (!chunks) {
+      chunks = std::make_shared<SharedChunks>();
+      beingRead_[rowGroup] = chunks;
+    }
+    return chunks;
+  }
+
   void parseFooter() {
     ByteReader in(footer_.view());
     for (uint64_t left = in.readVarint(); left > 0; --left) {
@@ -147,14 +177,18 @@ class FileSegment final : public Segment, public std::enable_shared_from_this<Fi
   std::string_view rowCounts_;
   std::string_view entries_;
   std::string_view bounds_;
+  /// Guards beingRead_, which has an element for each row group.
+  mutable std::mutex mutex_;
+  mutable std::vector<std::weak_ptr<SharedChunks>> beingRead_;
 };
 
 class RowGroupMorsel final : public Morsel {
  public:
-  RowGroupMorsel(std::shared_ptr<const FileSegment> segment, size_t rowGroup, std::vector<uint32_t> columnIds,
-                 std::vector<FieldUse> fieldUses)
+  RowGroupMorsel(std::shared_ptr<const FileSegment> segment, size_t rowGroup, std::shared_ptr<SharedChunks> shared,
+                 std::vector<uint32_t> columnIds, std::vector<FieldUse> fieldUses)
       : segment_(std::move(segment)),
         rowGroup_(rowGroup),
+        shared_(std::move(shared)),
         columnIds_(std::move(columnIds)),
         fieldUses_(std::move(fieldUses)),
         chunks_(columnIds_.size()) {
@@ -167,16 +201,21 @@ class RowGroupMorsel final : public Morsel {
   }
 
   VectorPtr column(size_t index) override {
-    if (!chunks_[index]) chunks_[index] = segment_->chunk(rowGroup_, columnIds_[index], file_);
+    if (chunks_[index] == nullptr) {
+      const uint32_t id = columnIds_[index];
+      chunks_[index] = shared_->of(id).get([&] { return segment_->chunk(rowGroup_, id, file_); }).get();
+    }
     return chunks_[index]->readFields(begin_, count_, fieldUses_[index]);
   }
 
  private:
   std::shared_ptr<const FileSegment> segment_;
   size_t rowGroup_;
+  std::shared_ptr<SharedChunks> shared_;
   std::vector<uint32_t> columnIds_;
   std::vector<FieldUse> fieldUses_;
-  std::vector<std::shared_ptr<const StoredValues>> chunks_;
+  /// They lie in shared_.
+  std::vector<const StoredValues*> chunks_;
   std::unique_ptr<File> file_;
   size_t begin_ = 0;
   size_t count_ = 0;
@@ -184,7 +223,8 @@ class RowGroupMorsel final : public Morsel {
 
 std::unique_ptr<Morsel> FileSegment::read(size_t rowGroup, std::vector<uint32_t> columnIds,
                                           std::vector<FieldUse> fieldUses) const {
-  return std::make_unique<RowGroupMorsel>(shared_from_this(), rowGroup, std::move(columnIds), std::move(fieldUses));
+  return std::make_unique<RowGroupMorsel>(shared_from_this(), rowGroup, sharedChunksOf(rowGroup), std::move(columnIds),
+                                          std::move(fieldUses));
 }
 
 }  // namespace

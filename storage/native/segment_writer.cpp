@@ -1,3 +1,4 @@
+#include "core/io/write_queue.h"
 #include "core/types/type_bytes.h"
 #include "storage/native/encoding/stored_values.h"
 #include "storage/native/segment.h"
@@ -29,7 +30,7 @@ class FileSegmentWriter final : public SegmentWriter {
         summaries_(columns_.size(), {.bounds = {.mayHaveNulls = false, .mayHaveValues = false}}) {
     std::string header(kMagic);
     ByteWriter(header).write(kFormatVersion);
-    file_.append(header);
+    file_.append(std::move(header));
   }
 
   Append encode(const Batch& rows) override {
@@ -45,8 +46,13 @@ class FileSegmentWriter final : public SegmentWriter {
       group->chunks.push_back({chunk.size(), hashBytes(chunk), {.bounds = findBounds(*eachValue)}});
       group->chunks.back().summary.distinct.add(eachValue);
     }
-    return [this, group] { append(*group); };
+    return [this, group] {
+      file_.append(group->bytes, group);
+      addToFooter(*group);
+    };
   }
+
+  void catchUp() override { file_.catchUp(); }
 
   void finish() override {
     std::string footer;
@@ -65,14 +71,14 @@ class FileSegmentWriter final : public SegmentWriter {
     out.write(uint64_t{footer.size()});
     out.write(checksum);
     footer += kMagic;
-    file_.append(footer);
+    file_.append(std::move(footer));
+    file_.finish();
   }
 
   const std::vector<ColumnSummary>& summaries() const override { return summaries_; }
 
  private:
-  void append(const EncodedRowGroup& group) {
-    file_.append(group.bytes);
+  void addToFooter(const EncodedRowGroup& group) {
     rowCounts_.push_back(static_cast<uint32_t>(group.rowCount));
     ByteWriter bounds(bounds_);
     for (size_t column = 0; column < columns_.size(); ++column) {
@@ -86,7 +92,7 @@ class FileSegmentWriter final : public SegmentWriter {
     }
   }
 
-  File& file_;
+  WriteQueue file_;
   std::vector<StoredColumn> columns_;
   std::vector<ColumnSummary> summaries_;
   uint64_t end_ = kHeaderSize;

@@ -1,9 +1,8 @@
 #include "storage/table/compaction.h"
 
 #include <algorithm>
-#include <numeric>
 
-#include "core/vector/vector_builder.h"
+#include "storage/table/copy_rows.h"
 #include "storage/table/table_writer.h"
 #include "storage/warehouse/paged_partitions.h"
 
@@ -33,23 +32,6 @@ size_t startOfSmallTail(const std::vector<Piece>& pieces, size_t fewestPieces) {
     rows += piece.rowCount;
   }
   return pieces.size() - start >= fewestPieces ? start : pieces.size();
-}
-
-void copyRows(const TableReader& from, RowWriter& to, const StatementContext& context) {
-  ScanRequest request{.columns = std::vector<size_t>(from.schema().size())};
-  std::iota(request.columns.begin(), request.columns.end(), 0);
-  const auto source = from.scan(request, {});
-  BatchBuilder chunk(typesOf(from.schema()));
-  while (const std::unique_ptr<Morsel> morsel = source->next()) {
-    while (const std::optional<Batch> batch = readBatch(*morsel, request.columns.size())) {
-      context.checkCancelled();
-      if (chunk.size() + batch->rowCount > kRowGroupRows || chunk.memoryBytes() > rowGroupBytes(context))
-        to.encode(chunk.finish())();
-      chunk.append(*batch);
-    }
-  }
-  if (chunk.size() > 0) to.encode(chunk.finish())();
-  to.finish();
 }
 
 /// Pieces can share a segment only if they agree in this.

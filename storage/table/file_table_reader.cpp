@@ -94,7 +94,8 @@ class FileTableReader final : public PartitionedReader {
     return sample ? scaledUp(*sample, bytes / static_cast<double>(largest.size)) : estimateFromSize(bytes, schema());
   }
 
-  void beginScan(const std::vector<const NamedPartition*>& chosen) const override {
+  std::vector<OpenPartition> prepare(const std::vector<const NamedPartition*>& chosen,
+                                     const ScanRequest& request) const override {
     snapshot_.noteRead(table().location, folders_->foldersPassing(filter()));
     std::vector<std::string> folders;
     for (const NamedPartition* partition : chosen) {
@@ -104,6 +105,9 @@ class FileTableReader final : public PartitionedReader {
       }
     }
     snapshot_.listTogether(folders, context_);
+    std::vector<OpenPartition> openers;
+    for (const NamedPartition* partition : chosen) openers.push_back(preparePartition(*partition, request));
+    return openers;
   }
 
   /// A folder that does not exist yet holds no rows, as in Hive.
@@ -113,7 +117,7 @@ class FileTableReader final : public PartitionedReader {
     if (!table().isManaged) context_.warn(fmt::format("the location `{}` does not exist, so it has no rows", folder));
   }
 
-  OpenPartition prepare(const NamedPartition& partition, const ScanRequest& request) const override {
+  OpenPartition preparePartition(const NamedPartition& partition, const ScanRequest& request) const {
     std::vector<FileInfo> files = folders_->filesOf(partition.second);
     if (files.empty() && folders_->foldersOf(partition.second).empty()) reportMissingFolder(partition.second);
     context_.expectWork(bytesOf(files));

@@ -6,6 +6,7 @@
 #include "core/vector/reshape.h"
 #include "storage/formats/text/format_options.h"
 #include "storage/table/folder_table_change.h"
+#include "storage/table/output_files.h"
 #include "storage/table/partitions.h"
 #include "storage/table/table_writer.h"
 
@@ -24,6 +25,9 @@ uint64_t mostRowsPerFile(const FormatSpec& format, const StatementContext& conte
 }
 
 /// Writes a file for each run of rows of one partition.
+///
+/// Which file a row belongs to depends on the rows before it, unless there is just one. So an Append only deals its
+/// rows out to files, and catchUp() encodes and writes them.
 class FileTableWriter final : public TableWriter {
  public:
   FileTableWriter(FolderTableChange& change, const WriteOptions& options, const StatementContext& context)
@@ -34,26 +38,34 @@ class FileTableWriter final : public TableWriter {
         partitionColumns_(change.table().partitionSchema()),
         mostRowsPerFile_(mostRowsPerFile(change.table().format, context)),
         // The time keeps the files, and so the rows, in the order that they were written.
-        writeId_(fmt::format("{}-{}", context.startTime(), randomFileName().substr(0, 8))) {
+        writeId_(fmt::format("{}-{}", context.startTime(), randomFileName().substr(0, 8))),
+        files_(*format_, change.table().dataSchema(), context) {
     if (!options.onlyPartition) return;
-    isOneFile_ = mostRowsPerFile_ == kAnyNumberOfRows;
     startPartition(partitionName(partitionColumns_, *options.onlyPartition), *options.onlyPartition);
+    if (mostRowsPerFile_ == kAnyNumberOfRows) onlyWriter_ = &files_.currentWriter();
   }
 
-  /// Which file a chunk belongs to is known in advance only if there is just one; otherwise encoding waits its turn.
   Append encode(const Batch& rows) override {
     std::vector<PartitionRun> runs = splitByPartition(rows, partitionColumns_);
-    if (isOneFile_) return writer_->encode(runs.front().rows);
+    if (onlyWriter_ != nullptr) return onlyWriter_->encode(runs.front().rows);
     return [this, runs = std::move(runs)] {
       for (const PartitionRun& run : runs) {
-        if (!writer_ || run.name != partition_) startPartition(run.name, run.values);
+        if (run.name != partition_) startPartition(run.name, run.values);
         append(run.rows);
       }
     };
   }
 
+  void catchUp() override {
+    if (onlyWriter_ != nullptr) {
+      onlyWriter_->catchUp();
+    } else {
+      files_.catchUp();
+    }
+  }
+
   void finish() override {
-    finishFile();
+    files_.finish();
     if (!context_.isOn("mapreduce.fileoutputcommitter.marksuccessfuljobs")) return;
     const std::string marker = pathUnder(change_.table().location, "_SUCCESS");
     if (const std::optional<FileInfo> old = context_.files().info(marker)) change_.write().remove(*old);
@@ -62,7 +74,6 @@ class FileTableWriter final : public TableWriter {
 
  private:
   void startPartition(const std::string& name, const std::vector<Value>& values) {
-    finishFile();
     partition_ = name;
     const bool isFirstRun = !fileCounts_.contains(name);
     if (overwrite_ && isFirstRun) change_.removeRows(values);
@@ -72,12 +83,10 @@ class FileTableWriter final : public TableWriter {
 
   /// Named as Spark names them, which also tells readers how quotes in CSV are escaped.
   void startFile() {
-    finishFile();
     const std::string path = pathUnder(
-        folder_, fmt::format("part-00000-{}-c{:03}{}", writeId_, fileCounts_[partition_]++, format_->extension()));
+        folder_, fmt::format("part-00000-{}-c{:03}{}", writeId_, fileCounts_[*partition_]++, format_->extension()));
     change_.checkReadsFile(path);
-    file_ = change_.write().create(path);
-    writer_ = format_->write(*file_, change_.table().dataSchema(), context_);
+    files_.startFile(change_.write().stage(path));
     rowsInFile_ = 0;
   }
 
@@ -85,18 +94,10 @@ class FileTableWriter final : public TableWriter {
     for (size_t done = 0; done < rows.rowCount;) {
       if (rowsInFile_ == mostRowsPerFile_) startFile();
       const size_t count = std::min<uint64_t>(rows.rowCount - done, mostRowsPerFile_ - rowsInFile_);
-      writer_->encode(count == rows.rowCount ? rows : slice(rows, done, count))();
+      files_.append(count == rows.rowCount ? rows : slice(rows, done, count));
       rowsInFile_ += count;
       done += count;
     }
-  }
-
-  void finishFile() {
-    if (!writer_) return;
-    writer_->finish();
-    file_->sync();
-    writer_ = nullptr;
-    file_ = nullptr;
   }
 
   FolderTableChange& change_;
@@ -106,14 +107,14 @@ class FileTableWriter final : public TableWriter {
   Schema partitionColumns_;
   uint64_t mostRowsPerFile_;
   std::string writeId_;
-  bool isOneFile_ = false;
-  std::map<std::string, size_t> fileCounts_;
+  OutputFiles files_;
+  /// If all rows are known to go to one file.
+  RowWriter* onlyWriter_ = nullptr;
 
-  // The file that is being written.
-  std::string partition_;
+  // What the Appends have come to.
+  std::map<std::string, size_t> fileCounts_;
+  std::optional<std::string> partition_;
   std::string folder_;
-  std::unique_ptr<File> file_;
-  std::unique_ptr<RowWriter> writer_;
   uint64_t rowsInFile_ = 0;
 };
 

@@ -14,6 +14,10 @@ class PaddedMorsel final : public Morsel {
       : read_(std::move(read)), origins_(std::move(origins)) {}
 
   void fetch() override { read_->fetch(); }
+  std::unique_ptr<Morsel> splitOffRest() override {
+    std::unique_ptr<Morsel> rest = read_->splitOffRest();
+    return rest ? std::make_unique<PaddedMorsel>(std::move(rest), origins_) : nullptr;
+  }
   size_t nextBatch() override { return rowCount_ = read_->nextBatch(); }
   VectorPtr column(size_t index) override {
     const size_t* position = std::get_if<size_t>(&origins_[index]);

@@ -1,6 +1,7 @@
 #include "storage/table/partitioned_reader.h"
 
 #include <deque>
+#include <utility>
 
 namespace osmia::engine {
 namespace {
@@ -13,11 +14,21 @@ struct PartitionScan {
 
 class PartitionMorsel final : public Morsel {
  public:
-  PartitionMorsel(std::shared_ptr<PartitionScan> partition, std::unique_ptr<Morsel> data, size_t dataColumns)
-      : partition_(std::move(partition)), data_(std::move(data)), dataColumns_(dataColumns) {}
+  /// The morsel also sees off the partitions that have `ended` before it. A source may read its files again as it is
+  /// destroyed, to give the line of a warning, and so must not be destroyed within next().
+  PartitionMorsel(std::shared_ptr<PartitionScan> partition, std::unique_ptr<Morsel> data, size_t dataColumns,
+                  std::vector<std::shared_ptr<PartitionScan>> ended = {})
+      : partition_(std::move(partition)), data_(std::move(data)), dataColumns_(dataColumns), ended_(std::move(ended)) {}
 
   void fetch() override { data_->fetch(); }
-  size_t nextBatch() override { return rowCount_ = data_->nextBatch(); }
+  std::unique_ptr<Morsel> splitOffRest() override {
+    std::unique_ptr<Morsel> rest = data_->splitOffRest();
+    return rest ? std::make_unique<PartitionMorsel>(partition_, std::move(rest), dataColumns_) : nullptr;
+  }
+  size_t nextBatch() override {
+    ended_.clear();
+    return rowCount_ = data_->nextBatch();
+  }
   VectorPtr column(size_t index) override {
     return index < dataColumns_ ? data_->column(index)
                                 : partition_->constants[index - dataColumns_].repeated(rowCount_);
@@ -27,6 +38,7 @@ class PartitionMorsel final : public Morsel {
   std::shared_ptr<PartitionScan> partition_;
   std::unique_ptr<Morsel> data_;
   size_t dataColumns_;
+  std::vector<std::shared_ptr<PartitionScan>> ended_;
   size_t rowCount_ = 0;
 };
 
@@ -36,12 +48,15 @@ struct PartitionsSource final : MorselSource {
       PartitionScan& partition = *pending.front();
       if (!partition.source) partition.source = partition.open();
       if (auto morsel = partition.source->next())
-        return std::make_unique<PartitionMorsel>(pending.front(), std::move(morsel), dataColumns);
+        return std::make_unique<PartitionMorsel>(pending.front(), std::move(morsel), dataColumns,
+                                                 std::exchange(ended, {}));
+      ended.push_back(std::move(pending.front()));
     }
     return nullptr;
   }
 
   std::deque<std::shared_ptr<PartitionScan>> pending;
+  std::vector<std::shared_ptr<PartitionScan>> ended;
   size_t dataColumns = 0;
 };
 
@@ -81,16 +96,16 @@ std::unique_ptr<MorselSource> PartitionedReader::scan(const ScanRequest& request
   std::vector<const NamedPartition*> chosen;
   for (const NamedPartition& partition : partitions()) chosen.push_back(&partition);
   chosen = late.choose(std::move(chosen));
-  beginScan(chosen);
 
   ScanRequest data = request;
   std::erase_if(data.columns, [&](size_t column) { return column >= table_->dataColumnCount(); });
   auto source = std::make_unique<PartitionsSource>();
   source->dataColumns = data.columns.size();
-  for (const NamedPartition* each : chosen) {
-    auto partition = std::make_shared<PartitionScan>(PartitionScan{.open = prepare(*each, data)});
+  std::vector<OpenPartition> openers = prepare(chosen, data);
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    auto partition = std::make_shared<PartitionScan>(PartitionScan{.open = std::move(openers[i])});
     for (const size_t column : std::span(request.columns).subspan(data.columns.size()))
-      partition->constants.push_back(each->second.values[column - table_->dataColumnCount()]);
+      partition->constants.push_back(chosen[i]->second.values[column - table_->dataColumnCount()]);
     source->pending.push_back(std::move(partition));
   }
   return source;

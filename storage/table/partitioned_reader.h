@@ -14,7 +14,8 @@ class PartitionedReader : public TableReader {
   std::unique_ptr<MorselSource> scan(const ScanRequest& request, const PartitionFilter& partitions) const override;
 
  protected:
-  /// Starts to read a partition, when its turn has come.
+  /// Makes the source of a partition, when its turn has come. It runs within MorselSource::next(), beside other scans
+  /// of the same reader, so it reads no file and changes nothing in the reader.
   using OpenPartition = std::function<std::unique_ptr<MorselSource>()>;
 
   explicit PartitionedReader(std::shared_ptr<const Table> table);
@@ -31,10 +32,10 @@ class PartitionedReader : public TableReader {
   /// Without looking them up, if that can be avoided.
   virtual std::optional<double> estimatePartitionCount() const { return std::nullopt; }
 
-  /// Called for all the partitions of a scan before any is prepared.
-  virtual void beginScan(const std::vector<const NamedPartition*>& /*partitions*/) const {}
-  /// Tells the statement how much work to expect. `request` has only data columns.
-  virtual OpenPartition prepare(const NamedPartition& partition, const ScanRequest& request) const = 0;
+  /// Begins a scan, and tells the statement how much work to expect. Returns one for each partition. `request` has only
+  /// data columns.
+  virtual std::vector<OpenPartition> prepare(const std::vector<const NamedPartition*>& chosen,
+                                             const ScanRequest& request) const = 0;
 
  private:
   std::shared_ptr<const Table> table_;

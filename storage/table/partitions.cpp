@@ -4,9 +4,9 @@
 #include <charconv>
 
 #include "core/base/ascii.h"
+#include "core/base/check.h"
 #include "core/text/format_value.h"
 #include "core/text/parse_value.h"
-#include "core/vector/compare.h"
 #include "core/vector/reshape.h"
 
 namespace osmia::engine {
@@ -42,6 +42,20 @@ std::string textOf(const Value& value, const TimeZone& zone = {}) {
   return text == kDefaultPartition ? "" : text;
 }
 
+/// Sets `startsRun` for each row whose key differs from that of the row before.
+void markChanges(const Vector& key, std::span<uint8_t> startsRun) {
+  OSMIA_CHECK(key.isFlat() && !key.type().isNested());
+  const uint8_t* nulls = key.nulls();
+  dispatchScalar(key.type(), [&]<typename T>() {
+    const T* values = key.values<T>();
+    for (size_t row = 1; row < startsRun.size(); ++row) {
+      const bool hasNull = nulls != nullptr && (nulls[row - 1] | nulls[row]) != 0;
+      const bool isSame = hasNull ? nulls[row - 1] == nulls[row] : sqlEquals(values[row - 1], values[row]);
+      startsRun[row] |= isSame ? 0 : 1;
+    }
+  });
+}
+
 }  // namespace
 
 std::string partitionName(const Schema& columns, const std::vector<Value>& values, const TimeZone& zone) {
@@ -72,11 +86,11 @@ std::optional<Value> parsePartitionValue(const PartitionStep& step, const Type& 
 std::vector<PartitionRun> splitByPartition(const Batch& rows, const Schema& partitionColumns) {
   const std::span<const VectorPtr> keys = std::span(rows.columns).last(partitionColumns.size());
   const Batch data{{rows.columns.begin(), rows.columns.end() - static_cast<ptrdiff_t>(keys.size())}, rows.rowCount};
+  PodArray<uint8_t> startsRun(rows.rowCount, 0);
+  for (const VectorPtr& key : keys) markChanges(*flatten(key), startsRun);
   std::vector<PartitionRun> runs;
   for (size_t begin = 0, end = 0; begin < rows.rowCount; begin = end) {
-    const auto continuesRun = [&](const VectorPtr& key) { return equalRows(*key, begin, *key, end); };
-    end = keys.empty() ? rows.rowCount : begin + 1;
-    while (end < rows.rowCount && std::ranges::all_of(keys, continuesRun)) ++end;
+    end = std::find(startsRun.begin() + begin + 1, startsRun.end(), 1) - startsRun.begin();
     std::vector<Value> values;
     for (const VectorPtr& key : keys) {
       const Value value(*key, begin);

@@ -1,10 +1,9 @@
 #include "storage/table/read_ahead.h"
 
-#include <condition_variable>
 #include <deque>
-#include <thread>
 
 #include "core/runtime/memory_pool.h"
+#include "core/runtime/scheduler.h"
 
 namespace osmia::engine {
 namespace {
@@ -43,22 +42,28 @@ class PendingMorsel final : public Morsel {
  public:
   explicit PendingMorsel(std::shared_ptr<Pending> pending) : pending_(std::move(pending)) {}
 
-  size_t nextBatch() override {
-    if (!morsel_) morsel_ = pending_->take();
-    return morsel_->nextBatch();
-  }
+  std::unique_ptr<Morsel> splitOffRest() override { return taken().splitOffRest(); }
+  size_t nextBatch() override { return taken().nextBatch(); }
   VectorPtr column(size_t index) override { return morsel_->column(index); }
 
  private:
+  Morsel& taken() {
+    if (!morsel_) morsel_ = pending_->take();
+    return *morsel_;
+  }
+
   std::shared_ptr<Pending> pending_;
   std::unique_ptr<Morsel> morsel_;
 };
 
-/// Its threads only wait for the network, so they are not among the statement's own.
+/// Its fetchers mostly wait for the network, so they run on the threads for requests, not on those that compute.
 class ReadAheadSource final : public MorselSource {
  public:
   ReadAheadSource(std::unique_ptr<MorselSource> source, const StatementContext& context)
-      : source_(std::move(source)), context_(context), deepest_(kFetchers + 2 * context.threadCount()) {}
+      : source_(std::move(source)),
+        context_(context),
+        deepest_(kMostFetchers + 2 * context.threadCount()),
+        fetchers_(context.requestScheduler(), "read ahead") {}
 
   std::unique_ptr<Morsel> next() override {
     // It starts small, for a query that wants just a few rows.
@@ -71,7 +76,7 @@ class ReadAheadSource final : public MorselSource {
   }
 
  private:
-  static constexpr size_t kFetchers = 24;
+  static constexpr size_t kMostFetchers = 24;
 
   bool hasRoom() const {
     return context_.memory().budget().reserved() < context_.memory().budget().spillThreshold() / 4;
@@ -85,21 +90,24 @@ class ReadAheadSource final : public MorselSource {
     {
       const std::lock_guard lock(mutex_);
       unfetched_.push_back(ahead_.back());
+      if (fetcherCount_ == kMostFetchers) return;
+      ++fetcherCount_;
     }
-    hasWork_.notify_one();
-    if (fetchers_.size() < kFetchers) fetchers_.emplace_back([this](const std::stop_token& stop) { fetchUntil(stop); });
+    fetchers_.spawn([this] { return fetchNext(); });
   }
 
-  void fetchUntil(const std::stop_token& stop) {
+  /// A step of a fetcher, which ends when it finds nothing to do.
+  bool fetchNext() {
     std::unique_lock lock(mutex_);
-    while (hasWork_.wait(lock, stop, [&] { return !unfetched_.empty(); }) && !stop.stop_requested()) {
-      std::shared_ptr<Pending> pending = unfetched_.front().lock();
-      unfetched_.pop_front();
-      lock.unlock();
-      if (pending && hasRoom()) pending->fetchIfWanted();
-      pending = nullptr;
-      lock.lock();
+    if (unfetched_.empty()) {
+      --fetcherCount_;
+      return false;
     }
+    const std::shared_ptr<Pending> pending = unfetched_.front().lock();
+    unfetched_.pop_front();
+    lock.unlock();
+    if (pending && hasRoom()) pending->fetchIfWanted();
+    return true;
   }
 
   std::unique_ptr<MorselSource> source_;
@@ -108,17 +116,18 @@ class ReadAheadSource final : public MorselSource {
   size_t depth_ = 2;
   bool isExhausted_ = false;
   std::deque<std::shared_ptr<Pending>> ahead_;
-  /// Guards unfetched_.
+  /// Guards the two below.
   std::mutex mutex_;
-  std::condition_variable_any hasWork_;
   std::deque<std::weak_ptr<Pending>> unfetched_;
+  size_t fetcherCount_ = 0;
   /// Last, so that they have ended before anything that they use.
-  std::vector<std::jthread> fetchers_;
+  TaskGroup fetchers_;
 };
 
 }  // namespace
 
 std::unique_ptr<MorselSource> readAhead(std::unique_ptr<MorselSource> source, const StatementContext& context) {
+  const Account::Scope chargedToNobody(nullptr);  // The fetchers run beside whichever operator is at work.
   return std::make_unique<ReadAheadSource>(std::move(source), context);
 }
 

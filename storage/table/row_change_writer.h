@@ -16,6 +16,7 @@ class RowChangeWriter final : public RowWriter {
 
   /// It, or its Append, throws if a row of the target comes twice.
   Append encode(const Batch& rows) override;
+  void catchUp() override { newRows_->catchUp(); }
   void finish() override;
 
   /// The rows that were deleted, updated or inserted.

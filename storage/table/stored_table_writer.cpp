@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/io/positioned_file.h"
 #include "core/runtime/memory_pool.h"
 #include "storage/table/partitions.h"
 #include "storage/table/table_writer.h"
@@ -18,6 +19,7 @@ class StoredTableWriter final : public TableWriter {
       columns.push_back({table.columns[i].id, table.columns[i].type});
     name_ = transaction.nameNewFile(".segment");
     file_ = transaction.warehouse().files().create(transaction.warehouse().pathOf(name_.name));
+    if (transaction.warehouse().isDurable()) expectSync(*file_);
     segment_ = SegmentWriter::create(*file_, std::move(columns));
     if (options.onlyPartition)
       written_[partitionName(partitionColumns_, *options.onlyPartition)].values = *options.onlyPartition;
@@ -37,6 +39,8 @@ class StoredTableWriter final : public TableWriter {
       }
     };
   }
+
+  void catchUp() override { segment_->catchUp(); }
 
   void finish() override {
     std::shared_ptr<const SegmentFile> file;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/base/once.h"
 #include "core/io/path_text.h"
 #include "core/vector/reshape.h"
 #include "storage/formats/orc/bounds.h"
-#include "storage/formats/orc/lazy.h"
 #include "storage/formats/orc/orc_scan.h"
 #include "storage/table/transaction_events.h"
 
@@ -19,6 +19,11 @@ using SelectVisible = std::function<void(Morsel&, size_t rowCount, Selection& vi
 class VisibleRowsMorsel final : public Morsel {
  public:
   VisibleRowsMorsel(std::unique_ptr<Morsel> all, const SelectVisible& select) : all_(std::move(all)), select_(select) {}
+
+  std::unique_ptr<Morsel> splitOffRest() override {
+    std::unique_ptr<Morsel> rest = all_->splitOffRest();
+    return rest ? std::make_unique<VisibleRowsMorsel>(std::move(rest), select_) : nullptr;
+  }
 
   size_t nextBatch() override {
     visible_.clear();
@@ -126,7 +131,7 @@ class PartitionOpener {
  private:
   struct KnownFile {
     const WrittenFiles* written = nullptr;
-    orc::Lazy<uint64_t> rowCount;
+    Once<uint64_t> rowCount;
   };
 
   const DeleteEvents& deletedRows() const {
@@ -199,7 +204,7 @@ class PartitionOpener {
   const StatementContext& context_;
   /// By path.
   std::map<std::string, KnownFile> known_;
-  orc::Lazy<DeleteEvents> deleted_;
+  Once<DeleteEvents> deleted_;
 };
 
 }  // namespace

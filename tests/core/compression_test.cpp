@@ -75,7 +75,10 @@ class CompressedStreamTest : public testing::Test {
   static std::string pack(const StreamCodec& codec, const std::vector<std::string>& parts) {
     const std::unique_ptr<File> file = FileSystem::local().createScratch();
     CompressedOutput output(*file, codec);
-    for (const std::string& part : parts) output.append(output.compress(part).view());
+    for (const std::string& part : parts) {
+      const Buffer block = output.compress(part);
+      output.append(block.view(), block.owner());
+    }
     output.finish();
     return std::string(file->readAll().view());
   }

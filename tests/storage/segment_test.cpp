@@ -131,12 +131,48 @@ TEST_F(SegmentTest, CachesChunksUntilOperatorsWantTheMemory) {
   EXPECT_THROW(readBatch(*segment->read(0, {0}), 1), SqlError);
 }
 
+TEST_F(SegmentTest, MorselsOfARowGroupShareItsDictionaryWithoutTheCache) {
+  const auto segment = write({{{SampleVectors({.variety = 9}).make(TypeKind::String, 2000)}, 2000}});
+  MemoryPool pool(memory, 1);
+  MemoryReservation reservation(pool);
+  reservation.resize(memory.spillThreshold());
+  const auto first = segment->read(0, {0});
+  const auto second = segment->read(0, {0});
+  const VectorPtr texts = readBatch(*first, 1)->columns[0];
+  files.remove(path);
+  ASSERT_TRUE(texts->isDictionary());
+  EXPECT_EQ(cache.memoryBytes(), 0);
+  EXPECT_EQ(readBatch(*second, 1)->columns[0]->base(), texts->base());
+}
+
+struct Block : CachedBlock {
+  explicit Block(size_t bytes) : bytes(bytes) {}
+  size_t memoryBytes() const override { return bytes; }
+  size_t bytes;
+};
+
+TEST_F(SegmentTest, CacheKeepsItsLimitAndItsKeysOnManyThreads) {
+  const size_t unit = memory.cacheAllowance() / 100;
+  const TestContext context(Settings{{"osmia.threads", "8"}});
+  context.statement.parallelFor("use cache", 8, [&](size_t thread) {
+    std::mt19937 random(thread);
+    for (int round = 0; round < 3000; ++round) {
+      const size_t number = random() % 200;
+      if (const auto found = cache.find("a", number)) {
+        ASSERT_EQ(found->memoryBytes(), unit + number);
+      } else {
+        cache.insert("a", number, std::make_shared<Block>(unit + number));
+      }
+    }
+  });
+  EXPECT_LE(cache.memoryBytes(), memory.cacheAllowance());
+  EXPECT_GT(cache.memoryBytes(), memory.cacheAllowance() / 2);
+  MemoryPool pool(memory, 1);
+  MemoryReservation(pool).resize(memory.spillThreshold());
+  EXPECT_EQ(cache.memoryBytes(), 0);
+}
+
 TEST_F(SegmentTest, CacheDropsTheBlockFoundLongestAgo) {
-  struct Block : CachedBlock {
-    explicit Block(size_t bytes) : bytes(bytes) {}
-    size_t memoryBytes() const override { return bytes; }
-    size_t bytes;
-  };
   const size_t twoFit = MemoryBudget(MemoryBudget::kSmallestLimit).cacheAllowance() * 2 / 5;
   cache.insert("a", 0, std::make_shared<Block>(twoFit));
   cache.insert("a", 1, std::make_shared<Block>(twoFit));

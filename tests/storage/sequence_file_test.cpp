@@ -24,8 +24,8 @@ class SequenceFileTest : public testing::Test {
     try {
       TextFiles files({*FileSystem::local().info(path)}, options, context_.statement, TextFiles::Purpose::Scan);
       std::string text;
-      while (const TextFiles::Part part = files.nextPart()) {
-        while (const std::optional<TextChunk> chunk = part()) text += chunk->text.view();
+      while (const std::unique_ptr<TextPart> part = files.nextPart()) {
+        while (const std::optional<TextChunk> chunk = part->next()) text += chunk->text.view();
       }
       return text;
     } catch (const SqlError& error) {

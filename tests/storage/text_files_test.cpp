@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <random>
+
 #include "core/io/compression.h"
 #include "core/text/encoding.h"
 #include "tests/support/data_files.h"
@@ -37,18 +40,50 @@ std::string numberedLines(int first, int last, std::string_view lineEnd) {
   return text;
 }
 
+/// Takes all parts, and splits each as far as it goes, before it reads any. It reads the last first.
+std::vector<TextChunk> readBackwards(TextFiles& files, size_t* partCount = nullptr) {
+  std::vector<std::unique_ptr<TextPart>> parts;
+  while (std::unique_ptr<TextPart> part = files.nextPart()) {
+    for (; part; part = parts.back()->splitOffRest()) parts.push_back(std::move(part));
+  }
+  if (partCount != nullptr) *partCount = parts.size();
+  std::vector<TextChunk> chunks;
+  for (; !parts.empty(); parts.pop_back()) {
+    auto at = chunks.begin();
+    while (std::optional<TextChunk> chunk = parts.back()->next()) at = chunks.insert(at, std::move(*chunk)) + 1;
+  }
+  return chunks;
+}
+
+std::string joined(const std::vector<TextChunk>& chunks) {
+  std::string text;
+  for (const TextChunk& chunk : chunks) text += chunk.text.view();
+  return text;
+}
+
+bool hasUnclosedQuote(std::string_view lines, const Dialect& dialect) {
+  ShelterFinder finder(lines, dialect);
+  for (Shelter shelter = finder.next(); shelter.begin != std::string_view::npos; shelter = finder.next()) {
+    if (shelter.fault == Shelter::Fault::Unclosed) return true;
+  }
+  return false;
+}
+
 class TextFilesTest : public testing::Test {
  protected:
   std::string read(const std::string& path, const LineOptions& options) {
     TextFiles files(dataFilesUnder(path), options, context_.statement, TextFiles::Purpose::Scan);
     std::string text;
-    while (const TextFiles::Part part = files.nextPart()) {
-      while (const std::optional<TextChunk> chunk = part()) text += chunk->text.view();
+    while (const std::unique_ptr<TextPart> part = files.nextPart()) {
+      while (const std::optional<TextChunk> chunk = part->next()) text += chunk->text.view();
     }
+    TextFiles again(dataFilesUnder(path), options, manyThreads_.statement, TextFiles::Purpose::Inference);
+    EXPECT_EQ(joined(readBackwards(again)), text);
     return text;
   }
 
   TestContext context_;
+  TestContext manyThreads_{Settings{{"osmia.threads", "8"}}};
   ScratchFolder folder_;
 };
 
@@ -67,6 +102,68 @@ TEST_F(TextFilesTest, GivesTheSameLinesWhereverChunksAndRangesAreCut) {
         options.footerLines = 3;
         ASSERT_EQ(read(path, options), numberedLines(8, 197, "\n")) << path << size;
       }
+    }
+  }
+}
+
+TEST_F(TextFilesTest, DealsOutPartsWithoutOpeningAFile) {
+  const std::vector<FileInfo> missing = {{.path = folder_.path() + "/plain", .size = 1000},
+                                         {.path = folder_.path() + "/packed.gz", .size = 1000}};
+  TextFiles files(missing, {.headerLines = 1, .morselSize = 100}, context_.statement, TextFiles::Purpose::Scan);
+  size_t count = 0;
+  for (; const std::unique_ptr<TextPart> part = files.nextPart(); ++count) EXPECT_THROW(part->next(), SqlError);
+  EXPECT_GT(count, 10);
+}
+
+TEST_F(TextFilesTest, SplitsFilesThatAreOnlyReadFromTheirStart) {
+  const std::string text = numberedLines(1, 2000, "\n");
+  const LineOptions options{.chunkSize = 200, .morselSize = 2000};
+  for (const std::string& path : {folder_.write("packed.gz", compressed(Codec::Gzip, text)),
+                                  folder_.write("marked", encoded("\uFEFF" + text, "UTF-16LE"))}) {
+    TextFiles split(dataFilesUnder(path), options, manyThreads_.statement, TextFiles::Purpose::Scan);
+    size_t partCount = 0;
+    EXPECT_EQ(joined(readBackwards(split, &partCount)), text);
+    EXPECT_GT(partCount, text.size() / options.morselSize);
+
+    std::mutex mutex;
+    std::vector<TextChunk> chunks;
+    TextFiles(dataFilesUnder(path), options, manyThreads_.statement, TextFiles::Purpose::Inference)
+        .forEachChunk([&](const TextChunk& chunk) {
+          const std::lock_guard lock(mutex);
+          chunks.push_back(chunk);
+        });
+    std::ranges::sort(chunks, {}, &TextChunk::offset);
+    EXPECT_EQ(joined(chunks), text);
+  }
+}
+
+TEST_F(TextFilesTest, CutsQuotedTextOnlyBetweenRecords) {
+  const std::vector<std::vector<std::string_view>> alphabets = {
+      {"a", "bc", ",", ",", "\n", "\r\n", "\r", "\"", "\"\"", ",\"", "\",", "\\", " ", "#"},
+      // No quote follows an ordinary character, so none tells by itself whether it opens or closes.
+      {"\n", "\n", "a,\n", ",", ",\",", "\n\"\n"},
+      {"abc\n", "abc\n", "abc\n", "abc\n", "abc\n", "abc\n", "abc\n", "abc\n", "abc\n", "abc\n", "\"\n"}};
+  const TestContext oneThread(Settings{{"osmia.threads", "1"}});
+  std::mt19937 random(1);
+  for (size_t round = 0; round < 360; ++round) {
+    const auto dialect = std::make_shared<Dialect>(Dialect{.separator = ",", .quote = '"', .hasHeader = true});
+    if (random() % 2 == 0) dialect->escape = '\\';
+    if (random() % 4 == 0) dialect->comment = '#';
+    const std::vector<std::string_view>& alphabet = alphabets[round % alphabets.size()];
+    std::string text = "id,name\n";
+    while (text.size() < 1000) text += alphabet[random() % alphabet.size()];
+    const std::vector<FileInfo> file = dataFilesUnder(folder_.write("quoted", text));
+    const LineOptions options{.dialectOf = [&](std::string_view) { return dialect; },
+                              .chunkSize = 1 + random() % 40,
+                              .morselSize = 8 + random() % 800};
+    TextFiles streamed(file, options, oneThread.statement, TextFiles::Purpose::Scan);
+    TextFiles ranged(file, options, manyThreads_.statement, TextFiles::Purpose::Scan);
+    const std::vector<TextChunk> chunks = readBackwards(ranged);
+    ASSERT_EQ(joined(chunks), joined(readBackwards(streamed))) << round;
+    for (const TextChunk& chunk : chunks) {
+      ASSERT_EQ(chunk.header.view(), "id,name\n") << round;
+      ASSERT_EQ(chunk.startsFile, &chunk == &chunks.front()) << round;
+      ASSERT_TRUE(&chunk == &chunks.back() || !hasUnclosedQuote(chunk.text.view(), *dialect)) << round;
     }
   }
 }

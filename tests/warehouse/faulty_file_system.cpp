@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/io/path_text.h"
+#include "core/io/positioned_file.h"
 
 namespace osmia::engine {
 
@@ -25,7 +26,7 @@ void restore(const DiskImage& image, const std::string& root) {
   }
 }
 
-class FaultyFileSystem::FaultyFile final : public File {
+class FaultyFileSystem::FaultyFile final : public PositionedFile {
  public:
   FaultyFile(FaultyFileSystem& owner, std::unique_ptr<File> file, Node& node)
       : owner_(owner), file_(std::move(file)), node_(node) {}
@@ -39,6 +40,15 @@ class FaultyFileSystem::FaultyFile final : public File {
     file_->append(bytes.substr(0, bytes.size() / 2));
     owner_.step(path());
     file_->append(bytes.substr(bytes.size() / 2));
+  }
+
+  void writeAt(uint64_t offset, std::string_view bytes) override {
+    const std::lock_guard lock(owner_.mutex_);
+    auto& file = dynamic_cast<PositionedFile&>(*file_);
+    const size_t half = bytes.size() / 2;
+    file.writeAt(offset, bytes.substr(0, half));
+    owner_.step(path());
+    file.writeAt(offset + half, bytes.substr(half));
   }
 
   void sync() override {

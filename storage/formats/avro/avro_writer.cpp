@@ -1,5 +1,6 @@
 #include "storage/formats/avro/avro_writer.h"
 
+#include "core/io/write_queue.h"
 #include "storage/formats/avro/value_writers.h"
 
 namespace osmia::engine::avro {
@@ -29,13 +30,14 @@ class AvroWriter final : public RowWriter {
       for (; row < rows.rowCount && values.size() < kBlockSize; ++row) writeRow_(*structs, row, values);
       appendBlock(blocks, row - first, values, header_);
     }
-    return [this, blocks = std::move(blocks)] { file_.append(blocks); };
+    return [this, bytes = std::make_shared<const std::string>(std::move(blocks))] { file_.append(*bytes, bytes); };
   }
 
-  void finish() override {}
+  void catchUp() override { file_.catchUp(); }
+  void finish() override { file_.finish(); }
 
  private:
-  File& file_;
+  WriteQueue file_;
   Type rowType_;
   std::shared_ptr<const RowSchema> schema_;
   WriteValue writeRow_;

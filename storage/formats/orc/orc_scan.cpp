@@ -137,8 +137,8 @@ class PlannedFile final : public SplittableFile {
   const StatementContext& context_;
   std::vector<Part> parts_;
   std::vector<uint64_t> offsets_;
-  std::vector<Lazy<std::unique_ptr<Stripe>>> stripes_;
-  Lazy<std::vector<std::string>> stripeStatistics_;
+  std::vector<Once<std::unique_ptr<Stripe>>> stripes_;
+  Once<std::vector<std::string>> stripeStatistics_;
   /// Guards the two below.
   mutable std::mutex dictionaryMutex_;
   mutable std::vector<std::weak_ptr<const Dictionaries>> dictionaries_;

@@ -1,5 +1,6 @@
 #include "storage/formats/orc/orc_writer.h"
 
+#include "core/io/write_queue.h"
 #include "storage/formats/orc/stripe_encoder.h"
 
 namespace osmia::engine::orc {
@@ -16,15 +17,18 @@ class OrcWriter final : public RowWriter {
  public:
   OrcWriter(File& file, const Schema& schema, const WriteOptions& options)
       : file_(file), options_(options), schema_(FileSchema::describe(schema)), summaries_(schema_.columnCount) {
-    file_.append(kMagic);
+    file_.append(std::string(kMagic));
   }
 
   Append encode(const Batch& rows) override {
     if (rows.rowCount == 0) return [] {};
     return [this, stripe = std::make_shared<EncodedStripe>(encodeStripe(schema_.root, rows, options_))] {
-      append(*stripe);
+      file_.append(stripe->bytes, stripe);
+      addToFooter(*stripe);
     };
   }
+
+  void catchUp() override { file_.catchUp(); }
 
   void finish() override {
     const CompressedStream statistics(stripeStatistics_.bytes(), options_.compression);
@@ -40,11 +44,11 @@ class OrcWriter final : public RowWriter {
         .text(postscript_field::kMagic, kMagic);
     file_.append(statistics.bytes() + footer.bytes() + postscript.bytes() +
                  static_cast<char>(postscript.bytes().size()));
+    file_.finish();
   }
 
  private:
-  void append(const EncodedStripe& stripe) {
-    file_.append(stripe.bytes);
+  void addToFooter(const EncodedStripe& stripe) {
     footer_.message(footer_field::kStripes, MessageWriter()
                                                 .number(stripe_field::kOffset, size_)
                                                 .number(stripe_field::kIndexSize, stripe.extent.indexSize)
@@ -73,7 +77,7 @@ class OrcWriter final : public RowWriter {
         .bytes();
   }
 
-  File& file_;
+  WriteQueue file_;
   WriteOptions options_;
   FileSchema schema_;
   // These are about the stripes so far.

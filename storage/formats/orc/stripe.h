@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "core/base/once.h"
 #include "storage/formats/orc/column_plan.h"
-#include "storage/formats/orc/lazy.h"
 
 namespace osmia::engine::orc {
 
@@ -60,7 +60,7 @@ class Stripe {
   std::map<uint32_t, Column> columns_;
   std::string writerZone_;
   bool hasRowIndex_ = false;
-  Lazy<RowIndex> rowIndex_;
+  Once<RowIndex> rowIndex_;
 };
 
 }  // namespace osmia::engine::orc

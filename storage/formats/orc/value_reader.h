@@ -11,7 +11,7 @@ inline constexpr uint64_t kMostValuesAtOnce = 100'000'000;
 
 /// The dictionaries of one stripe, by column. All threads that read the stripe share them, so each is decoded once and
 /// has one identity.
-using Dictionaries = std::vector<Lazy<VectorPtr>>;
+using Dictionaries = std::vector<Once<VectorPtr>>;
 
 /// What the readers of a stripe's columns read from. All of it outlives them.
 struct StripeInput {

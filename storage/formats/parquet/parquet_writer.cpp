@@ -1,5 +1,6 @@
 #include "storage/formats/parquet/parquet_writer.h"
 
+#include "core/io/write_queue.h"
 #include "core/vector/reshape.h"
 #include "storage/formats/parquet/calendar_keys.h"
 #include "storage/formats/parquet/chunk_writer.h"
@@ -126,7 +127,7 @@ class ParquetWriter final : public RowWriter {
     metadata_.createdBy = fmt::format("{}-compatible osmia version 1.0.0", kJavaWriter);
     addCalendarKeys(metadata_, options);
     addSparkSchema(metadata_, schema);
-    file_.append(kMagic);
+    file_.append(std::string(kMagic));
   }
 
   Append encode(const Batch& rows) override {
@@ -137,11 +138,13 @@ class ParquetWriter final : public RowWriter {
         if (chunk.dictionaryOffset != 0) chunk.dictionaryOffset += bytesAfterMagic_;
       }
       const std::string_view pages = std::string_view(encoded->bytes).substr(kMagic.size());
-      file_.append(pages);
+      file_.append(pages, encoded);
       bytesAfterMagic_ += pages.size();
       metadata_.rowGroups.push_back(std::move(encoded->group));
     };
   }
+
+  void catchUp() override { file_.catchUp(); }
 
   void finish() override {
     std::string footer;
@@ -150,11 +153,13 @@ class ParquetWriter final : public RowWriter {
       throw SqlError(ErrorClass::IncompatibleDataForTable, "`{}` has too many row groups and columns for Parquet",
                      file_.path());
     ByteWriter(footer).write(static_cast<uint32_t>(footer.size()));
-    file_.append(footer.append(kMagic));
+    footer.append(kMagic);
+    file_.append(std::move(footer));
+    file_.finish();
   }
 
  private:
-  File& file_;
+  WriteQueue file_;
   WriteOptions options_;
   FileMetadata metadata_;
   FileSchema schema_;

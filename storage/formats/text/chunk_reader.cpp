@@ -137,18 +137,6 @@ std::unique_ptr<ByteStream> TextFile::openText() const {
   return std::make_unique<TranscodingStream>(std::move(bytes), file_->path(), encoding_, options_);
 }
 
-uint64_t TextFile::findLineAfter(uint64_t position) const {
-  const uint64_t size = file_->size();
-  std::array<char, 8192> window;
-  // Windows overlap by a byte, which may be the CR of a CRLF.
-  for (; position < size; position += window.size() - 1) {
-    const size_t count = std::min<uint64_t>(window.size(), size - position);
-    file_->read(position, count, window.data());
-    if (const size_t line = measureFirstLine({window.data(), count}); line > 0) return position + line;
-  }
-  return size;
-}
-
 uint64_t TextFile::countLines(uint64_t size) const {
   const std::unique_ptr<ByteStream> text = openText();
   const Buffer piece(size_t{64} << 10);
@@ -160,6 +148,20 @@ uint64_t TextFile::countLines(uint64_t size) const {
     size -= count;
   }
   return lines.count;
+}
+
+std::optional<uint64_t> findLineAfter(const File& file, uint64_t position, uint64_t limit) {
+  constexpr size_t kWindowSize = 8192;
+  // With one byte more, which may be the LF of a CRLF.
+  std::array<char, kWindowSize + 1> window;
+  for (const uint64_t size = file.size(); position < std::min(limit, size); position += kWindowSize) {
+    const std::string_view text(window.data(), std::min<uint64_t>(window.size(), size - position));
+    file.read(position, text.size(), window.data());
+    const std::string_view searched = text.substr(0, std::min<uint64_t>(kWindowSize, limit - position));
+    const size_t end = std::ranges::find_if(searched, isLineEnd) - searched.begin();
+    if (end < searched.size()) return position + end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
+  }
+  return std::nullopt;
 }
 
 ChunkReader::ChunkReader(std::unique_ptr<ByteStream> stream, TextChunk start, const LineOptions& options,

@@ -17,8 +17,6 @@ class TextFile {
   /// The whole text as UTF-8, with any byte order mark. Text that was UTF-8 already is not validated.
   std::unique_ptr<ByteStream> openText() const;
 
-  /// For a plain file: the start of the first line after the one that holds `position`, or the size of the file.
-  uint64_t findLineAfter(uint64_t position) const;
   /// The lines that end within the first `size` bytes of the text.
   uint64_t countLines(uint64_t size) const;
 
@@ -28,6 +26,10 @@ class TextFile {
   std::string encoding_;
   const LineOptions& options_;
 };
+
+/// For a plain file: the start of the line after the first line end from `position` on. Nothing if no line end starts
+/// before `limit`.
+std::optional<uint64_t> findLineAfter(const File& file, uint64_t position, uint64_t limit);
 
 /// Cuts text into chunks of whole records, which are not yet validated and keep the file's own line ends. A
 /// last line that has none gets an LF.

@@ -82,8 +82,8 @@ std::shared_ptr<TextFiles> openFiles(const std::vector<FileInfo>& files, const D
 
 Schema readColumnNames(const std::shared_ptr<TextFiles>& text, const DelimitedLayout& layout) {
   ProblemLog problems(text, false);
-  while (const TextFiles::Part part = text->nextPart()) {
-    while (const std::optional<TextChunk> chunk = part()) {
+  while (const std::unique_ptr<TextPart> part = text->nextPart()) {
+    while (const std::optional<TextChunk> chunk = part->next()) {
       const DelimitedRows rows(*chunk, layout.dialectOf(*chunk), 0, problems);
       const size_t first = findFirstRow(rows, layout.dialect);
       if (first == rows.size()) continue;

@@ -34,7 +34,7 @@ size_t findUnquotedPosition(std::string_view text, const Dialect& dialect) {
   return 0;
 }
 
-bool endsInsideQuotes(std::string_view lines, const Dialect& dialect) {
+bool leavesQuoteOpen(std::string_view lines, const Dialect& dialect) {
   ShelterFinder finder(lines, dialect, findUnquotedPosition(lines, dialect));
   for (Shelter shelter = finder.next(); shelter.begin != std::string_view::npos; shelter = finder.next()) {
     if (shelter.fault == Shelter::Fault::Unclosed) return true;
@@ -55,14 +55,24 @@ std::string_view withoutOpenRecord(std::string_view lines, const Dialect& dialec
   return lines.substr(0, size);
 }
 
-/// The size of the first record, with the first byte of its line end.
-size_t measureFirstRecord(std::string_view lines, const Dialect& dialect) {
+/// The position of the first line end outside quotes, or npos.
+size_t findEndOfFirstRecord(std::string_view lines, const Dialect& dialect) {
   size_t end = lines.find_first_of(kLineEnds);
   ShelterFinder finder(lines, dialect);
   for (Shelter shelter = finder.next(); shelter.begin < end; shelter = finder.next()) {
     if (shelter.end > end) end = lines.find_first_of(kLineEnds, shelter.end);
   }
-  return std::min(end, lines.size() - 1) + 1;
+  return end;
+}
+
+/// The size of the first record, with the first byte of its line end.
+size_t measureFirstRecord(std::string_view lines, const Dialect& dialect) {
+  return std::min(findEndOfFirstRecord(lines, dialect), lines.size() - 1) + 1;
+}
+
+/// Lines that start within a quoted cell read as they would if its opening quote came just before them.
+std::string afterOpeningQuote(std::string_view lines, const Dialect& dialect) {
+  return std::string(1, *dialect.quote).append(lines);
 }
 
 }  // namespace
@@ -169,9 +179,20 @@ std::string_view findHeader(std::string_view lines, const Dialect& dialect) {
 }
 
 size_t measureQuotedRecords(std::string_view lines, bool startsFile, const Dialect& dialect) {
-  if (dialect.quote && endsInsideQuotes(lines, dialect)) lines = withoutOpenRecord(lines, dialect);
+  if (dialect.quote && leavesQuoteOpen(lines, dialect)) lines = withoutOpenRecord(lines, dialect);
   // The chunk that starts a file must hold its header.
   return startsFile && dialect.hasHeader && findHeader(lines, dialect).empty() ? 0 : lines.size();
+}
+
+bool endsInsideQuotes(std::string_view lines, bool startsInsideQuotes, const Dialect& dialect) {
+  if (lines.find(*dialect.quote) == std::string_view::npos) return startsInsideQuotes;
+  if (startsInsideQuotes) return leavesQuoteOpen(afterOpeningQuote(lines, dialect), dialect);
+  return leavesQuoteOpen(lines, dialect);
+}
+
+std::optional<size_t> findEndOfOpenRecord(std::string_view lines, const Dialect& dialect) {
+  const size_t end = findEndOfFirstRecord(afterOpeningQuote(lines, dialect), dialect);
+  return end == std::string_view::npos ? std::nullopt : std::optional(end - 1);
 }
 
 bool wouldBeCut(std::string_view text, std::string_view separator, bool isLastCell) {

@@ -77,6 +77,13 @@ std::string_view findHeader(std::string_view lines, const Dialect& dialect);
 /// with a record.
 size_t measureQuotedRecords(std::string_view lines, bool startsFile, const Dialect& dialect);
 
+// These two are for a dialect with a quote, and for whole lines from anywhere in a file.
+
+/// Whether the last line end lies within a quoted cell.
+bool endsInsideQuotes(std::string_view lines, bool startsInsideQuotes, const Dialect& dialect);
+/// For lines that start within a quoted cell: the position of the line end that ends its record, if they hold that.
+std::optional<size_t> findEndOfOpenRecord(std::string_view lines, const Dialect& dialect);
+
 /// Whether a reader would end the cell early if the text were written as it stands.
 bool wouldBeCut(std::string_view text, std::string_view separator, bool isLastCell);
 

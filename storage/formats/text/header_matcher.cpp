@@ -91,9 +91,10 @@ const std::vector<std::string>& HeaderMatcher::namesInFirstFile(const ProblemLog
   if (namesInFirstFile_) return *namesInFirstFile_;
   std::vector<std::string> header;
   while (header.empty()) {
-    const TextFiles::Part part = firstFiles_->nextPart();
+    const std::unique_ptr<TextPart> part = firstFiles_->nextPart();
     if (!part) break;
-    for (std::optional<TextChunk> chunk; header.empty() && (chunk = part());) header = readHeaderOf(*chunk, problems);
+    for (std::optional<TextChunk> chunk; header.empty() && (chunk = part->next());)
+      header = readHeaderOf(*chunk, problems);
   }
   std::vector<std::string> names = columnNames_;
   const bool isReadByPosition = !NamePositions(columnNames_, header).firstMoved;

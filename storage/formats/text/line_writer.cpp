@@ -30,6 +30,8 @@ class LineWriter final : public RowWriter {
     return store(std::move(text));
   }
 
+  void catchUp() override { file_.catchUp(); }
+
   void finish() override {
     if (!output_.footer.empty()) store(output_.footer)();
     file_.finish();
@@ -52,8 +54,9 @@ class LineWriter final : public RowWriter {
   Append store(std::string text) {
     if (!output_.encoding.empty() && output_.encoding != kUtf8) text = transcode(text);
     if (!output_.byteSeparators.empty()) text = narrowSeparators(text, output_.byteSeparators);
-    if (output_.codec.isNone()) return [this, text = std::move(text)] { file_.append(text); };
-    return [this, block = file_.compress(text)] { file_.append(block.view()); };
+    if (output_.codec.isNone())
+      return [this, plain = std::make_shared<const std::string>(std::move(text))] { file_.append(*plain, plain); };
+    return [this, block = file_.compress(text)] { file_.append(block.view(), block.owner()); };
   }
 
   std::string transcode(std::string_view text) const {

@@ -7,19 +7,27 @@
 
 namespace osmia::engine {
 
-/// Text files as chunks of whole lines, whatever their compression, encoding and line ends. The chunks are shared out
-/// in parts of a few megabytes, one for a thread at a time:
+/// A few megabytes of text, for one thread at a time. Making one reads nothing.
+class TextPart {
+ public:
+  virtual ~TextPart() = default;
+
+  /// As Morsel::splitOffRest(), but it may follow calls of next().
+  virtual std::unique_ptr<TextPart> splitOffRest() { return nullptr; }
+  /// Gives its chunks in order, then nothing.
+  virtual std::optional<TextChunk> next() = 0;
+};
+
+/// Text files as chunks of whole lines, whatever their compression, encoding and line ends. The chunks are dealt out in
+/// parts, and a file is opened by a thread that reads one of them:
 ///
-/// - Small files are grouped, and opened by the thread that reads them.
-/// - A large plain file is cut into ranges, which threads read at once.
-/// - A large file that is compressed or transcoded, or has a footer or records that span lines, is read and cut by
-///   whoever takes the part. Its chunks are still validated and parsed in parallel.
+/// - Small files are grouped.
+/// - A large plain file is cut into ranges, which threads read at once; see RecordRanges.
 /// - A large SequenceFile is cut into ranges too, which each find their first sync marker.
+/// - A large file that is compressed or transcoded, or has a footer, is one part that splits off its rest again and
+///   again. So one thread at a time inflates it, while others validate and parse.
 class TextFiles {
  public:
-  /// Gives its chunks in order, then nothing.
-  using Part = std::function<std::optional<TextChunk>()>;
-
   /// Reading for a scan counts as the statement's progress; reading to infer a schema does not.
   enum class Purpose : uint8_t { Scan, Inference };
 
@@ -27,8 +35,8 @@ class TextFiles {
   /// A scan that has replaced invalid bytes gives its warning here.
   ~TextFiles();
 
-  /// The next part in the order of the text, or an empty function after the last. For one thread at a time.
-  Part nextPart();
+  /// The next part in the order of the text, or null after the last. For one thread at a time. This object outlives it.
+  std::unique_ptr<TextPart> nextPart();
 
   /// Reads everything on the statement's threads, which call `visit` in no particular order.
   void forEachChunk(const std::function<void(const TextChunk&)>& visit);
@@ -40,27 +48,36 @@ class TextFiles {
   const StatementContext& context() const { return context_; }
 
  private:
-  struct Cursor;
+  // These are in text_parts.cpp.
+  struct OpenFile;
+  class Stream;
+  class RangedFile;
+  class SmallFilesPart;
+  class StreamPart;
+  class RangePart;
+  bool isSmall(size_t file) const;
+  bool mayHaveRanges(size_t file) const;
+  uint64_t rangeSizeOf(size_t file) const;
+  std::unique_ptr<TextPart> takeSmallFiles();
+  template <typename Read>
+  auto explainingLongRecords(const Read& read) const -> decltype(read());
 
-  std::shared_ptr<Cursor> open(size_t index) const;
-  std::optional<TextChunk> readRaw(Cursor& cursor) const;
+  void reportProgress(uint64_t bytes) const;
   std::optional<TextChunk> clean(std::optional<TextChunk> chunk) const;
   void settleLineEnds(TextChunk& chunk) const;
   void validate(TextChunk& chunk) const;
-  bool isSmall(size_t index) const;
-  Part takeSmallFiles();
-  Part takeRange();
-  Part takeChunks();
 
   std::vector<FileInfo> files_;
   LineOptions options_;
   const StatementContext& context_;
   Purpose purpose_;
   size_t longestRecord_;
+  uint64_t totalBytes_ = 0;
+
+  // Where nextPart() has come to. The parts never look at these.
   size_t nextFile_ = 0;
-  /// The large file that is being shared out, and where its next range starts.
-  std::shared_ptr<Cursor> large_;
-  uint64_t nextRange_ = 0;
+  std::shared_ptr<const RangedFile> ranged_;
+  size_t nextRange_ = 0;
 
   /// Guards the two below.
   mutable std::mutex replacementMutex_;
