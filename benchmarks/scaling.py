@@ -4,6 +4,8 @@
 from __future__ import annotations
 
 import argparse
+import mmap
+import os
 import re
 import shutil
 import statistics
@@ -36,9 +38,19 @@ def simulate(statements: list[list[Strand]]) -> Simulation:
     return Simulation(work, speedups, sum(map(critical_path, statements), Counter()))
 
 
+def touch_memory() -> None:
+    """A virtual machine may hand idle memory back to its host. Using it again costs CPU time that is no engine's."""
+    size = min(os.sysconf("SC_AVPHYS_PAGES") * mmap.PAGESIZE // 2, 6 << 30)
+    with mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        for offset in range(0, size, 1 << 21):
+            memory[offset] = 1
+
+
 def traced(osmia: Osmia, home: Path, script: str, warm_up: str = "") -> Simulation:
     trace = home / "trace.jsonl"
     trace.unlink(missing_ok=True)
+    touch_memory()
     osmia.run(f"{warm_up} SET osmia.trace.file={osmia_path(trace)[1:-1]}; {script};")
     return simulate([parse_trace(line) for line in trace.read_text(encoding="utf-8").splitlines()])
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/check.h"
-#include "core/runtime/thread_pool.h"
+#include "core/runtime/scheduler.h"
 #include "core/vector/reshape.h"
 #include "storage/table/table_writer.h"
 
@@ -43,6 +43,18 @@ void WriterSink::afterDelivery() {
   waitForAppends();
 }
 
+/// A result of a few chunks leaves threads idle, which take columns.
+Batch WriterSink::concatenateByColumn(std::vector<Batch> batches, size_t rowCount) const {
+  Batch whole{std::vector<VectorPtr>(types_.size()), rowCount};
+  forEachIndex(context().scheduler(), "encode", types_.size(), batches.size() > 1 ? context().threadCount() : 1,
+               [&](size_t column) {
+                 std::vector<VectorPtr> parts;
+                 for (Batch& batch : batches) parts.push_back(std::move(batch.columns[column]));
+                 whole.columns[column] = concatenate(types_[column], parts);
+               });
+  return whole;
+}
+
 void WriterSink::encodeNext() {
   std::unique_lock lock(mutex_);
   if (closed_.empty()) return;
@@ -51,16 +63,17 @@ void WriterSink::encodeNext() {
   lock.unlock();
   {
     const Trace::Scope strand("encode", {chunk->readyAt});
-    const Batch rows = concatenate(types_, std::exchange(chunk->batches, {}));
+    const Batch rows = concatenateByColumn(std::exchange(chunk->batches, {}), chunk->rowCount);
     chunk->append = writer_.encode(rows);
     chunk->memory.resize(chunk->bytes);
     chunk->readyAt = Trace::mark();
   }
   queueAppend(std::move(chunk));
-  if (!appends_.drain()) return;
+  const size_t appended = appends_.drain();
+  if (appended == 0) return;
 
   const Trace::Scope strand("catch up", {appends_.lastEnd()});
-  writer_.catchUp();
+  context().parallelFor("catch up", appended, [&](size_t) { writer_.catchUp(); });
   const Trace::Mark end = Trace::mark();
   lock.lock();
   if (end != Trace::kNone) ends_.push_back(end);

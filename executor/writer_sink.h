@@ -37,6 +37,7 @@ class WriterSink final : public OrderedSink {
   void afterDelivery() override;
 
   void closeChunk();
+  Batch concatenateByColumn(std::vector<Batch> batches, size_t rowCount) const;
   void encodeNext();
   void queueAppend(std::shared_ptr<Chunk> chunk);
   void waitForAppends();

@@ -29,7 +29,7 @@ class RowChange {
 
   /// Returns how many rows it has deleted, updated or inserted.
   uint64_t apply(const Plan& plan, Table& table) {
-    RowChangeWriter writer(table, address_.name, *ids_, scope_.transaction(address_.isTemporary));
+    RowChangeWriter writer(table, address_.name, *ids_, scope_.transaction(address_.isTemporary), scope_.context());
     PlanRunner(scope_.plans(), false).write(plan, columnsOf(rows_.columns), writer);
     writer.finish();
     return writer.changedCount();

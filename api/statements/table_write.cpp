@@ -115,7 +115,7 @@ std::unique_ptr<TableWriter> TableWrite::openWriter(const Options& options) {
   }
   const WriteOptions how{options.overwrite, wholePartition(options.partition), options.beforeAdding};
   return folderChange_ ? writeFileTable(*folderChange_, how, scope_.context())
-                       : writeStoredTable(table_, how, scope_.transaction(address_.isTemporary));
+                       : writeStoredTable(table_, how, scope_.transaction(address_.isTemporary), scope_.context());
 }
 
 void TableWrite::dropPartitionsAllowedBy(const FixedPartition& fixed) {

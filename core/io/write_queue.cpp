@@ -6,8 +6,9 @@ namespace osmia::engine {
 
 void WriteQueue::append(std::string_view bytes, std::shared_ptr<const void> owner) {
   if (bytes.empty()) return;
+  const Trace::Mark now = Trace::mark();
   const std::lock_guard lock(mutex_);
-  queued_.push_back({size_, bytes, std::move(owner)});
+  queued_.push_back({size_, bytes, std::move(owner), now});
   size_ += bytes.size();
 }
 
@@ -29,9 +30,11 @@ void WriteQueue::catchUp() {
     Piece piece = std::move(queued_.front());
     queued_.pop_front();
     ++writers_;
+    const Trace::Mark previous = positioned_ != nullptr || ends_.empty() ? Trace::kNone : ends_.back();
     lock.unlock();
+    Trace::Mark end = Trace::kNone;
     try {
-      write(std::move(piece));
+      end = write(std::move(piece), previous);
     } catch (...) {
       lock.lock();
       hasFailed_ = true;
@@ -39,23 +42,28 @@ void WriteQueue::catchUp() {
       throw;
     }
     lock.lock();
+    if (end != Trace::kNone) ends_.push_back(end);
     --writers_;
     hasWritten_.notify_all();
   }
 }
 
-void WriteQueue::write(Piece piece) {
+Trace::Mark WriteQueue::write(Piece piece, Trace::Mark after) {
+  const Trace::Scope strand("write", {piece.queuedAt, after});
   if (positioned_ != nullptr) {
     positioned_->writeAt(piece.offset, piece.bytes);
   } else {
     file_.append(piece.bytes);
   }
+  piece.owner = nullptr;
+  return Trace::mark();
 }
 
 void WriteQueue::finish() {
   catchUp();
   const std::lock_guard lock(mutex_);
   OSMIA_CHECK(queued_.empty() && writers_ == 0 && !hasFailed_);
+  Trace::continueAfter(ends_);
 }
 
 }  // namespace osmia::engine

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/io/positioned_file.h"
+#include "core/runtime/trace.h"
 
 namespace osmia::engine {
 
@@ -35,10 +36,12 @@ class WriteQueue {
     uint64_t offset;
     std::string_view bytes;
     std::shared_ptr<const void> owner;
+    Trace::Mark queuedAt;
   };
 
   bool mayBeginWrite() const { return positioned_ != nullptr || writers_ == 0; }
-  void write(Piece piece);
+  /// Returns its end in the trace.
+  Trace::Mark write(Piece piece, Trace::Mark after);
 
   File& file_;
   PositionedFile* const positioned_;
@@ -50,6 +53,7 @@ class WriteQueue {
   uint64_t size_ = 0;
   size_t writers_ = 0;
   bool hasFailed_ = false;
+  Trace::Marks ends_;
 };
 
 }  // namespace osmia::engine

@@ -106,9 +106,10 @@ class JoinIndex::Builder {
     }
 
     constexpr size_t kMostPartitions = 256;
-    constexpr size_t kFewestRowsPerPartition = 8192;
-    const size_t partitions =
-        rowCount < kRowsInCache ? 1 : std::min(kMostPartitions, rowCount / kFewestRowsPerPartition);
+    constexpr size_t kFewestRowsPerPartition = 4096;
+    const size_t partitions = rowCount < kRowsInCache && slices_.count() == 1
+                                  ? 1
+                                  : std::clamp<size_t>(rowCount / kFewestRowsPerPartition, 1, kMostPartitions);
     cellBits_ = std::bit_width((cellCount_ - 1) / partitions);
   }
 

@@ -7,11 +7,12 @@ void SerialQueue::post(std::function<void()> action, Trace::Mark readyAt) {
   posted_.push_back({std::move(action), readyAt});
 }
 
-bool SerialQueue::drain() {
+size_t SerialQueue::drain() {
   std::unique_lock lock(mutex_);
-  if (isAttended_ || posted_.empty()) return false;
+  if (isAttended_ || posted_.empty()) return 0;
   isAttended_ = true;  // So it stays if an action throws.
-  while (!posted_.empty()) {
+  size_t count = 0;
+  for (; !posted_.empty(); ++count) {
     Posted next = std::move(posted_.front());
     posted_.pop_front();
     const Trace::Scope strand(label_, {lastEnd_, next.readyAt});
@@ -25,7 +26,7 @@ bool SerialQueue::drain() {
     lastEnd_ = end;
   }
   isAttended_ = false;
-  return true;
+  return count;
 }
 
 Trace::Mark SerialQueue::lastEnd() const {

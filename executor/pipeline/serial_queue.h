@@ -17,8 +17,8 @@ class SerialQueue {
 
   /// `readyAt` is where in the trace the action became possible. Call drain() afterwards, with no lock held.
   void post(std::function<void()> action, Trace::Mark readyAt);
-  /// Returns whether it ran any. Once an action has thrown, none runs again.
-  bool drain();
+  /// Returns how many it ran. Once an action has thrown, none runs again.
+  size_t drain();
   /// The end of the last action that has run.
   Trace::Mark lastEnd() const;
 

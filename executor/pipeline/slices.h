@@ -12,10 +12,11 @@ namespace osmia::engine {
 class Slices {
  public:
   Slices(size_t begin, size_t end, const StatementContext& context) : begin_(begin), end_(end), context_(context) {
-    constexpr size_t kFewestRows = 16'384;
+    constexpr size_t kFewestRows = 8192;
     constexpr size_t kSlicesPerThread = 4;
-    constexpr size_t kFewestRowsToCut = 4 * kFewestRows;
-    if (context.threadCount() > 1 && end - begin >= kFewestRowsToCut)
+    // With few threads, most short ranges are parts of other work that keeps them all busy.
+    const size_t fewestRowsToCut = (context.threadCount() > 8 ? 2 : 8) * kFewestRows;
+    if (context.threadCount() > 1 && end - begin >= fewestRowsToCut)
       count_ = std::min((end - begin) / kFewestRows, kSlicesPerThread * context.threadCount());
   }
 

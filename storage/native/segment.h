@@ -27,7 +27,8 @@ struct ColumnSummary {
 class SegmentWriter : public RowWriter {
  public:
   /// `file` is empty, and outlives the writer; the caller syncs it.
-  static std::unique_ptr<SegmentWriter> create(File& file, std::vector<StoredColumn> columns);
+  static std::unique_ptr<SegmentWriter> create(File& file, std::vector<StoredColumn> columns,
+                                               const StatementContext& context);
 
   /// For each column, over all row groups. Valid after finish().
   virtual const std::vector<ColumnSummary>& summaries() const = 0;

@@ -1,4 +1,5 @@
 #include "core/io/write_queue.h"
+#include "core/runtime/scheduler.h"
 #include "core/types/type_bytes.h"
 #include "storage/native/encoding/stored_values.h"
 #include "storage/native/segment.h"
@@ -12,20 +13,31 @@ using namespace segment_layout;
 
 struct EncodedRowGroup {
   struct Chunk {
-    size_t size;
-    uint64_t checksum;
+    std::string bytes;
+    uint64_t checksum = 0;
     ColumnSummary summary;
   };
 
   size_t rowCount = 0;
-  std::string bytes;
   std::vector<Chunk> chunks;
 };
 
+EncodedRowGroup::Chunk encodeChunk(const VectorPtr& column) {
+  EncodedRowGroup::Chunk chunk;
+  chunk.bytes.reserve(column->estimatedBytes() / 2);
+  ByteWriter out(chunk.bytes);
+  const VectorPtr eachValue = StoredValues::write(out, column);
+  chunk.checksum = hashBytes(chunk.bytes);
+  chunk.summary.bounds = findBounds(*eachValue);
+  chunk.summary.distinct.add(eachValue);
+  return chunk;
+}
+
 class FileSegmentWriter final : public SegmentWriter {
  public:
-  FileSegmentWriter(File& file, std::vector<StoredColumn> columns)
-      : file_(file),
+  FileSegmentWriter(File& file, std::vector<StoredColumn> columns, const StatementContext& context)
+      : context_(context),
+        file_(file),
         columns_(std::move(columns)),
         summaries_(columns_.size(), {.bounds = {.mayHaveNulls = false, .mayHaveValues = false}}) {
     std::string header(kMagic);
@@ -37,17 +49,13 @@ class FileSegmentWriter final : public SegmentWriter {
     if (rows.rowCount > UINT32_MAX) throw SqlError("a row group holds more than {} rows", UINT32_MAX);
     auto group = std::make_shared<EncodedRowGroup>();
     group->rowCount = rows.rowCount;
-    group->bytes.reserve(rows.estimatedBytes() / 2);
-    ByteWriter out(group->bytes);
-    for (const VectorPtr& column : rows.columns) {
-      const size_t begin = group->bytes.size();
-      const VectorPtr eachValue = StoredValues::write(out, column);
-      const std::string_view chunk = std::string_view(group->bytes).substr(begin);
-      group->chunks.push_back({chunk.size(), hashBytes(chunk), {.bounds = findBounds(*eachValue)}});
-      group->chunks.back().summary.distinct.add(eachValue);
-    }
+    group->chunks.resize(rows.columns.size());
+    const auto encodeColumn = [&](size_t column) { group->chunks[column] = encodeChunk(rows.columns[column]); };
+    // A few rows are not worth waking a thread for.
+    const size_t threads = rows.rowCount > 4 * kBatchSize ? context_.threadCount() : 1;
+    forEachIndex(context_.scheduler(), "encode", rows.columns.size(), threads, encodeColumn);
     return [this, group] {
-      file_.append(group->bytes, group);
+      for (const EncodedRowGroup::Chunk& chunk : group->chunks) file_.append(chunk.bytes, group);
       addToFooter(*group);
     };
   }
@@ -85,13 +93,14 @@ class FileSegmentWriter final : public SegmentWriter {
       const EncodedRowGroup::Chunk& chunk = group.chunks[column];
       writeChunkBounds(bounds, chunk.summary.bounds);
       if (bounds_.size() > UINT32_MAX) throw SqlError("the segment file {} has too many chunks", file_.path());
-      end_ += chunk.size;
+      end_ += chunk.bytes.size();
       entries_.push_back({end_, chunk.checksum, static_cast<uint32_t>(bounds_.size())});
       widenBounds(summaries_[column].bounds, chunk.summary.bounds);
       summaries_[column].distinct.merge(chunk.summary.distinct);
     }
   }
 
+  const StatementContext& context_;
   WriteQueue file_;
   std::vector<StoredColumn> columns_;
   std::vector<ColumnSummary> summaries_;
@@ -103,8 +112,9 @@ class FileSegmentWriter final : public SegmentWriter {
 
 }  // namespace
 
-std::unique_ptr<SegmentWriter> SegmentWriter::create(File& file, std::vector<StoredColumn> columns) {
-  return std::make_unique<FileSegmentWriter>(file, std::move(columns));
+std::unique_ptr<SegmentWriter> SegmentWriter::create(File& file, std::vector<StoredColumn> columns,
+                                                     const StatementContext& context) {
+  return std::make_unique<FileSegmentWriter>(file, std::move(columns), context);
 }
 
 }  // namespace osmia::engine

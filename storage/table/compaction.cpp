@@ -116,8 +116,8 @@ class Compactor {
       const auto pieces = std::span(partition.pieces).subspan(run.begin, run.end - run.begin);
       old->partitions.append(run.partition, {.values = partition.values, .pieces = {pieces.begin(), pieces.end()}});
     }
-    copyRows(*readStoredTable(old, transaction_, nullptr, context_), *writeStoredTable(fresh, {}, transaction_),
-             context_);
+    copyRows(*readStoredTable(old, transaction_, nullptr, context_),
+             *writeStoredTable(fresh, {}, transaction_, context_), context_);
 
     for (const PieceRun& run : runs) {
       Partition partition = partitions.at(run.partition);

@@ -4,12 +4,13 @@
 
 namespace osmia::engine {
 
-RowChangeWriter::RowChangeWriter(Table& table, std::string tableName, const RowIds& ids, Transaction& transaction)
+RowChangeWriter::RowChangeWriter(Table& table, std::string tableName, const RowIds& ids, Transaction& transaction,
+                                 const StatementContext& context)
     : table_(table),
       tableName_(std::move(tableName)),
       ids_(ids),
       transaction_(transaction),
-      newRows_(writeStoredTable(table, {}, transaction)) {}
+      newRows_(writeStoredTable(table, {}, transaction, context)) {}
 
 RowWriter::Append RowChangeWriter::encode(const Batch& rows) {
   const auto* actions = rows.columns[0]->values<int8_t>();

@@ -12,7 +12,8 @@ class RowChangeWriter final : public RowWriter {
  public:
   static constexpr size_t kLeadingColumns = 2;
 
-  RowChangeWriter(Table& table, std::string tableName, const RowIds& ids, Transaction& transaction);
+  RowChangeWriter(Table& table, std::string tableName, const RowIds& ids, Transaction& transaction,
+                  const StatementContext& context);
 
   /// It, or its Append, throws if a row of the target comes twice.
   Append encode(const Batch& rows) override;

@@ -12,7 +12,8 @@ namespace {
 /// Writes one segment, with the row groups of all partitions.
 class StoredTableWriter final : public TableWriter {
  public:
-  StoredTableWriter(Table& table, const WriteOptions& options, Transaction& transaction)
+  StoredTableWriter(Table& table, const WriteOptions& options, Transaction& transaction,
+                    const StatementContext& context)
       : table_(table), options_(options), transaction_(transaction), partitionColumns_(table.partitionSchema()) {
     std::vector<StoredColumn> columns;
     for (size_t i = 0; i < table.dataColumnCount(); ++i)
@@ -20,7 +21,7 @@ class StoredTableWriter final : public TableWriter {
     name_ = transaction.nameNewFile(".segment");
     file_ = transaction.warehouse().files().create(transaction.warehouse().pathOf(name_.name));
     if (transaction.warehouse().isDurable()) expectSync(*file_);
-    segment_ = SegmentWriter::create(*file_, std::move(columns));
+    segment_ = SegmentWriter::create(*file_, std::move(columns), context);
     if (options.onlyPartition)
       written_[partitionName(partitionColumns_, *options.onlyPartition)].values = *options.onlyPartition;
   }
@@ -105,8 +106,9 @@ size_t rowGroupBytes(const StatementContext& context) {
                     size_t{16} << 20);
 }
 
-std::unique_ptr<TableWriter> writeStoredTable(Table& table, const WriteOptions& options, Transaction& transaction) {
-  return std::make_unique<StoredTableWriter>(table, options, transaction);
+std::unique_ptr<TableWriter> writeStoredTable(Table& table, const WriteOptions& options, Transaction& transaction,
+                                              const StatementContext& context) {
+  return std::make_unique<StoredTableWriter>(table, options, transaction, context);
 }
 
 }  // namespace osmia::engine

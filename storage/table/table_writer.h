@@ -26,7 +26,8 @@ class TableWriter : public RowWriter {
 inline constexpr size_t kRowGroupRows = 64 * kBatchSize;
 size_t rowGroupBytes(const StatementContext& context);
 
-std::unique_ptr<TableWriter> writeStoredTable(Table& table, const WriteOptions& options, Transaction& transaction);
+std::unique_ptr<TableWriter> writeStoredTable(Table& table, const WriteOptions& options, Transaction& transaction,
+                                              const StatementContext& context);
 
 /// For a table with a location. The rows appear when the statement's FolderWrites commit.
 std::unique_ptr<TableWriter> writeFileTable(FolderTableChange& change, const WriteOptions& options,

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <future>
 #include <latch>
 #include <set>
@@ -13,7 +14,7 @@ namespace osmia::engine {
 namespace {
 
 TEST(Scheduler, NestedLoopsRunEachIndexOnceOnNoMoreThreadsThanAllowed) {
-  const TestContext context({{"osmia.threads", "4"}});
+  const TestContext context(Settings{{"osmia.threads", "4"}});
   std::vector<std::atomic<int>> calls(size_t{40} * 50);
   std::mutex mutex;
   std::set<std::thread::id> threads;
@@ -29,7 +30,7 @@ TEST(Scheduler, NestedLoopsRunEachIndexOnceOnNoMoreThreadsThanAllowed) {
 }
 
 TEST(Scheduler, UsesAllOfItsThreadsAtOnce) {
-  const TestContext context({{"osmia.threads", "8"}});
+  const TestContext context(Settings{{"osmia.threads", "8"}});
   std::latch allAreRunning(static_cast<ptrdiff_t>(context.statement.threadCount()));
   context.statement.parallelFor("meet", context.statement.threadCount(),
                                 [&](size_t) { allAreRunning.arrive_and_wait(); });
@@ -37,7 +38,7 @@ TEST(Scheduler, UsesAllOfItsThreadsAtOnce) {
 }
 
 TEST(Scheduler, AnErrorEndsTheLoopAndReachesTheCaller) {
-  const TestContext context({{"osmia.threads", "4"}});
+  const TestContext context(Settings{{"osmia.threads", "4"}});
   const auto failEarly = [](size_t index) {
     if (index == 3) throw SqlError("task {} failed", index);
   };

@@ -19,7 +19,8 @@ class SegmentTest : public testing::Test {
       columns.push_back({static_cast<uint32_t>(columns.size()), column->type()});
     }
     const auto file = files.create(path);
-    const auto writer = SegmentWriter::create(*file, columns);
+    const TestContext context;
+    const auto writer = SegmentWriter::create(*file, columns, context.statement);
     for (const Batch& group : groups) writer->encode(group)();
     writer->finish();
     summaries = writer->summaries();
