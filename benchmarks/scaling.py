@@ -79,7 +79,7 @@ def main() -> int:
     args = parser.parse_args()
 
     suites = {"general": list(GENERAL), "etl": list(STEPS)}
-    scripts = {name: each.sql for members in (GENERAL, STEPS) for name, each in members.items()}
+    scripts = {name: query.sql for name, query in GENERAL.items()} | {name: step.sql for name, step in STEPS.items()}
     names = [name for given in args.names or suites for name in suites.get(given, [given])]
     if unknown := set(names) - set(scripts):
         parser.error(f"no query or step is named {', '.join(sorted(unknown))}")

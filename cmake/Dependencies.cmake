@@ -10,6 +10,7 @@ find_package(antlr4-runtime REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(ROARING_LIBRARY roaring REQUIRED)
 find_library(NETTLE_LIBRARY nettle REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)  # Debian has no archive of it.
 
 # osmia_dependency(NAME [NEEDED...]) makes the target dependency::NAME. Programs get the library's archive, and those of
 # the libraries that it needs, because each shared library adds 0.3 ms to every start. libosmia.so cannot use archives.

@@ -6,45 +6,15 @@
 #include <lzma.h>
 #include <zstd.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include <algorithm>
 #include <climits>
 #include <new>
 
 #include "core/base/check.h"
+#include "core/io/deflate_decoder.h"
 
 namespace osmia::engine {
 namespace {
-
-class ZlibDecoder final : public Decoder {
- public:
-  explicit ZlibDecoder(bool isRaw) : isRaw_(isRaw) {
-    // What zlib wants added to its window size, to read either a gzip or a zlib header.
-    constexpr int kReadAnyHeader = 32;
-    if (inflateInit2(&stream_, isRaw ? -MAX_WBITS : MAX_WBITS + kReadAnyHeader) != Z_OK) throw std::bad_alloc();
-  }
-  ~ZlibDecoder() override { inflateEnd(&stream_); }
-
-  std::optional<size_t> decode(std::string_view& input, char* out, size_t capacity) override {
-    stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
-    stream_.avail_in = input.size();
-    stream_.next_out = reinterpret_cast<Bytef*>(out);
-    stream_.avail_out = std::min<size_t>(capacity, UINT_MAX);
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) return std::nullopt;
-    input.remove_prefix(input.size() - stream_.avail_in);
-    isInsideFrame_ = status != Z_STREAM_END;
-    if (!isInsideFrame_ && isRaw_) input = {};
-    if (!isInsideFrame_ && !isRaw_) inflateReset(&stream_);
-    return reinterpret_cast<char*>(stream_.next_out) - out;
-  }
-
- private:
-  bool isRaw_;
-  z_stream stream_{};
-};
 
 class ZstdDecoder final : public Decoder {
  public:
@@ -172,7 +142,7 @@ std::unique_ptr<Decoder> makeDecoder(Codec codec) {
     case Codec::Xz: return std::make_unique<XzDecoder>();
     default:
       OSMIA_CHECK(codec == Codec::Gzip || codec == Codec::Deflate || codec == Codec::RawDeflate);
-      return std::make_unique<ZlibDecoder>(codec == Codec::RawDeflate);
+      return makeDeflateDecoder(codec);
   }
 }
 

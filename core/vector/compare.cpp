@@ -28,7 +28,7 @@ uint64_t hashChildren(uint64_t seed, const Vector& vector, size_t row) {
 
 void hashColumn(const Vector& column, size_t rowCount, uint64_t* __restrict hashes) {
   if (column.isDictionary() && column.base()->size() < rowCount / 2) {
-    const PodArray<uint64_t> entryHashes(column.base()->size());
+    PodArray<uint64_t> entryHashes(column.base()->size());
     hashColumn(*column.base(), entryHashes.size(), entryHashes.data());
     for (size_t row = 0; row < rowCount; ++row) hashes[row] = entryHashes[column.indices()[row]];
     return;
@@ -88,7 +88,7 @@ void hashRows(std::span<const VectorPtr> columns, size_t rowCount, uint64_t* has
   }
   hashColumn(*columns[0], rowCount, hashes);
   if (columns.size() == 1) return;
-  const PodArray<uint64_t> more(rowCount);
+  PodArray<uint64_t> more(rowCount);
   for (const VectorPtr& column : columns.subspan(1)) {
     hashColumn(*column, rowCount, more.data());
     for (size_t row = 0; row < rowCount; ++row) hashes[row] = combineHashes(hashes[row], more[row]);

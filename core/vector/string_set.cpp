@@ -37,7 +37,7 @@ void StringSet::insertFlat(const Vector& strings, uint32_t* __restrict ids) {
   reserve(size() + count);
   const Slot* __restrict slots = slots_.data();
   const size_t mask = slots_.size() - 1;
-  const PodArray<uint64_t> hashList(count);
+  PodArray<uint64_t> hashList(count);
   uint64_t* __restrict hashes = hashList.data();
   for (size_t row = 0; row < count; ++row) {
     if (row + kLookAhead < count) __builtin_prefetch(texts[row + kLookAhead].data());
@@ -79,7 +79,7 @@ void StringSet::insertThroughDictionary(const Vector& strings, uint32_t* __restr
     idOfEntry[entries[row]] = kPending;
     newEntries.push_back(entries[row]);
   }
-  const Selection newIds(newEntries.size());
+  Selection newIds(newEntries.size());
   insertFlat(*take(dictionary_, newEntries), newIds.data());
   for (size_t i = 0; i < newEntries.size(); ++i) idOfEntry[newEntries[i]] = newIds[i];
   for (size_t row = 0; row < count; ++row) ids[row] = idOfEntry[entries[row]];

@@ -80,14 +80,17 @@ bool DirectGroupIndex::insert(std::span<const VectorPtr> columns, size_t rowCoun
                               PackedKeyTable& table) {
   if (isTooWide_) return false;
   rowsSeen_ += rowCount;
-  const Selection cellList(rowCount);
+  Selection cellList(rowCount);
   uint32_t* __restrict cells = cellList.data();
   if (!findCells(columns, rowCount, cells) && !(widenRanges(columns, rowCount) && findCells(columns, rowCount, cells)))
     return false;
 
   uint32_t* __restrict groupOfCell = groupOfCell_.data();
   uint32_t allBits = 0;
-  for (size_t row = 0; row < rowCount; ++row) allBits |= groups[row] = groupOfCell[cells[row]];
+  for (size_t row = 0; row < rowCount; ++row) {
+    groups[row] = groupOfCell[cells[row]];
+    allBits |= groups[row];  // kUnknown has every bit set, and no group has the top one.
+  }
   if (allBits != kUnknown) return true;
 
   Selection unknown(rowCount);
@@ -98,9 +101,12 @@ bool DirectGroupIndex::insert(std::span<const VectorPtr> columns, size_t rowCoun
     unknownCount += groups[row] == kUnknown ? 1 : 0;
   }
   unknown.resize(unknownCount);
-  const Selection found(unknownCount);
+  Selection found(unknownCount);
   table.insert(take({{columns.begin(), columns.end()}}, unknown).columns, unknownCount, found.data());
-  for (size_t i = 0; i < unknownCount; ++i) groupOfCell[cells[unknown[i]]] = groups[unknown[i]] = found[i];
+  for (size_t i = 0; i < unknownCount; ++i) {
+    groups[unknown[i]] = found[i];
+    groupOfCell[cells[unknown[i]]] = found[i];
+  }
   return true;
 }
 

@@ -37,7 +37,7 @@ void PackedKeyTable::addNullBits(std::span<const VectorPtr> columns, size_t rowC
   }
   if (!isWider) return;
   const size_t capacity = slots_.size() / 2;
-  const Selection groups(size());
+  Selection groups(size());
   const std::vector<VectorPtr> existing = keys(0, groups.size());
   columns_ = std::move(widened);
   layOut();
@@ -58,6 +58,7 @@ PodArray<uint64_t> PackedKeyTable::pack(std::span<const VectorPtr> columns, size
     const uint8_t* nulls = column.nullBit ? columns[i]->nulls() : nullptr;
     dispatchInteger(column.type, [&]<typename T>() {
       const auto* __restrict values = columns[i]->values<std::make_unsigned_t<T>>();
+      // A NULL byte less one is a mask: all ones for a value, and zero for whatever lies under a NULL.
       if (nulls == nullptr) {
         for (size_t row = 0; row < rowCount; ++row) words[row * stride] |= uint64_t{values[row]} << shift;
       } else {
@@ -80,6 +81,7 @@ void PackedKeyTable::reserve(size_t groupCount) {
   PodArray<Slot> larger(std::bit_ceil((groupCount < kSmallTable ? 8 : 2) * groupCount), Slot());
   Slot* slots = larger.data();
   const size_t mask = larger.size() - 1;
+  // The filled slots are moved to the front first, without a branch, as half of them are empty at random.
   Slot* filled = slots_.begin();
   for (const Slot slot : slots_) {
     *filled = slot;
@@ -102,7 +104,7 @@ void PackedKeyTable::insertPacked(const uint64_t* __restrict packed, size_t rowC
   uint64_t* __restrict keys = keys_.data();
   auto groupCount = static_cast<uint32_t>(size());
 
-  const Selection hashList(rowCount + kLookAhead);
+  Selection hashList(rowCount + kLookAhead);
   uint32_t* __restrict hashes = hashList.data();
   for (size_t row = 0; row < rowCount; ++row) {
     uint64_t hash = hashWord(packed[row * words]);
@@ -119,7 +121,8 @@ void PackedKeyTable::insertPacked(const uint64_t* __restrict packed, size_t rowC
       const Slot slot = slots[at];
       if (slot.group == UINT32_MAX) {
         for (size_t word = 0; word < words; ++word) keys[groupCount * words + word] = key[word];
-        slots[at] = {hash, groups[row] = groupCount++};
+        groups[row] = groupCount++;
+        slots[at] = {hash, groups[row]};
         break;
       }
       if (slot.hash != hash) continue;

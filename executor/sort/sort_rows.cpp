@@ -40,7 +40,7 @@ struct WordBounds {
 
 /// Seven bytes of the text, then how many are left, counting up to 8. So a text sorts before a longer one that goes on
 /// with zeros, and the last byte tells whether there is a further word.
-uint64_t wordOfText(const StringRef& text, size_t offset) {
+[[gnu::always_inline]] inline uint64_t wordOfText(const StringRef& text, size_t offset) {
   const size_t left = std::min(text.size() - offset, kBytesPerWord + 1);
   const uint64_t bytes = __builtin_bswap64(loadUnaligned<uint64_t>(text.data() + offset));
   const uint64_t bytesPastEnd = ~uint64_t{0} >> (8 * std::min(left, kBytesPerWord));

@@ -53,7 +53,7 @@ GroupedElements::GroupedElements(Rows arrayGroups, const Vector& arrays) {
   size_t total = 0;
   for (size_t row = 0; row < arrayGroups.size(); ++row) total += lists[row].length;
   groups.resize(total);
-  const Selection elements(total);
+  Selection elements(total);
   size_t done = 0;
   for (size_t row = 0; row < arrayGroups.size(); ++row) {
     const ListEntry list = lists[row];

@@ -111,9 +111,9 @@ class LambdaSort {
 
   /// As Java does, this asks whether the later element goes before the earlier one.
   VectorPtr compareFronts() const {
-    const Selection rows(merges_.size());
-    const Selection earlier(merges_.size());
-    const Selection later(merges_.size());
+    Selection rows(merges_.size());
+    Selection earlier(merges_.size());
+    Selection later(merges_.size());
     for (size_t i = 0; i < merges_.size(); ++i) {
       rows[i] = merges_[i].row;
       earlier[i] = order_[merges_[i].left];

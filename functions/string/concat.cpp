@@ -38,7 +38,7 @@ VectorPtr concatStrings(const Arguments& arguments) {
   }
   checkTextSize(bytes);
   const Buffer texts(bytes);
-  const Selection ends(arguments.rowCount);
+  Selection ends(arguments.rowCount);
   char* next = texts.data();
   for (size_t row = 0; row < ends.size(); ++row) {
     for (const Reader<StringRef>& part : parts) next = copyText(next, part[row]);

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <utility>
 
 #include "core/io/compressed_stream.h"
+#include "core/io/decoder.h"
 #include "tests/support/test_context.h"
 
 namespace osmia::engine {
@@ -39,6 +41,31 @@ TEST(Compression, BlocksComeBackOnlyWhereTheyFit) {
       EXPECT_EQ(out.substr(0, size), text);
       EXPECT_TRUE(size == 0 || !decompressBlock(codec, block.view().substr(0, block.size() - 1), out.data(), size));
     }
+  }
+}
+
+TEST(Compression, GzipAndZlibFramesMayArriveInPiecesOfAnySize) {
+  const std::string text = repetitiveBytes(70'000);
+  std::string withFields(compressBlock(Gzip, text).view());
+  withFields[3] = 0x1C;  // An extra field, a name and a comment follow the header's ten bytes.
+  withFields.insert(10, "\3\0abclog.txt\0a comment\0"s);
+  const std::string frames = withFields + std::string(compressBlock(Deflate, text).view()) +
+                             std::string(compressBlock(Gzip, "").view()) + withFields;
+
+  for (const size_t pieceSize : {1, 2, 3, 7, 11, 4096, 1 << 20}) {
+    const std::unique_ptr<Decoder> decoder = makeDecoder(Gzip);
+    std::string decoded;
+    std::string room(pieceSize + 15, ' ');
+    std::string_view piece;
+    for (size_t at = 0; at < frames.size() || !piece.empty() || decoder->isInsideFrame();) {
+      const bool isAtEnd = piece.empty() && at >= frames.size();
+      if (piece.empty() && !isAtEnd)
+        piece = std::string_view(frames).substr(std::exchange(at, at + pieceSize), pieceSize);
+      const std::optional<size_t> written = decoder->decode(piece, room.data(), room.size());
+      ASSERT_TRUE(written && (*written > 0 || !isAtEnd || !decoder->isInsideFrame())) << pieceSize;
+      decoded.append(room, 0, *written);
+    }
+    EXPECT_TRUE(decoded == text + text + text) << pieceSize;
   }
 }
 

@@ -79,7 +79,7 @@ class RowGroupEncoder {
 
   void encodeLeaf(const FileColumn& leaf, const VectorPtr& values, const Entries& above) {
     const size_t count = above.rows.size();
-    const Selection definition(count);
+    Selection definition(count);
     Selection rows(count);
     const Reader<char> nulls(*values);
     size_t valueCount = 0;

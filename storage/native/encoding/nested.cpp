@@ -105,11 +105,11 @@ class StructValues final : public StoredValues {
 
 void writeLists(ByteWriter& out, const Vector& values) {
   const auto* lists = values.values<ListEntry>();
-  const PodArray<int64_t> lengths(values.size());
+  PodArray<int64_t> lengths(values.size());
   uint64_t total = 0;
   for (size_t row = 0; row < values.size(); ++row) total += lengths[row] = values.isNull(row) ? 0 : lists[row].length;
   if (total > UINT32_MAX) throw SqlError("a row group holds more than {} elements of arrays or maps", UINT32_MAX);
-  const Selection elements(total);
+  Selection elements(total);
   uint32_t* next = elements.data();
   for (size_t row = 0; row < values.size(); ++row) {
     for (uint32_t i = 0; i < lengths[row]; ++i) *next++ = lists[row].offset + i;

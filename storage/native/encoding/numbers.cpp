@@ -68,7 +68,7 @@ class NumberValues final : public StoredValues {
 
  private:
   void readWide(size_t begin, size_t count, uint64_t* __restrict halves) const {
-    const PodArray<uint64_t> words(count);
+    PodArray<uint64_t> words(count);
     const uint64_t* word = words.data();
     low_.read(begin, count, words.data());
     for (size_t row = 0; row < count; ++row) {

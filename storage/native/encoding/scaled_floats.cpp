@@ -79,7 +79,7 @@ bool tryWrite(ByteWriter& out, const Vector& values) {
   const size_t count = values.size();
   const T* floats = values.values<T>();
   const uint8_t* nulls = values.nulls();
-  const PodArray<int64_t> numbers(count);
+  PodArray<int64_t> numbers(count);
   PodArray<int64_t> exceptionRows;
   PodArray<int64_t> exceptionBits;
   int64_t* number = numbers.data();

@@ -74,7 +74,7 @@ void writePlainStrings(ByteWriter& out, const Vector& values) {
   const size_t count = values.size();
   const auto* texts = values.values<StringRef>();
   const uint8_t* nulls = values.nulls();
-  const PodArray<int64_t> lengths(count);
+  PodArray<int64_t> lengths(count);
   size_t totalSize = 0;
   for (size_t row = 0; row < count; ++row) {
     totalSize += lengths[row] = nulls != nullptr && nulls[row] != 0 ? 0 : static_cast<int64_t>(texts[row].size());
