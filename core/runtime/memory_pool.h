@@ -6,6 +6,7 @@
 
 #include "core/runtime/account.h"
 #include "core/runtime/memory_budget.h"
+#include "core/runtime/scratch_files.h"
 
 namespace osmia::engine {
 
@@ -30,6 +31,9 @@ class MemoryPool {
   /// What the statement can still reserve before it should spill.
   size_t headroom() const;
   bool shouldSpill() const { return headroom() == 0; }
+  /// The same for a finished result of this size that has yet to be read. A plan may have thousands of those.
+  bool shouldSpillResult(size_t bytes) const { return bytes > (size_t{32} << 10) && shouldSpill(); }
+  ScratchFiles& scratchFiles() { return scratchFiles_; }
   /// What one thread may count on for one operator's working set, whatever else is held.
   size_t workingMemory() const;
 
@@ -57,6 +61,7 @@ class MemoryPool {
   size_t threadCount_;
   std::atomic<size_t> reserved_ = 0;
   Admission::Ticket ticket_;
+  ScratchFiles scratchFiles_;
 };
 
 /// The part of a pool that one holder uses, given back on destruction. For one thread at a time.

@@ -60,10 +60,16 @@ class AggregateSink final : public Sink {
       groups += worker.states->size();
       largestBytes = std::max(largestBytes, worker.states->memoryBytes());
     }
-    if (!isPartitioned_ && (tables <= 1 || (groups <= kMostGroupsMergedAlone && !keepsOrder_))) return;
+    const bool isMemoryShort = !shape_.keyTypes.empty() && context_.memory().shouldSpillResult(largestBytes);
+    const bool mayMergeAlone = tables <= 1 || (groups <= kMostGroupsMergedAlone && !keepsOrder_);
+    if (mayMergeAlone && !isPartitioned_ && !isMemoryShort) return;
 
-    if (isPartitioned_ || keepsOrder_ || 2 * largestBytes > context_.memory().workingMemory()) {
+    if (isPartitioned_ || isMemoryShort || keepsOrder_ || 2 * largestBytes > context_.memory().workingMemory()) {
       context_.parallelFor("partition groups", workers_.size(), [&](size_t worker) { emptyIntoPartitions(worker); });
+      if (isMemoryShort || context_.memory().shouldSpill()) {
+        saved_.spill();
+        unaggregated_.spill();
+      }
       return;
     }
     exchange_.emplace(shape_.keyTypes.size(), groups, context_);

@@ -75,6 +75,7 @@ class JoinBuild final : public Sink {
 
  private:
   bool fitsInMemory() const {
+    constexpr size_t kTinyTableBytes = size_t{32} << 10;
     size_t rowCount = 0;
     size_t bytes = 0;
     for (const RowStore& store : stores_) {
@@ -82,7 +83,10 @@ class JoinBuild final : public Sink {
       bytes += JoinTable::bytesToBuild(shape_, store.rowCount(), store.bytes());
     }
     const MemoryPool& pool = context_.memory();
-    if (bytes < pool.workingMemory() / 2) return true;
+    // Spilling makes the left side spill too, so a small table may use the room below the ceiling.
+    const size_t halfWayToCeiling = (pool.budget().spillThreshold() + pool.budget().ceiling()) / 2;
+    if (bytes < kTinyTableBytes || (bytes < pool.workingMemory() / 2 && pool.reserved() + bytes < halfWayToCeiling))
+      return true;
     return rowCount < JoinIndex::kMostRows && bytes < pool.headroom() &&
            std::ranges::none_of(stores_, &RowStore::hasSpilled);
   }

@@ -39,6 +39,7 @@ SpilledJoin::SpilledJoin(const JoinShape& shape, std::vector<RowStore>& rightOfW
   context.parallelFor("partition build", rightOfWorker.size(), [&](size_t worker) {
     rightOfWorker[worker].drain([&](const Batch& chunk) { right_.add(worker, chunk); });
   });
+  right_.spill();
 }
 
 std::unique_ptr<Consumer> SpilledJoin::makeLeftCollector(size_t worker) {

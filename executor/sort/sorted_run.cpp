@@ -16,6 +16,25 @@ std::vector<Type> typesAt(const std::vector<Type>& types, const std::vector<size
   return picked;
 }
 
+/// What the strings and lists of some neighbouring rows point to.
+size_t variableBytes(const Vector& values, size_t begin, size_t end) {
+  if (values.type().isFixedWidth()) return 0;
+  size_t bytes = 0;
+  for (size_t row = begin; row < end; ++row) {
+    if (values.isNull(row)) continue;
+    if (values.type().physical() == PhysicalType::String) {
+      bytes += values.at<StringRef>(row).size();
+      continue;
+    }
+    const bool isList = values.type().physical() == PhysicalType::List;
+    const size_t first = isList ? values.at<ListEntry>(row).offset : values.storedRow(row);
+    const size_t count = isList ? values.at<ListEntry>(row).length : 1;
+    for (const VectorPtr& child : values.children())
+      bytes += count * child->type().width() + variableBytes(*child, first, first + count);
+  }
+  return bytes;
+}
+
 /// Walks along a run's index.
 class IndexCursor {
  public:
@@ -61,20 +80,37 @@ size_t bytesToHoldAndSort(const Batch& rows) {
   return bytes;
 }
 
+std::vector<Rows> cutIntoChunks(const Batch& rows, Rows order, size_t chunkBytes) {
+  size_t fixedBytes = bytesToSort(1);
+  std::vector<const Vector*> variableColumns;
+  for (const VectorPtr& column : rows.columns) {
+    fixedBytes += 2 * column->type().width();
+    if (!column->type().isFixedWidth()) variableColumns.push_back(column.get());
+  }
+
+  std::vector<Rows> chunks;
+  for (size_t begin = 0, end = 0; begin < order.size(); begin = end) {
+    for (size_t bytes = 0; end < order.size() && bytes < chunkBytes; ++end) {
+      bytes += fixedBytes;
+      for (const Vector* column : variableColumns) bytes += variableBytes(*column, order[end], order[end] + 1);
+    }
+    chunks.push_back(order.subspan(begin, end - begin));
+  }
+  return chunks;
+}
+
 SortedRun::SortedRun(const RunFormat& format)
     : rows(format.types, format.file),
       index(typesAt(format.types, format.keyPositions), format.file, kIndexChunkBytes) {}
 
 void SortedRun::append(const Batch& batch, Rows order, const RunFormat& format) {
-  if (order.empty()) return;
-  const size_t rowsPerChunk = std::max<size_t>(1, format.chunkBytes / (bytesToHoldAndSort(batch) / batch.rowCount));
   const Batch keys = pickColumns(batch, format.keyPositions);
-  for (size_t begin = 0; begin < order.size(); begin += rowsPerChunk) {
+  for (const Rows chunkRows : cutIntoChunks(batch, order, format.chunkBytes)) {
     BatchBuilder chunk(format.types);
-    chunk.appendRows(batch, order.subspan(begin, std::min(rowsPerChunk, order.size() - begin)));
+    chunk.appendRows(batch, chunkRows);
     rows.appendChunk(chunk.finish());
     rows.spill();
-    index.appendRows(keys, order.subspan(begin, 1));
+    index.appendRows(keys, chunkRows.first(1));
   }
   index.seal();
 }
@@ -92,11 +128,11 @@ RunMerge::RunMerge(std::span<const SortedRun> runs, const RunFormat& format, con
     : runs_(runs), format_(format), context_(context) {
   constexpr size_t kUsualRangeBytes = size_t{8} << 20;
   const size_t rangeBytes = std::min(kUsualRangeBytes, context.memory().workingMemory() / 2);
-  chooseSplitters(std::max(rangeBytes / format.chunkBytes, kWholeChunksPerRun * runs.size()));
+  chooseSplitters(std::max(rangeBytes, kWholeChunksPerRun * runs.size() * format.chunkBytes));
 }
 
 /// A merge of the indexes, which have only one row for each chunk.
-void RunMerge::chooseSplitters(size_t chunksPerRange) {
+void RunMerge::chooseSplitters(size_t rangeBytes) {
   std::vector<IndexCursor> cursors;
   std::vector<size_t> heap;
   for (const SortedRun& run : runs_) {
@@ -111,10 +147,14 @@ void RunMerge::chooseSplitters(size_t chunksPerRange) {
   std::ranges::make_heap(heap, comesLater);
 
   std::vector<size_t> chunksBefore(runs_.size());
-  for (size_t chunksSeen = 0; !heap.empty(); ++chunksSeen) {
+  for (size_t bytes = rangeBytes; !heap.empty();) {
     std::ranges::pop_heap(heap, comesLater);
     const size_t run = heap.back();
-    if (chunksSeen % chunksPerRange == 0) splitters_.push_back({run, chunksBefore});
+    if (bytes >= rangeBytes) {
+      splitters_.push_back({run, chunksBefore});
+      bytes = 0;
+    }
+    bytes += std::max(format_.chunkBytes, runs_[run].rows.bytesOf(chunksBefore[run]));  // One row may be larger.
     ++chunksBefore[run];
     if (cursors[run].advance()) {
       std::ranges::push_heap(heap, comesLater);

@@ -22,6 +22,10 @@ struct RunFormat {
 /// What it takes to hold compacted rows, concatenate them and sort them.
 size_t bytesToHoldAndSort(const Batch& rows);
 
+/// Cuts an order of flat rows into pieces that take about `chunkBytes` to hold and sort. It goes by each row's own
+/// size, since the widest rows may well sort next to each other.
+std::vector<Rows> cutIntoChunks(const Batch& rows, Rows order, size_t chunkBytes);
+
 /// Sorted rows on disk, in small chunks, and a sparse index: the keys of each chunk's first row.
 struct SortedRun {
   explicit SortedRun(const RunFormat& format);
@@ -65,7 +69,7 @@ class RunMerge {
     std::vector<size_t> chunksBefore;
   };
 
-  void chooseSplitters(size_t chunksPerRange);
+  void chooseSplitters(size_t rangeBytes);
   Batch firstChunkAt(const Splitter& splitter) const;
   size_t rowsBefore(const Splitter& splitter, const Batch& splitterChunk, size_t run, const Batch& chunk) const;
 

@@ -82,7 +82,9 @@ void Sorter::sortInMemory() {
 }
 
 void Sorter::finish() {
-  if (runs_.empty()) return sortInMemory();
+  size_t heldBytes = 0;
+  for (const Worker& worker : workers_) heldBytes += worker.memory.bytes();
+  if (runs_.empty() && !context_.memory().shouldSpillResult(heldBytes)) return sortInMemory();
   context_.parallelFor("sort runs", workers_.size(), [&](size_t worker) { spillRun(workers_[worker]); });
 
   // While there are too many runs for one merge, neighbours are merged into longer ones, which keeps ties in order.
@@ -126,14 +128,13 @@ Source Sorter::scan(std::vector<size_t> positions) {
 SortedRows Sorter::takeRows(uint64_t limit) {
   if (inMemory_) return std::move(*inMemory_);
 
-  const size_t chunkBytes = std::min(context_.memory().workingMemory() / 16, size_t{1} << 20);
+  const size_t chunkBytes = std::min(context_.memory().workingMemory() / 8, size_t{2} << 20);
   const auto file = std::make_shared<SpillFile>(context_);
   const auto mergeRange = [&](size_t index, RowStore& into) {
     const RunMerge::Range range = merge_->merge(index);
-    const size_t step = std::max<size_t>(1, chunkBytes / (range.rows.estimatedBytes() / range.rows.rowCount + 1));
-    for (size_t begin = 0; begin < range.order.size(); begin += step) {
+    for (const Rows rows : cutIntoChunks(range.rows, range.order, chunkBytes)) {
       BatchBuilder chunk(types_);  // Without the last column, the position.
-      chunk.appendRows(range.rows, Rows(range.order).subspan(begin, std::min(step, range.order.size() - begin)));
+      chunk.appendRows(range.rows, rows);
       into.appendChunk(chunk.finish());
       into.spill();
     }

@@ -60,6 +60,15 @@ void PartitionedRows::add(size_t worker, const Batch& batch, Position position) 
   }
 }
 
+void PartitionedRows::spill() {
+  file_->context().parallelFor("spill", storesOfWorker_.size(), [&](size_t worker) {
+    for (RowStore& store : storesOfWorker_[worker]) {
+      store.seal();
+      store.spill();
+    }
+  });
+}
+
 RowStore PartitionedRows::take(size_t partition) {
   RowStore rows(types_, file_, chunkBytes_);
   for (std::vector<RowStore>& stores : storesOfWorker_) {

@@ -32,6 +32,8 @@ class PartitionedRows {
   size_t partitionCount() const { return partitioning_.partitionCount(); }
   /// If the order of the rows matters, `position` is that of the task that they come from.
   void add(size_t worker, const Batch& batch, Position position = 0);
+  /// After the last add: leaves nothing in memory.
+  void spill();
   /// After the last add, removes and returns one partition's rows. Threads may take different ones at once.
   RowStore take(size_t partition);
 

@@ -1,6 +1,7 @@
 #include "executor/spill/spill_file.h"
 
 #include "core/base/bytes.h"
+#include "core/runtime/memory_pool.h"
 
 namespace osmia::engine {
 namespace {
@@ -43,20 +44,9 @@ SpillFile::Extent SpillFile::write(const Batch& batch) {
   for (const VectorPtr& column : batch.columns) writeVector(out, *column);
   if (account_ != nullptr) account_->spilledBytes += bytes.size();
 
-  for (Stripe& stripe : stripes_) {
-    if (const std::unique_lock lock(stripe.mutex, std::try_to_lock); lock) return append(stripe, bytes);
-  }
-  Stripe& anyStripe = stripes_[overflows_++ % stripes_.size()];
-  const std::lock_guard lock(anyStripe.mutex);
-  return append(anyStripe, bytes);
-}
-
-SpillFile::Extent SpillFile::append(Stripe& stripe, std::string_view bytes) const {
-  if (!stripe.file) stripe.file = context_.files().createScratch();
-  stripe.file->append(bytes);
-  const Extent written{stripe.file.get(), stripe.size, bytes.size()};
-  stripe.size += bytes.size();
-  return written;
+  constexpr uint64_t kMostBytesInCommon = uint64_t{1} << 20;
+  const bool isAmongFirst = size_.fetch_add(bytes.size()) < kMostBytesInCommon;
+  return (isAmongFirst ? context_.memory().scratchFiles() : own_).append(bytes, context_.files());
 }
 
 Batch SpillFile::read(Extent extent, const std::vector<Type>& types) const {

@@ -37,6 +37,7 @@ class TopPerGroupSink final : public Sink {
       const Batch rows = workers_[holdingRows[index]].rows->finish();
       addInBatches(holdingRows[index], rows, top_.select(rows));
     });
+    if (context_.memory().shouldSpill()) partitions_.spill();
     hasFewRows_ = std::ranges::none_of(workers_, &Worker::hasCut) && holdingRows.size() <= 1;
   }
 

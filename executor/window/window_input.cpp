@@ -11,6 +11,10 @@ namespace {
 bool mayUseChunkStates(const WindowCall& call, size_t chunkSize) {
   if (call.kind != WindowCall::Kind::Aggregate || call.distinct) return false;
   const WindowFrame& frame = call.frame;
+  // A running sum of doubles is rounded row by row. Summed by chunks it would differ, and jump where they meet.
+  const bool isRunning =
+      frame.start.kind == FrameBound::Kind::Unbounded && frame.end.kind != FrameBound::Kind::Unbounded;
+  if (isRunning && call.column.type.isFloatingPoint() && !call.function.ignoresDuplicates) return false;
   const bool isBounded =
       frame.start.kind != FrameBound::Kind::Unbounded && frame.end.kind != FrameBound::Kind::Unbounded;
   const auto reach = std::max(std::abs(frame.start.rows), std::abs(frame.end.rows));

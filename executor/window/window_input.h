@@ -27,7 +27,8 @@ class WindowInput {
   /// For an aggregate: its saved state over a chunk that lies within one partition. Null if that was not kept.
   const VectorPtr& stateOf(size_t function, size_t chunk) const { return summaries_[chunk].states[function]; }
   /// Whether a function has to carry a state from chunk to chunk that no summary can stand for, as a DISTINCT aggregate
-  /// or a running collect_set over a large partition has. Then one thread must compute all chunks, in order.
+  /// or a running collect_set or sum of doubles over a large partition has. Then one thread must compute all chunks, in
+  /// order.
   bool isSequential() const { return isSequential_; }
 
  private:

@@ -69,7 +69,7 @@ INSTANTIATE_TEST_SUITE_P(
         "lag(s, 20000, rare) OVER (AND PARTITION p ORDER BY k)", "lead(rare, 2) IGNORE NULLS OVER (ORDER BY id)",
         "last_value(rare, true) OVER (AND PARTITION p ORDER BY id)",
         "nth_value(s, 30000) IGNORE NULLS OVER (ORDER BY k ROWS BETWEEN 9000 PRECEDING AND UNBOUNDED FOLLOWING)",
-        "sum(k) OVER (ORDER BY p)", "max(s) OVER (AND PARTITION p)",
+        "sum(k) OVER (ORDER BY p)", "sum(k / 10) OVER (ORDER BY id)", "max(s) OVER (AND PARTITION p)",
         "avg(g) OVER (AND PARTITION p ORDER BY k ROWS BETWEEN UNBOUNDED PRECEDING AND 20000 PRECEDING)",
         "count(DISTINCT s) OVER (AND PARTITION p ORDER BY k)", "size(collect_set(k) OVER (AND PARTITION p))",
         "min(k) OVER (ORDER BY id ROWS BETWEEN 5 PRECEDING AND 2 FOLLOWING)",

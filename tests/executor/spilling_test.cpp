@@ -56,6 +56,28 @@ INSTANTIATE_TEST_SUITE_P(
              count(k) OVER (o RANGE BETWEEN 2 PRECEDING AND CURRENT ROW) FROM w
            WINDOW o AS (ORDER BY g), t AS (PARTITION BY id % 2 ORDER BY k)))"));
 
+TEST(MemoryLimit, HoldsForManyOperatorsThatAreEachSmall) {
+  Connection scarce = Database({.threads = 2, .memoryLimit = "64MB"}).connect();
+  for (const std::string branch :
+       {"SELECT id * 7919 AS k, sum(id + #), max(id), min(id) FROM range(20000) GROUP BY 1",
+        "SELECT id, rank() OVER (ORDER BY id % (# + 2)) AS r, id AS a, id AS b FROM range(20000)",
+        "SELECT a.id, s FROM range(20000) a LEFT JOIN (SELECT id * 7 AS id, concat('some longer text', id + #) AS s "
+        "FROM range(20000)) b USING (id)"}) {
+    std::string all;
+    for (int i = 0; i < 60; ++i)
+      all += (i > 0 ? " UNION ALL " : "") + std::string(branch).replace(branch.find('#'), 1, std::to_string(i));
+    EXPECT_EQ(query(scarce, "SELECT count(*), max(hash(*)) > 0 FROM (" + all + ")"), Lines{"1200000\ttrue"}) << branch;
+  }
+}
+
+TEST(MemoryLimit, HoldsForWideRowsThatSortNextToEachOther) {
+  Connection scarce = Database({.threads = 2, .memoryLimit = "64MB"}).connect();
+  EXPECT_EQ(query(scarce,
+                  R"(SELECT id, length(s) FROM (SELECT id, repeat('x', if(id % 100 = 0, 20000, 1)) s FROM range(300000))
+                             ORDER BY s, id LIMIT 1 OFFSET 299999)"),
+            Lines{"299900\t20000"});
+}
+
 TEST(MemoryLimit, WhatCannotSpillIsAnErrorThatNamesTheLimit) {
   Connection scarce = Database({.threads = 2, .memoryLimit = "64MB"}).connect();
   for (const char* sql :
