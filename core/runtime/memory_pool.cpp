@@ -1,5 +1,7 @@
 #include "core/runtime/memory_pool.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <thread>
 #include <utility>
@@ -30,6 +32,12 @@ size_t MemoryPool::mostAdmitted() const { return limit() / MemoryBudget::kSmalle
 
 bool MemoryPool::tryAdmit() { return budget_.admission_.tryAdmit(ticket_, mostAdmitted(), false); }
 
+void MemoryPool::leave() {
+  // In a host program, glibc keeps what a thread has freed for that thread, where the next statement cannot use it.
+  if (hasRunShort_.exchange(false)) malloc_trim(0);
+  budget_.admission_.leave(ticket_);
+}
+
 void MemoryPool::wait(const std::function<void()>& check) {
   Admission& admission = budget_.admission_;
   const auto mayGoOn = [&] {
@@ -54,6 +62,7 @@ void MemoryPool::grow(size_t bytes) {
   const size_t before = reserved_.fetch_add(bytes);
   if (!isLarge(before) && isLarge(before + bytes)) ++budget_.largePools_;
   budget_.reserved_ += bytes;
+  if (budget_.reserved() > budget_.spillThreshold()) hasRunShort_ = true;
   if (budget_.shrinkCache_) budget_.shrinkCache_();
 }
 

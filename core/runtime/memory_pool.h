@@ -40,7 +40,7 @@ class MemoryPool {
   /// Admits the statement if there is room. One that is not admitted may go on for as long as it stays small.
   bool tryAdmit();
   bool isAdmitted() const { return ticket_.isAdmitted(); }
-  void leave() { budget_.admission_.leave(ticket_); }
+  void leave();
   void noteProgress() { ticket_.noteProgress(); }
   /// Whether the statement should call wait() before it takes in more rows.
   bool mustWait() const { return isLarge(reserved_) && (!isAdmitted() || budget_.reserved() > budget_.ceiling()); }
@@ -60,6 +60,7 @@ class MemoryPool {
   MemoryBudget& budget_;
   size_t threadCount_;
   std::atomic<size_t> reserved_ = 0;
+  std::atomic<bool> hasRunShort_ = false;
   Admission::Ticket ticket_;
   ScratchFiles scratchFiles_;
 };
