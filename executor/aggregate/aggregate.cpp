@@ -10,6 +10,7 @@
 
 #include <atomic>
 
+#include "executor/aggregate/selector.h"
 #include "executor/aggregate/state_exchange.h"
 #include "executor/spill/partitioned_rows.h"
 
@@ -46,7 +47,10 @@ class AggregateSink final : public Sink {
     const bool isFull = hasManyGroups || worker.states->memoryBytes() > context_.memory().workingMemory();
     if (!isFull || shape_.keyTypes.empty()) return;
     if (hasManyGroups) worker.expectedGroups = kMostLocalGroups;
-    worker.isPassingRowsOn = !keepsOrder_ && worker.rowCount < 2 * worker.states->size();
+    // Where many calls share few arguments, a group's saved states are as large as several rows.
+    const size_t rowsPerGroup =
+        std::max<size_t>(1, (shape_.keyTypes.size() + shape_.calls.size()) / shape_.inputTypes.size());
+    worker.isPassingRowsOn = !keepsOrder_ && worker.rowCount < 2 * rowsPerGroup * worker.states->size();
     emptyIntoPartitions(index);
   }
 
@@ -166,9 +170,11 @@ Stream openOperator(const Aggregate& aggregate, const ColumnSet& /*needed*/, Exe
   AggregateShape shape{.keyTypes = layout.types()};
   Columns output = columnsOf(aggregate.keys);
   bool isOrderSensitive = false;
+  const Exprs selectors = findSelectors(aggregate.calls);
   for (const AggregateCall& call : aggregate.calls) {
+    const ExprPtr& selector = selectors[shape.calls.size()];
     shape.calls.push_back({call, layout.add(call.function.arguments)});
-    if (!conjunctsOf(call.filter).empty()) shape.calls.back().filter = layout.add(call.filter);
+    if (!conjunctsOf(call.filter).empty()) shape.calls.back().filter = layout.add(selector ? selector : call.filter);
     output.push_back(call.column);
     isOrderSensitive |= call.function.isOrderSensitive;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/vector/reshape.h"
+#include "executor/aggregate/selector.h"
 #include "functions/expression/selection.h"
 
 namespace osmia::engine {
@@ -30,12 +31,21 @@ Selection GroupedStates::findGroups(const Batch& batch) {
 void GroupedStates::addInput(const Batch& input) {
   const bool isOneGroup = shape_.keyTypes.empty();
   const Selection allGroups = findGroups(input);
+  std::unordered_map<size_t, SelectedRows> rowsBySelector;
+  const auto passingRows = [&](const AggregateCall& call, size_t position) -> Selection {
+    const VectorPtr& filter = input.columns[position];
+    if (shape_.inputTypes[position].is(TypeKind::Boolean)) return selectTrue(*filter);
+    const Rows rows = rowsBySelector.try_emplace(position, filter, shape_.calls.size()).first->second.of(call);
+    Selection copy(rows.size());
+    std::ranges::copy(rows, copy.data());
+    return copy;
+  };
   for (size_t i = 0; i < accumulators_.size(); ++i) {
     const AggregateShape::Call& call = shape_.calls[i];
     Batch arguments = pickColumns(input, call.arguments);
     Selection passed;
     if (call.filter) {
-      passed = selectTrue(*input.columns[*call.filter]);
+      passed = passingRows(call.plan, *call.filter);
       if (passed.empty()) continue;
       arguments = take(arguments, passed);
       translateRows(passed, allGroups);

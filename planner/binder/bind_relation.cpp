@@ -38,18 +38,21 @@ BoundRelation Binder::bind(const ast::NamedTable& table, const Scope* /*outer*/)
   if (std::optional<BoundRelation> common = bindCommonTable(table.name)) return *common;
   const Environment::Relation found = environment_.findRelation(table.name, database_, seesTemporary_);
   if (found.view != nullptr) return bindView(found, table.name);
-  return scanRelation(found, table.name.name);
+  return scanRelation(found, table.name);
 }
 
-BoundRelation Binder::scanRelation(const Environment::Relation& found, const std::string& name) {
-  const Plan scan = scanTable(found.table, found.database.empty() ? name : found.database + "." + name, context_);
+BoundRelation Binder::scanRelation(const Environment::Relation& found, const ast::QualifiedName& written) {
+  // The optimizer takes scans of one name to be of one table, so a global temporary table keeps its qualifier.
+  const std::string& name = written.name;
+  const std::string& database = found.database.empty() ? written.database : found.database;
+  const Plan scan = scanTable(found.table, database.empty() ? name : database + "." + name, context_);
   BoundRelation rows = declareColumns({scan, namedValuesOf(scan.columns(), name, found.database)}, found.declarations);
   const NamedValues stored = rows.columns;
   for (size_t i = 0; i < found.shownOrder.size(); ++i) rows.columns[i] = stored[found.shownOrder[i]];
   return rows;
 }
 
-BoundRelation Binder::bindView(const Environment::Relation& found, const ast::QualifiedName& name) {
+BoundRelation Binder::bindViewQuery(const Environment::Relation& found, const ast::QualifiedName& name) {
   const View& view = *found.view;
   std::optional<BoundRelation> result;
   expandDefinition(

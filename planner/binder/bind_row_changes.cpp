@@ -66,7 +66,7 @@ class RowChangeBinder {
   }
 
   void bindTarget() {
-    BoundRelation rows = binder_.scanRelation(target_.relation, change_.table.name);
+    BoundRelation rows = binder_.scanRelation(target_.relation, change_.table);
     const auto id = rows.columns.begin() + static_cast<ptrdiff_t>(target_.rowIdColumn);
     rowId_ = id->value;
     rows.columns.erase(id);

@@ -44,7 +44,7 @@ class Binder {
   BoundRelation withCommonTables(const std::vector<ast::CommonTable>& with, const Scope* outer,
                                  const std::function<BoundRelation()>& bind);
   /// A table that has been looked up, under the name that it was written with.
-  BoundRelation scanRelation(const Environment::Relation& found, const std::string& name);
+  BoundRelation scanRelation(const Environment::Relation& found, const ast::QualifiedName& written);
   /// A join whose sides are bound already, and are left out of `join`.
   BoundRelation joinRelations(BoundRelation left, BoundRelation right, const ast::Join& join,
                               const Scope* outer = nullptr, bool readsLeft = false);
@@ -65,20 +65,33 @@ class Binder {
   bool isInStoredSql() const { return !expanding_.empty(); }
 
  private:
+  /// A relation that is bound once, and the id by which SharedScans read it.
+  struct SharedRelation {
+    uint32_t id;
+    BoundRelation rows;
+  };
   struct CommonTable {
     const ast::CommonTable* definition;
     const Scope* outer;
-    /// Set if its rows are computed once for all of its uses.
-    std::optional<BoundRelation> shared;
-    uint32_t shareId = 0;
-    size_t uses = 0;
+    std::optional<SharedRelation> shared;
+    /// Whether it is shared although it reads outer columns. Its Share then stands where its WITH does.
+    bool isCorrelated = false;
   };
 
   // bind_query.cpp
-  void addCommonTables(const std::vector<ast::CommonTable>& with, const Scope* outer);
   BoundRelation bindBody(const ast::Query& query, const Scope* outer);
   Plan bindLimit(Plan plan, const ast::Query& query);
+
+  // bind_shared.cpp
+  void addCommonTables(const std::vector<ast::CommonTable>& with, const Scope* outer);
   std::optional<BoundRelation> bindCommonTable(const ast::QualifiedName& name);
+  BoundRelation bindView(const Environment::Relation& found, const ast::QualifiedName& name);
+  SharedRelation shareInStatement(BoundRelation rows);
+  BoundRelation scanShared(const SharedRelation& shared);
+  std::vector<SharedPlan> takeSharedPlans();
+  /// These two take in the shared plans that `plan` reads.
+  bool isRandom(const Plan& plan) const;
+  bool isCorrelated(const Plan& plan) const;
 
   // bind_set_operation.cpp
   BoundRelation bindSetOperation(const ast::SetOperation& operation, const Scope* outer);
@@ -93,7 +106,7 @@ class Binder {
   BoundRelation bind(const ast::LateralView& view, const Scope* outer);
   BoundRelation bind(const ast::Sample& sample, const Scope* outer);
   BoundRelation bind(const ast::AliasedRelation& relation, const Scope* outer);
-  BoundRelation bindView(const Environment::Relation& found, const ast::QualifiedName& name);
+  BoundRelation bindViewQuery(const Environment::Relation& found, const ast::QualifiedName& name);
   BoundRelation bindRange(const ast::Call& call);
 
   // bind_char.cpp
@@ -111,6 +124,11 @@ class Binder {
   std::string database_;
   bool seesTemporary_;
   std::vector<std::shared_ptr<CommonTable>> commonTables_;
+  bool isInQuery_ = false;
+  /// Those of the outermost query that is being bound. Each may read those before it.
+  std::vector<SharedPlan> sharedPlans_;
+  std::unordered_map<const View*, SharedRelation> sharedViews_;
+  std::unordered_set<uint32_t> randomShares_;
   /// The FROM clause of a multi-insert, once it is bound.
   std::optional<std::pair<ast::RelationPtr, BoundRelation>> oneSource_;
   std::vector<std::string> expanding_;

@@ -10,7 +10,6 @@
 
 #include "functions/expression/evaluator.h"
 #include "functions/operators/comparison.h"
-#include "planner/optimizer/estimates.h"
 
 namespace osmia::engine {
 namespace {
@@ -82,7 +81,7 @@ class Decorrelator {
     join_.condition = Expr::conjunction(conditions);
     if (!domainId_) return join_;
     const Plan outerRows = join_.left;
-    join_.left = SharedScan{*domainId_, outerRows.columns(), outerRows.columns(), Estimator().rowsOf(outerRows)};
+    join_.left = SharedScan{*domainId_, outerRows.columns(), outerRows.columns(), 1};
     return Share{*domainId_, outerRows, join_};
   }
 
@@ -149,8 +148,7 @@ class Decorrelator {
     if (!domainId_) domainId_ = context_.newId();
     copiesMayBeNull_ = true;
     const Columns copies = newCopies();
-    return {Aggregate{SharedScan{*domainId_, copies, outer_, Estimator().rowsOf(join_.left)}, passThrough(copies)},
-            copies};
+    return {Aggregate{SharedScan{*domainId_, copies, outer_, 1}, passThrough(copies)}, copies};
   }
 
   /// The root of `plan` over `input`, reading the copies in place of the outer columns.

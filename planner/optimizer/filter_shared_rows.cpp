@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "functions/expression/test_order.h"
 #include "planner/optimizer/rules.h"
 
 namespace osmia::engine {
@@ -8,12 +11,15 @@ void collectDemands(const Plan& plan, uint32_t id, const ExprPtr& condition, Exp
   if (const auto* scan = plan.as<SharedScan>(); scan != nullptr && scan->id == id) {
     std::unordered_map<ColumnId, ExprPtr> sources;
     for (size_t i = 0; i < scan->columns.size(); ++i) sources.emplace(scan->columns[i].id, scan->sources[i].ref());
-    demands.push_back(substituteColumns(condition, sources));
+    const ExprPtr demand = substituteColumns(condition, sources);
+    if (std::ranges::none_of(demands, [&](const ExprPtr& known) { return *known == *demand; }))
+      demands.push_back(demand);
   }
   const auto* filter = plan.as<Filter>();
-  Exprs comparisons = filter != nullptr ? conjunctsOf(filter->condition) : Exprs();
-  std::erase_if(comparisons, [](const ExprPtr& each) { return !asColumnComparison(each); });
-  for (const Plan& input : plan.inputs()) collectDemands(input, id, Expr::conjunction(comparisons), demands);
+  // Only plain tests, and so no OR that this rule has made: along a chain of shared plans those would double each time.
+  Exprs tests = filter != nullptr ? conjunctsOf(filter->condition) : Exprs();
+  std::erase_if(tests, [](const ExprPtr& each) { return !isPlainTest(*each); });
+  for (const Plan& input : plan.inputs()) collectDemands(input, id, Expr::conjunction(tests), demands);
 }
 
 }  // namespace

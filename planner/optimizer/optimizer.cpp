@@ -29,10 +29,13 @@ struct Rule {
 };
 
 constexpr Rule kRules[] = {
+    {"inline_shared_plans", inlineSharedPlans},
     {"simplify_expressions", simplifyExpressions},
     {"push_down_filters", pushDownFilters},
     {"filter_shared_rows", everywhere<filterSharedRows>},
     {"prune_partitions", everywhere<prunePartitions>},
+    {"estimate_shared_rows", estimateSharedRows},
+    {"share_repeated_plans", shareRepeatedPlans},
     {"prune_columns", pruneColumns},
     {"merge_projects", everywhere<mergeProjects>},
     {"order_joins", orderJoins},
@@ -47,6 +50,11 @@ constexpr Rule kRules[] = {
     {"prune_columns", pruneColumns},
     {"prune_fields", pruneFields},
 };
+
+/// Together, several plans are like the branches of a union that has no columns.
+Plan together(const std::vector<Plan>& plans) {
+  return UnionAll{.inputs = plans, .sources = std::vector<Columns>(plans.size())};
+}
 
 }  // namespace
 
@@ -77,10 +85,28 @@ Plan optimize(const Plan& plan, const ColumnSet& wanted, PlanContext& plans) {
   return result;
 }
 
+Plan underShares(const std::vector<SharedPlan>& shared, Plan reader) {
+  for (auto each = shared.rbegin(); each != shared.rend(); ++each) reader = Share{each->id, each->plan, reader};
+  return reader;
+}
+
+void chooseSharedPlans(std::vector<SharedPlan>& shared, std::vector<Plan>& readers, PlanContext& plans) {
+  const ColumnSet wanted;
+  RuleContext context{plans, wanted};
+  Plan all = underShares(shared, together(readers));
+  if (isRuleEnabled("inline_shared_plans", plans.statement())) all = inlineSharedPlans(all, context);
+  if (isRuleEnabled("estimate_shared_rows", plans.statement())) all = estimateSharedRows(all, context);
+  shared.clear();
+  while (const auto* share = all.as<Share>()) {
+    shared.push_back({share->id, share->left, share->left.columns()});
+    all = Plan(share->right);
+  }
+  readers = all.inputs();
+}
+
 void optimizeShared(std::vector<SharedPlan>& shared, std::vector<Plan> readers, PlanContext& plans) {
   for (auto each = shared.rbegin(); each != shared.rend(); ++each) {
-    // Together the readers are like the branches of a union that has no columns.
-    const Plan all = UnionAll{.inputs = readers, .sources = std::vector<Columns>(readers.size())};
+    const Plan all = together(readers);
     const ColumnSet wanted = sharedColumnsReadBy(all, each->id);
     std::erase_if(each->columns, [&](const Column& column) { return !wanted.contains(column.id); });
     RuleContext context{plans, wanted};

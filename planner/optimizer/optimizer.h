@@ -8,6 +8,15 @@ namespace osmia::engine {
 /// to leave out, or says `all`.
 Plan optimize(const Plan& plan, const ColumnSet& wanted, PlanContext& context);
 
+/// A plan with more scans than this is never copied for each of its uses.
+inline constexpr size_t kMostRepeatedScans = 16;
+
+/// `reader` below a Share for each of the plans, each of which may read those before it.
+Plan underShares(const std::vector<SharedPlan>& shared, Plan reader);
+
+/// Before several `readers` are optimised one by one: inlines into them the shared plans that are not worth keeping.
+void chooseSharedPlans(std::vector<SharedPlan>& shared, std::vector<Plan>& readers, PlanContext& context);
+
 /// Cuts shared plans down to the rows and columns that the optimised `readers` ask for, and optimises them. Each may
 /// also read those before it.
 void optimizeShared(std::vector<SharedPlan>& shared, std::vector<Plan> readers, PlanContext& context);

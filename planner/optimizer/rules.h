@@ -13,11 +13,14 @@ struct RuleContext {
   Estimator estimator;
 };
 
+Plan inlineSharedPlans(const Plan& plan, RuleContext& context);
 Plan simplifyExpressions(const Plan& plan, RuleContext& context);
 Plan pushDownFilters(const Plan& plan, RuleContext& context);
 Plan orderJoins(const Plan& plan, RuleContext& context);
 std::optional<Plan> prunePartitions(const Filter& filter, RuleContext& context);
 std::optional<Plan> filterSharedRows(const Share& share, RuleContext& context);
+Plan estimateSharedRows(const Plan& plan, RuleContext& context);
+Plan shareRepeatedPlans(const Plan& plan, RuleContext& context);
 std::optional<Plan> lowerSemiJoin(const Join& join, RuleContext& context);
 std::optional<Plan> chooseBuildSide(const Join& join, RuleContext& context);
 std::optional<Plan> keepTopPerGroup(const Filter& filter, RuleContext& context);
