@@ -1,5 +1,7 @@
 #include "executor/runtime_filters.h"
 
+#include <algorithm>
+
 #include "executor/sort/top_n_bound.h"
 
 namespace osmia::engine {

@@ -8,6 +8,7 @@
 // An aggregate such as collect_list must see a sorted subquery's rows in their order. Then each task's rows get a table
 // of their own, and a partition's states are merged in the order of the tasks.
 
+#include <algorithm>
 #include <atomic>
 
 #include "executor/aggregate/selector.h"

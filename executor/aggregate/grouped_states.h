@@ -11,6 +11,7 @@ struct AggregateShape {
   struct Call {
     AggregateCall plan;
     std::vector<size_t> arguments;
+    /// A BOOLEAN column, or the INT column of a Selector.
     std::optional<size_t> filter;
   };
 

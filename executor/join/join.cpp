@@ -6,6 +6,7 @@
 //                      then: the right rows that are due at the end -> ...
 //                            or all rows of the SpilledJoin
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 

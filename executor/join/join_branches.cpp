@@ -1,5 +1,7 @@
 #include "executor/join/join_branches.h"
 
+#include <algorithm>
+
 #include "executor/join/range_tests.h"
 
 namespace osmia::engine {

@@ -1,5 +1,6 @@
 #include "executor/join/join_index.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "core/base/check.h"

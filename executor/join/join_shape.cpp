@@ -1,5 +1,7 @@
 #include "executor/join/join_shape.h"
 
+#include <algorithm>
+
 #include "executor/join/join_index.h"
 #include "functions/operators/comparison.h"
 

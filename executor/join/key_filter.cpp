@@ -1,5 +1,6 @@
 #include "executor/join/key_filter.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>

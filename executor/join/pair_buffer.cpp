@@ -1,5 +1,6 @@
 #include "executor/join/pair_buffer.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/vector/reshape.h"

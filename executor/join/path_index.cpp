@@ -1,5 +1,6 @@
 #include "executor/join/path_index.h"
 
+#include <algorithm>
 #include <atomic>
 
 #include "core/vector/reshape.h"

@@ -1,5 +1,6 @@
 #include "executor/join/range_index.h"
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 

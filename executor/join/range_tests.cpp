@@ -1,5 +1,6 @@
 #include "executor/join/range_tests.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "functions/expression/evaluator.h"

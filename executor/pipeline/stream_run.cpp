@@ -1,5 +1,6 @@
 #include "executor/pipeline/stream_run.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/check.h"

@@ -1,5 +1,6 @@
 #include "executor/sort/row_order.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "core/vector/compare.h"

@@ -4,6 +4,7 @@
 // Many rows are distributed to their buckets by all threads, and then each bucket is sorted by one, unless it is large
 // enough to be distributed by all again.
 
+#include <algorithm>
 #include <bit>
 
 #include "executor/pipeline/slices.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "executor/sort/row_order.h"
 #include "executor/spill/row_store.h"
 

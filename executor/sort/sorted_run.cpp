@@ -1,5 +1,7 @@
 #include "executor/sort/sorted_run.h"
 
+#include <algorithm>
+
 #include "core/vector/reshape.h"
 
 namespace osmia::engine {

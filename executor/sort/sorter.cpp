@@ -1,5 +1,6 @@
 #include "executor/sort/sorter.h"
 
+#include <algorithm>
 #include <deque>
 #include <utility>
 

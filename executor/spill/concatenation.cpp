@@ -1,5 +1,6 @@
 #include "executor/spill/concatenation.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/vector/reshape.h"

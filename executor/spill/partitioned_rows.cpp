@@ -1,5 +1,7 @@
 #include "executor/spill/partitioned_rows.h"
 
+#include <algorithm>
+
 #include "core/vector/reshape.h"
 #include "executor/spill/row_buckets.h"
 

@@ -1,5 +1,7 @@
 #include "executor/spill/row_buckets.h"
 
+#include <algorithm>
+
 #include "core/vector/compare.h"
 
 namespace osmia::engine {

@@ -1,5 +1,6 @@
 #include "executor/spill/row_store.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/check.h"

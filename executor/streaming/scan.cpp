@@ -1,5 +1,7 @@
 // The operators without inputs.
 
+#include <algorithm>
+
 #include "core/base/check.h"
 #include "executor/execution.h"
 #include "executor/sort/top_n_bound.h"

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "executor/execution.h"
 
 namespace osmia::engine {

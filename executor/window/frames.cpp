@@ -1,5 +1,7 @@
 #include "executor/window/frames.h"
 
+#include <algorithm>
+
 #include "core/vector/compare.h"
 
 namespace osmia::engine {

@@ -1,6 +1,8 @@
 // Frames that start with their partition only ever grow, so one state for each partition takes each row once. It is the
 // same Accumulator that GROUP BY uses.
 
+#include <algorithm>
+
 #include "core/vector/reshape.h"
 #include "executor/aggregate/group_table.h"
 #include "executor/window/frames.h"

@@ -5,6 +5,8 @@
 // such cuts, so each of these segments is aggregated into one state, and those are the leaves: at most two for each
 // row.
 
+#include <algorithm>
+
 #include "executor/window/frames.h"
 #include "executor/window/segment_tree.h"
 #include "executor/window/window_evaluator.h"

@@ -1,5 +1,7 @@
 #include "executor/window/top_of_groups.h"
 
+#include <algorithm>
+
 #include "core/vector/reshape.h"
 #include "executor/aggregate/group_table.h"
 #include "executor/spill/row_buckets.h"

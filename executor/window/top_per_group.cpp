@@ -1,6 +1,8 @@
 // Each worker first drops what it can from its own rows, which is nearly everything when the groups are few. What is
 // left goes into hash partitions by group, and each of those is cut once more, now exactly.
 
+#include <algorithm>
+
 #include "core/vector/reshape.h"
 #include "executor/spill/partitioned_rows.h"
 #include "executor/window/top_of_groups.h"

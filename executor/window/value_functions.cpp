@@ -1,6 +1,7 @@
 // The window functions that fetch another row's value. Each wants the nth candidate of some range of rows, where the
 // candidates are all rows or, with IGNORE NULLS, those that have a value.
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 

@@ -1,5 +1,7 @@
 #include "executor/window/window_chunk.h"
 
+#include <algorithm>
+
 #include "core/vector/compare.h"
 #include "core/vector/reshape.h"
 

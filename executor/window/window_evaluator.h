@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "executor/window/window_input.h"
 
 namespace osmia::engine {

@@ -1,5 +1,6 @@
 #include "executor/window/window_input.h"
 
+#include <algorithm>
 #include <array>
 
 #include "core/vector/reshape.h"
