@@ -168,9 +168,8 @@ ChunkReader::ChunkReader(std::unique_ptr<ByteStream> stream, TextChunk start, co
                          size_t longestRecord)
     : stream_(std::move(stream)), options_(options), longestRecord_(longestRecord), pending_(std::move(start)) {
   if (pending_.offset > 0) return;
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   readMore();
-  if (pending_.text.view().starts_with(kByteOrderMark)) drop(kByteOrderMark.size());
+  if (pending_.text.view().starts_with(kUtf8ByteOrderMark)) drop(kUtf8ByteOrderMark.size());
   skipHeader();
 }
 

@@ -18,7 +18,7 @@ class LineWriter final : public RowWriter {
     // iconv would start every chunk with a byte order mark, and a file takes only one.
     if (output_.encoding == "UTF-16" || output_.encoding == "UTF-32") {
       output_.encoding += "BE";
-      output_.header.insert(0, "\xEF\xBB\xBF");
+      output_.header.insert(0, kUtf8ByteOrderMark);
     }
     if (!output_.header.empty()) store(output_.header)();
   }
