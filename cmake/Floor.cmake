@@ -1,4 +1,4 @@
-# osmia_sources(TARGET FOLDER) gives a target every source file under a folder. In a unity build, which CI, the lint and the
+# osmia_sources(TARGET FOLDER) gives a target every source file under a folder. In a unity build, which the lint and the
 # sanitizers use to parse each header less often, the files of one subfolder are compiled as one.
 function(osmia_sources target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
