@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Osmia VERSION 0.1.0 LANGUAGES CXX)
 
 option(OSMIA_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+set(OSMIA_UNITY_FILES 12 CACHE STRING "How many files to compile as one; with 1, a change rebuilds fastest")
 set(OSMIA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 include(cmake/Compiler.cmake)
@@ -23,6 +24,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+add_subdirectory(server)
 add_subdirectory(repl)
 include(cmake/Program.cmake)
 include(cmake/Install.cmake)

@@ -169,7 +169,7 @@ class AppendedRows {
 
  private:
   void runStatement(StatementRun::Work work) const {
-    StatementRun::start(session_, session_->cancellations, nullptr, std::move(work));
+    StatementRun::start(session_, CancelWatch(*session_), nullptr, std::move(work));
   }
 
   void check(std::span<const Parameter> row) {

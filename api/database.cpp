@@ -4,6 +4,7 @@
 #include "api/public_access.h"
 #include "api/session/script_runner.h"
 #include "core/io/errno_class.h"
+#include "core/text/utf8.h"
 #include "osmia/sql_text.h"
 #include "parser/mysql_dump.h"
 #include "parser/parser.h"
@@ -47,7 +48,17 @@ Connection Database::connect() const {
   return Connection(withPublicErrors([&] { return std::make_shared<engine::Session>(state_); }));
 }
 
-Result Connection::execute(std::string_view sql) { return engine::ScriptRunner(session_).runForLastResult(sql); }
+Connection Database::connect(const GuestOptions& guest) const {
+  return Connection(withPublicErrors([&] { return std::make_shared<engine::Session>(state_, guest); }));
+}
+
+size_t Database::memoryLimit() const { return state_->memory.limit(); }
+
+Result Connection::execute(std::string_view sql) { return execute(sql, {}); }
+
+Result Connection::execute(std::string_view sql, std::stop_token stop) {
+  return engine::ScriptRunner(session_, {}, std::move(stop)).runForLastResult(sql);
+}
 
 void Connection::runScript(std::string_view sql, std::string_view name, const std::function<void(Result&)>& onResult,
                            const CommandHandler& onCommand) {
@@ -64,7 +75,8 @@ void Connection::setErrorHandler(ErrorHandler handler) { session_->onError = std
 
 int Connection::runFileCommand(const std::vector<std::string>& arguments, const FileCommandOutput& output) {
   int status = 0;
-  engine::StatementRun::start(session_, session_->cancellations, nullptr, [&](engine::StatementScope& scope) {
+  engine::StatementRun::start(session_, engine::CancelWatch(*session_), nullptr, [&](engine::StatementScope& scope) {
+    scope.context().refuseToGuest("run a command");
     status = engine::runFileShell(arguments, scope, output);
   });
   return status;
@@ -78,7 +90,14 @@ void Connection::set(std::string_view key, std::string_view value) {
   withPublicErrors([&] { session_->set(std::string(key), std::string(value)); });
 }
 
-std::optional<std::string> Connection::setting(std::string_view key) const { return session_->lookUp(key); }
+void Connection::reset(std::string_view key) {
+  withPublicErrors([&] { session_->reset(std::string(key)); });
+}
+
+std::optional<std::string> Connection::setting(std::string_view key) const {
+  return withPublicErrors([&] { return session_->lookUp(key); });
+}
+
 std::string Connection::currentDatabase() const { return session_->currentDatabase; }
 void Connection::setNoticeHandler(NoticeHandler handler) { session_->onNotice = std::move(handler); }
 void Connection::cancel() noexcept { ++session_->cancellations; }
@@ -98,6 +117,7 @@ std::string quoteName(std::string_view text) {
 }
 bool holdsMysqlDump(std::string_view text) { return engine::findMysqlDump(text).has_value(); }
 std::string hidePasswords(std::string_view text) { return engine::hidePasswords(text); }
+void appendValidUtf8(std::string& out, std::string_view text) { engine::appendValidUtf8(out, text); }
 std::vector<std::string> sqlKeywords() { return engine::sqlKeywords(); }
 
 bool isCompleteSql(std::string_view text) {

@@ -115,6 +115,7 @@ Result& Result::operator=(Result&&) noexcept = default;
 Result::~Result() = default;
 
 const std::vector<Field>& Result::columns() const { return run_->columns(); }
+const std::vector<Declaration>& Result::declarations() const { return run_->declarations(); }
 std::optional<Batch> Result::next() { return run_->next(); }
 bool Result::changesRows() const { return run_->changesRows(); }
 uint64_t Result::rowsWritten() const { return run_->rowsWritten(); }

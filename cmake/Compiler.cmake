@@ -14,6 +14,9 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# Inside a project that has chosen no build type, the engine is still optimised.
+add_compile_options("$<$<CONFIG:>:-O2;-DNDEBUG>")
+
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # Spark's integers wrap, and its doubles round after every operation.
 add_compile_options(-fwrapv -ffp-contract=off -fno-math-errno)
@@ -22,6 +25,8 @@ add_compile_options(-fno-strict-aliasing)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these three falsely inside its own standard library.
   add_compile_options(-Wno-maybe-uninitialized -Wno-restrict -Wno-stringop-overflow)
+  # In a unity build it takes every source file for a header.
+  add_compile_options(-Wno-subobject-linkage)
 else()
   # The stable sort of libstdc++ 12 calls a function that the same library marks as deprecated.
   add_compile_options(-Wno-deprecated-declarations)

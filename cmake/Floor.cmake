@@ -1,13 +1,16 @@
-# osmia_sources(TARGET FOLDER) gives a target every source file under a folder. In a unity build, which the lint and the
-# sanitizers use to parse each header less often, the files of one subfolder are compiled as one.
+# osmia_sources(TARGET FOLDER) gives a target every source file under a folder. It is a unity build: up to
+# OSMIA_UNITY_FILES files of a subfolder are compiled as one, so the templates that they share are compiled once.
 function(osmia_sources target folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(${target} PRIVATE ${sources})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(source ${sources})
     cmake_path(GET source PARENT_PATH subfolder)
     cmake_path(GET subfolder FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    list(LENGTH earlier_in_${group} position)
+    list(APPEND earlier_in_${group} ${source})
+    math(EXPR part "${position} / ${OSMIA_UNITY_FILES}")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group}_${part})
   endforeach()
 endfunction()
 

@@ -1,5 +1,6 @@
 # What `cmake --install` and `cpack` deliver. The installed tree works under any prefix.
 
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libosmia.so goes, under the prefix")
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -35,9 +36,21 @@ set(CPACK_PACKAGE_DESCRIPTION "The osmia program, the C++ library with its heade
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-# These are opened on first use, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libmariadb3, tzdata")
+# These are loaded on first use.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libmariadb3, libssl3")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS default-jre-headless)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE amd64)  # CPack would ask dpkg, which other distributions lack.
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+endif()
+
+# tools/packaging/bundle.py reads the list, and gives the package its libraries and their notices.
+get_property(compiled_in GLOBAL PROPERTY OSMIA_COMPILED_IN)
+list(JOIN compiled_in "\n" compiled_in)
+file(WRITE ${PROJECT_BINARY_DIR}/compiled_in.txt "${compiled_in}\n")
+set(CPACK_OSMIA_BUILD ${PROJECT_BINARY_DIR})
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/BundleDeb.cmake)
 include(CPack)

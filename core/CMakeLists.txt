@@ -1,12 +1,12 @@
 osmia_floor(core PRECOMPILE core/base/error.h core/vector/vector_builder.h)
 target_link_libraries(osmia_core
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE simdjson::simdjson FastFloat::fast_float ${CCTZ_LIBRARY} ${ISAL_LIBRARY} ${NETTLE_LIBRARY}
+  PRIVATE simdjson::simdjson ${NETTLE_LIBRARY} dependency::absl_time dependency::isal
           dependency::brotlidec dependency::brotlienc dependency::bz2 dependency::lz4 dependency::lzma
           dependency::pcre2-8 dependency::snappy dependency::utf8proc dependency::z dependency::zstd)
 
-# Not linked as a target: Debian's names an xtl library that does not exist.
-target_include_directories(osmia_core SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
+target_include_directories(osmia_core SYSTEM PRIVATE ${XSIMD_HEADERS})
+target_include_directories(osmia_core SYSTEM PUBLIC ${FAST_FLOAT_HEADERS} ${XXHASH_HEADERS})
 
 # The kernels are compiled once for each instruction set; simd/dispatch.cpp picks one at start-up.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

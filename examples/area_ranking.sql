@@ -1,6 +1,9 @@
 -- Area ranking: the top products of each area, built in stages, with ties kept.
--- Run it from the project's root: ./dev run -f examples/area_ranking.sql
+-- Run it from the folder that holds examples/: osmia examples/area_ranking.sql
 -- The sample data is invented.
+
+-- No timing line after each statement.
+SET hive.session.silent=true;
 
 -- These two tables are written as a MySQL dump has them.
 DROP TABLE IF EXISTS `city_info`;

@@ -1,5 +1,8 @@
 -- Users by district: coordinates to province, city and district, with no web service.
--- Run it from the project's root: ./dev run -f examples/districts.sql
+-- Run it from the folder that holds examples/: osmia examples/districts.sql
+
+-- No timing line after each statement.
+SET hive.session.silent=true;
 
 -- This map is invented, and so are the users. docs/geocoding.md says how to get real boundaries.
 SET osmia.regions.path=examples/data/invented_regions.geojson;

@@ -1,6 +1,9 @@
 -- Hot products: the three most clicked products of each area in a range of dates.
--- Run it from the project's root: ./dev run -f examples/hot_products.sql
+-- Run it from the folder that holds examples/: osmia examples/hot_products.sql
 -- The sample data is invented.
+
+-- No timing line after each statement.
+SET hive.session.silent=true;
 
 SET hivevar:first_day=2018-05-01;
 SET hivevar:last_day=2018-05-07;

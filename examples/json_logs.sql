@@ -1,6 +1,9 @@
 -- JSON logs: fields and nested arrays out of JSON strings.
--- Run it from the project's root: ./dev run -f examples/json_logs.sql
+-- Run it from the folder that holds examples/: osmia examples/json_logs.sql
 -- The sample data is invented.
+
+-- No timing line after each statement.
+SET hive.session.silent=true;
 
 -- The table is read in place, from the local folder that stands for the cluster's file system.
 SET osmia.hdfs.root=examples/data;

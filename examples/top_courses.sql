@@ -1,6 +1,9 @@
 -- Top courses: the ten most visited course pages, from raw URLs.
--- Run it from the project's root: ./dev run -f examples/top_courses.sql
+-- Run it from the folder that holds examples/: osmia examples/top_courses.sql
 -- The sample data is invented.
+
+-- No timing line after each statement.
+SET hive.session.silent=true;
 
 CREATE TABLE IF NOT EXISTS `default.class` (`url` STRING);
 LOAD DATA LOCAL INPATH 'examples/data/course_urls.txt' OVERWRITE INTO TABLE class;

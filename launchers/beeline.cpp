@@ -1,6 +1,6 @@
 // beeline, with the engine in its own process. Its URL gives a database and variables, and names no server.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "launchers/beeline_formats.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

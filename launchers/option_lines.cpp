@@ -1,6 +1,6 @@
 #include "launchers/option_lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <utility>

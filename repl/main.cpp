@@ -7,6 +7,7 @@
 #include "osmia/sql_text.h"
 #include "repl/check.h"
 #include "repl/program.h"
+#include "repl/serve.h"
 #include "repl/signals.h"
 
 namespace osmia::repl {
@@ -39,6 +40,7 @@ std::vector<std::string> takeArguments(std::span<char*> originals, std::string_v
 int runOsmia(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "" : arguments[0];
   if (command == "check") return runCheck({arguments.begin() + 1, arguments.end()});
+  if (command == "serve") return runServe({arguments.begin() + 1, arguments.end()});
   if (command == "sqoop") return launchers::runOsmiaSqoop({arguments.begin() + 1, arguments.end()});
   return runProgram(parseOptions(arguments)) ? kFailure : kSuccess;
 }

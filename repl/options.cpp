@@ -1,6 +1,6 @@
 #include "repl/options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -13,15 +13,6 @@ namespace osmia::repl {
 namespace {
 
 using Text = const std::string&;
-
-size_t parseThreads(Text text) {
-  constexpr size_t kMostThreads = 1024;
-  size_t count = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count == 0 || count > kMostThreads)
-    throw UsageError(fmt::format("--threads takes a number from 1 to {}, not `{}`", kMostThreads, text));
-  return count;
-}
 
 void declare(CLI::App& app, const Flag& flag) {
   CLI::Option* option =
@@ -71,6 +62,15 @@ void Options::addSetting(const std::string& keyPrefix, const std::string& assign
   if (assignment.starts_with("spark.driver.extraJavaOptions=")) takeJavaOptions(*this, assignment);
 }
 
+size_t parseNumber(std::string_view flag, const std::string& text, size_t least, size_t most) {
+  size_t number = 0;
+  const char* end = text.data() + text.size();
+  const std::from_chars_result parsed = std::from_chars(text.data(), end, number);
+  if (parsed.ec != std::errc() || parsed.ptr != end || number < least || number > most)
+    throw UsageError(fmt::format("{} takes a number from {} to {}, not `{}`", flag, least, most, text));
+  return number;
+}
+
 Flags scriptFlags(Options& options) {
   return {
       {"-e", "SQL", "Run this text", [&](Text sql) { options.scripts.push_back({false, sql}); }},
@@ -86,11 +86,12 @@ Flags scriptFlags(Options& options) {
 }
 
 Flags databaseFlags(Options& options) {
+  constexpr size_t kMostThreads = 1024;
   DatabaseOptions& database = options.database;
   return {{"-w,--warehouse", "DIR", "Keep tables, views and functions in DIR (default: $OSMIA_WAREHOUSE)",
            [&](Text folder) { database.warehouse = folder; }},
           {"--threads", "N", "Threads for a statement (default: every core)",
-           [&](Text count) { database.threads = parseThreads(count); }},
+           [&](Text count) { database.threads = parseNumber("--threads", count, 1, kMostThreads); }},
           {"--memory-limit", "SIZE", "As in 4GB; at least 64MB (default: 80% of memory)",
            [&](Text size) { database.memoryLimit = size; }}};
 }
@@ -125,7 +126,8 @@ Options parseOptions(const std::vector<std::string>& arguments) {
       {.program = "osmia",
        .summary = "Runs Hive and Spark SQL. With no SQL given, it reads standard input: a shell on a terminal.",
        .footer = "Flags that size a Spark cluster, such as --num-executors, have no effect.\n"
-                 "`osmia check FILE...` tells what will run. `osmia sqoop` takes Sqoop's commands.",
+                 "`osmia check FILE...` tells what will run. `osmia sqoop` takes Sqoop's commands.\n"
+                 "`osmia serve -w DIR` serves beeline, JDBC and BI tools.",
        .flags = scriptFlags(options) + Flags{format} + databaseFlags(options) + clusterFlags(options),
        .bareFiles = "FILE.sql"},
       arguments, options);

@@ -56,6 +56,9 @@ struct CommandLine {
   std::string bareFiles;
 };
 
+/// Throws a UsageError that names the flag.
+size_t parseNumber(std::string_view flag, const std::string& text, size_t least, size_t most);
+
 // Each of these flags changes `options`, which outlives it.
 
 /// -e, -f, -i, --hivevar and the like, which `osmia` shares with `hive` and `spark-sql`.

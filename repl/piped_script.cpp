@@ -1,6 +1,6 @@
 #include "repl/piped_script.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

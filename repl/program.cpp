@@ -1,6 +1,6 @@
 #include "repl/program.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "osmia/sql_text.h"

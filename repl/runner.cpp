@@ -1,6 +1,6 @@
 #include "repl/runner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -126,7 +126,8 @@ void Runner::onResult(Result& result) {
   const double seconds = result.elapsedSeconds();
   const std::unique_lock lock = makeWay(progress_.get());
   for (const std::string& warning : result.warnings()) printWarning(warning);
-  if (preferences_.showsTime) printNote(fmt::format("Time taken: {:.3f} seconds{}", seconds, rows));
+  const bool isSilent = toLower(connection_.setting("hive.session.silent").value_or("")) == "true";
+  if (preferences_.showsTime && !isSilent) printNote(fmt::format("Time taken: {:.3f} seconds{}", seconds, rows));
   throwIfInterrupted();
 }
 

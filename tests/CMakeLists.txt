@@ -35,6 +35,9 @@ set_tests_properties(tools PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DI
 add_test(NAME shell COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/shell)
 set_tests_properties(shell PROPERTIES ENVIRONMENT "${program_environment}")
 
+add_test(NAME server COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/server)
+set_tests_properties(server PROPERTIES ENVIRONMENT "${program_environment}")
+
 add_test(NAME mysql COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/mysql)
 set_tests_properties(mysql PROPERTIES ENVIRONMENT "${program_environment}")
 
@@ -46,5 +49,7 @@ set_tests_properties(metastore PROPERTIES ENVIRONMENT "${program_environment}")
 
 add_executable(embed ${PROJECT_SOURCE_DIR}/examples/embed.cpp)
 target_link_libraries(embed PRIVATE Osmia::osmia)
+add_executable(run_file install/fetched/run_file.cpp)
+target_link_libraries(run_file PRIVATE Osmia::osmia)
 add_test(NAME install COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/install)
 set_tests_properties(install PROPERTIES ENVIRONMENT "OSMIA_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")

@@ -13,13 +13,13 @@ from pathlib import Path
 
 # A folder includes only itself and the floors below it.
 FLOORS = {"core": 1, "parser": 2, "functions": 2, "storage": 2, "planner": 3, "executor": 4, "api": 5, "repl": 6,
-          "launchers": 6}
+          "launchers": 6, "server": 6}
 
 # Each heavy dependency stays inside one folder.
 HOME_OF_HEADER = {
-    "xsimd": "core", "simdjson": "core", "cctz": "core", "pcre2": "core", "antlr4": "parser", "SqlParser": "parser",
+    "xsimd": "core", "simdjson": "core", "absl": "core", "pcre2": "core", "antlr4": "parser", "SqlParser": "parser",
     "boost": "functions", "mysql": "storage", "mariadb": "storage", "CLI": "repl", "histedit": "repl",
-    "curl": "storage",
+    "curl": "storage", "openssl": "server",
 }
 
 

@@ -71,7 +71,7 @@ void AddedResources::add(const FunctionResource& resource) {
 std::optional<FileInfo> AddedResources::find(const FunctionResource& resource, const StatementContext& context) {
   std::string path;
   try {
-    path = resolvePath(splitAtAlias(resource.uri).first, !hasScheme(resource.uri), context);
+    path = resolveDeclaredPath(splitAtAlias(resource.uri).first, !hasScheme(resource.uri), context);
   } catch (const SqlError&) {
     return std::nullopt;
   }

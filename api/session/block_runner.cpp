@@ -74,7 +74,7 @@ Result BlockRunner::run(const block::Block& outermost) {
   session_.warningsForNextStatement = warnings_;
   const auto rows = std::make_shared<QueryRows>(std::move(lastRows_));
   return startPart_({}, [rows](ParsedStatement& /*none*/, StatementScope& scope) {
-    if (!rows->schema.empty()) scope.output().announce(rows->schema);
+    if (!rows->schema.empty()) scope.output().announce(rows->schema, {});
     for (Batch& batch : rows->batches) scope.output().deliver(std::move(batch));
   });
 }

@@ -12,6 +12,8 @@
 #include "api/statements/statements.h"
 #include "core/base/ascii.h"
 #include "core/io/errno_class.h"
+#include "core/io/file_operations.h"
+#include "core/runtime/guest.h"
 #include "core/text/encoding.h"
 #include "parser/mysql_dump.h"
 
@@ -61,7 +63,7 @@ bool isAlwaysUtc(std::string_view zoneName) {
 }  // namespace
 
 Result ScriptRunner::start(std::shared_ptr<const ParsedStatement> statement, StatementRun::Work work) const {
-  return PublicAccess::wrap(StatementRun::start(session_, cancellations_, std::move(statement), std::move(work)));
+  return PublicAccess::wrap(StatementRun::start(session_, cancelWatch_, std::move(statement), std::move(work)));
 }
 
 std::shared_ptr<const ScriptText> ScriptRunner::decode(std::string_view bytes, std::string_view name,
@@ -133,7 +135,9 @@ void ScriptRunner::runStatementAt(const std::shared_ptr<const ScriptText>& scrip
     if (source == nullptr) return runStatement(statement->tree, scope);
     if (sourceDepth_ == kDeepestSource)
       throw SqlError(ErrorClass::LimitExceeded, "SOURCE is nested more than {} deep", kDeepestSource);
-    sourced = readFile(source->path);
+    const StatementContext& context = scope.context();
+    sourced =
+        readFile(context.guest() != nullptr ? context.guest()->admit(absolutePathOf(source->path)) : source->path);
   });
   if (!sourced) return onResult(result, isLast);
   ScriptRunner inner = *this;

@@ -9,8 +9,8 @@ class ScriptRunner {
  public:
   using OnResult = std::function<void(Result&)>;
 
-  explicit ScriptRunner(std::shared_ptr<Session> session, CommandHandler onCommand = {})
-      : session_(std::move(session)), onCommand_(std::move(onCommand)), cancellations_(session_->cancellations) {}
+  explicit ScriptRunner(std::shared_ptr<Session> session, CommandHandler onCommand = {}, std::stop_token stop = {})
+      : session_(std::move(session)), onCommand_(std::move(onCommand)), cancelWatch_(*session_, std::move(stop)) {}
 
   void run(std::string_view sql, std::string_view name, const OnResult& onResult);
   void runFile(const std::string& path, const OnResult& onResult);
@@ -39,7 +39,7 @@ class ScriptRunner {
   CommandHandler onCommand_;
   StatementHandler onStatement_;
   ErrorHandler onError_;
-  uint64_t cancellations_;
+  CancelWatch cancelWatch_;
   size_t sourceDepth_ = 0;
 };
 

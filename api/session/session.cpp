@@ -4,7 +4,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include "api/session/guest_settings.h"
 #include "core/base/ascii.h"
+#include "core/io/file_operations.h"
 #include "core/io/no_files.h"
 #include "core/settings/known_settings.h"
 #include "core/simd/dispatch.h"
@@ -48,10 +50,10 @@ void checkRuleNames(std::string_view list) {
   }
 }
 
-/// SET wins over the files, also in the references between their properties.
-Settings overSiteSettings(const Settings& given, const Settings& site) {
+/// SET wins over the files. So does `referable` in the references between their properties.
+Settings overSiteSettings(const Settings& given, const Settings& site, const Settings& referable) {
   if (site.empty()) return given;
-  Settings written = given;
+  Settings written = referable;
   written.insert(site.begin(), site.end());
   Settings expanded = given;
   for (const auto& [key, value] : site) expanded.emplace(key, expandSiteReferences(value, written));
@@ -95,6 +97,12 @@ Session::Session(std::shared_ptr<SharedState> database)
   addInitialSettings();
 }
 
+Session::Session(std::shared_ptr<SharedState> database, const GuestOptions& guest) : Session(std::move(database)) {
+  ownersSettings_ = settings_;
+  guest_ = std::make_shared<Guest>(rightsOf(guest, shared->options.warehouse, *makeContext(effectiveSettings())),
+                                   shared->files);
+}
+
 void Session::addInitialSettings() {
   const char* fromEnvironment = std::getenv("OSMIA_THREADS");
   if (shared->options.threads > 0) settings_.emplace("osmia.threads", std::to_string(shared->options.threads));
@@ -106,7 +114,7 @@ void Session::addInitialSettings() {
 
 std::shared_ptr<StatementContext> Session::makeContext(Settings settings) const {
   if (!shared->options.isDryRun) return makeContextWithStores(resources(), std::move(settings), currentDatabase);
-  return std::make_shared<StatementContext>(Resources{noFiles(), shared->memory, shared->threads, true},
+  return std::make_shared<StatementContext>(Resources{noFiles(), shared->memory, shared->threads, true, guest_},
                                             std::move(settings), currentDatabase);
 }
 
@@ -114,7 +122,7 @@ std::shared_ptr<StatementContext> Session::makeContext(Settings settings) const 
 Settings Session::loadSiteFiles(std::string_view folders) {
   Settings site = readSiteFiles(folders, shared->files);
   std::vector<std::string> refused;
-  for (const auto& [key, value] : overSiteSettings({}, site)) {
+  for (const auto& [key, value] : overSiteSettings({}, site, {})) {
     // Where the cluster keeps its tables is a fact about it, and no request.
     if (key.ends_with(".warehouse.dir") || (isHonoured(key, value) && !key.starts_with("osmia."))) continue;
     site.erase(key);
@@ -127,7 +135,13 @@ Settings Session::loadSiteFiles(std::string_view folders) {
   return site;
 }
 
-Settings Session::effectiveSettings() const { return overSiteSettings(settings_, siteSettings_); }
+Settings Session::withSiteSettings(const Settings& given, const Settings& site) const {
+  return overSiteSettings(given, site, guest_ ? ownersSettings_ : given);
+}
+
+Resources Session::resources() const {
+  return {guest_ ? guest_->files() : shared->files, shared->memory, shared->threads, false, guest_};
+}
 
 void Session::set(std::string key, std::string value) {
   key = std::string(withoutSettingsNamespace(key));
@@ -139,12 +153,17 @@ void Session::set(std::string key, std::string value) {
   const bool isQuoted = value.size() >= 2 && (value[0] == '\'' || value[0] == '"') && value.back() == value[0];
   if (isQuoted && (isOwn || findKnownSetting(SettingPlace::Session, key) != nullptr))
     value = value.substr(1, value.size() - 2);
+  if (guest_ && key == "osmia.regions.path") {
+    value = guest_->admit(absolutePathOf(value));
+  } else if (guest_ && isOwnersToSet(key)) {
+    throw SqlError(ErrorClass::InsufficientPermissions, "this connection may not change the setting `{}`", key);
+  }
   checkHonoured(SettingPlace::Session, key, value);
 
   Settings changed = settings_;
   changed[key] = value;
   Settings site = key == "osmia.hadoop.conf" ? loadSiteFiles(value) : siteSettings_;
-  const StatementContext checked(resources(), overSiteSettings(changed, site), currentDatabase);
+  const StatementContext checked(resources(), withSiteSettings(changed, site), currentDatabase);
   if (key == "osmia.dump.timeZone" && !equalsIgnoreCase(value, "LOCAL") && !TimeZone::find(value))
     throw SqlError(ErrorClass::InvalidConfValue, "the setting `{}` takes a time zone or LOCAL, not `{}`", key, value);
   if (key == "osmia.java" && !equalsIgnoreCase(value, "on") && !equalsIgnoreCase(value, "off"))
@@ -160,6 +179,7 @@ void Session::reset(const std::string& key) {
   std::erase_if(settings_, [&](const auto& setting) {
     return key.empty() ? !setting.first.starts_with("hivevar:") : setting.first == withoutSettingsNamespace(key);
   });
+  if (guest_) return settings_.insert(ownersSettings_.begin(), ownersSettings_.end());
   addInitialSettings();
   if (!settings_.contains("osmia.hadoop.conf")) siteSettings_.clear();
   if (settings_.contains("osmia.memory.limit") || !(key.empty() || key == "osmia.memory.limit")) return;
@@ -168,13 +188,22 @@ void Session::reset(const std::string& key) {
 }
 
 std::optional<std::string> Session::lookUp(std::string_view name) const {
+  if (guest_ && name == "system:user.name") return guest_->name();
+  if (guest_ && name.starts_with("env:"))
+    throw SqlError(ErrorClass::InsufficientPermissions, "this connection may not read the environment");
   if (name.starts_with("env:") || name == "system:user.name") {
     const char* value = std::getenv(name.starts_with("env:") ? std::string(name.substr(4)).c_str() : "USER");
     return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
   }
   for (const std::string& key : {fmt::format("hivevar:{}", name), std::string(withoutSettingsNamespace(name))}) {
-    if (const auto found = settings_.find(key); found != settings_.end()) return found->second;
+    const auto found = settings_.find(key);
+    if (found == settings_.end()) continue;
+    const auto owners = ownersSettings_.find(key);
+    if (owners != ownersSettings_.end() && *owners == *found && holdsSecret(key, found->second))
+      throw SqlError(ErrorClass::InsufficientPermissions, "this connection may not read the setting `{}`", key);
+    return found->second;
   }
+  if (guest_) return std::nullopt;  // The site's files may quote the environment.
   const std::string key(withoutSettingsNamespace(name));
   return siteSettings_.contains(key) ? std::optional(effectiveSettings().at(key)) : std::nullopt;
 }

@@ -52,6 +52,7 @@ inline constexpr std::string_view kGlobalTemporary = "global_temp";
 class Session {
  public:
   explicit Session(std::shared_ptr<SharedState> database);
+  Session(std::shared_ptr<SharedState> database, const GuestOptions& guest);
 
   /// Throws for an unknown `osmia.*` key, a bad value, or one that asks for behaviour that Osmia does not have.
   void set(std::string key, std::string value);
@@ -83,7 +84,7 @@ class Session {
   NoticeHandler onNotice;
   StatementHandler onStatement;
   ErrorHandler onError;
-  /// A statement is cancelled when this is no longer what it was as the statement's script began.
+  /// How often cancel() has been called.
   std::atomic<uint64_t> cancellations = 0;
 
  private:
@@ -91,15 +92,34 @@ class Session {
   void addInitialSettings();
   std::shared_ptr<StatementContext> makeContext(Settings settings) const;
   Settings loadSiteFiles(std::string_view folders);
-  Settings effectiveSettings() const;
-  Resources resources() const { return {shared->files, shared->memory, shared->threads}; }
+  Settings withSiteSettings(const Settings& given, const Settings& site) const;
+  Settings effectiveSettings() const { return withSiteSettings(settings_, siteSettings_); }
+  Resources resources() const;
 
   Settings settings_;
   /// What the files in `osmia.hadoop.conf` give, with its `${...}` as written. It lies below settings_.
   Settings siteSettings_;
+  /// Null for the owner's session.
+  std::shared_ptr<const Guest> guest_;
+  /// In a guest's session, those that it began with.
+  Settings ownersSettings_;
   /// Guards running_, which other threads read to cancel the statement or to ask for its progress.
   mutable std::mutex runningMutex_;
   std::weak_ptr<const StatementContext> running_;
+};
+
+/// Tells whether one call of the user's has been cancelled since it began: with all of its session, or alone.
+class CancelWatch {
+ public:
+  explicit CancelWatch(const Session& session, std::stop_token stop = {})
+      : cancellations_(&session.cancellations), atStart_(*cancellations_), stop_(std::move(stop)) {}
+
+  bool isCancelled() const { return *cancellations_ != atStart_ || stop_.stop_requested(); }
+
+ private:
+  const std::atomic<uint64_t>* cancellations_;
+  uint64_t atStart_;
+  std::stop_token stop_;
 };
 
 }  // namespace osmia::engine

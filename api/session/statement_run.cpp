@@ -14,20 +14,21 @@
 
 namespace osmia::engine {
 
-StatementRun::StatementRun(std::shared_ptr<Session> session, uint64_t cancellations,
+StatementRun::StatementRun(std::shared_ptr<Session> session, CancelWatch cancelWatch,
                            std::shared_ptr<const ParsedStatement> statement)
     : session_(std::move(session)),
-      cancellations_(cancellations),
+      cancelWatch_(std::move(cancelWatch)),
       statement_(std::move(statement)),
       context_(session_->beginStatement()),
       textRules_(std::make_shared<TextRules>(
           TextRules{context_->isHiveDialect() ? TextStyle::HiveJson : TextStyle::Hive, context_->timeZone()})) {}
 
-std::unique_ptr<StatementRun> StatementRun::start(std::shared_ptr<Session> session, uint64_t cancellations,
+std::unique_ptr<StatementRun> StatementRun::start(std::shared_ptr<Session> session, CancelWatch cancelWatch,
                                                   std::shared_ptr<const ParsedStatement> statement, Work work) {
   return withPublicErrors([&] {
-    if (session->cancellations != cancellations) throw Cancelled();
-    std::unique_ptr<StatementRun> run(new StatementRun(std::move(session), cancellations, std::move(statement)));
+    if (cancelWatch.isCancelled()) throw Cancelled();
+    std::unique_ptr<StatementRun> run(
+        new StatementRun(std::move(session), std::move(cancelWatch), std::move(statement)));
     std::unique_lock lock(run->mutex_);
     run->session_->shared->threads.statements.start(
         [self = run.get(), work = std::move(work)]() mutable { self->perform(std::move(work)); });
@@ -122,9 +123,11 @@ void StatementRun::perform(Work work) {
   changed_.notify_all();
 }
 
-void StatementRun::announce(const Schema& columns) {
+void StatementRun::announce(const Schema& columns, std::vector<osmia::Declaration> declarations) {
   const std::lock_guard lock(mutex_);
   columns_ = PublicAccess::wrap(columns);
+  declarations_ = std::move(declarations);
+  declarations_.resize(columns.size());
   isAnnounced_ = true;
   changed_.notify_all();
 }
@@ -153,7 +156,7 @@ void StatementRun::stop() {
 void StatementRun::waitUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& isReady) {
   while (true) {
     if (pollInterpreter()) ++session_->cancellations;
-    if (session_->cancellations != cancellations_ && !isStopped_) stop();
+    if (cancelWatch_.isCancelled() && !isStopped_) stop();
     deliverNotices(lock);
     if (hasEnded_ || (!isStopped_ && isReady())) return;
     changed_.wait_for(lock, std::chrono::milliseconds(20));

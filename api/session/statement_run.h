@@ -17,12 +17,12 @@ class StatementRun final : private RowOutput {
   using Work = std::function<void(StatementScope&)>;
 
   /// Returns once the work has announced its columns, or has ended. `statement`, which may be null, is for errors.
-  /// `cancellations` is the session's count when the user's call began.
-  static std::unique_ptr<StatementRun> start(std::shared_ptr<Session> session, uint64_t cancellations,
+  static std::unique_ptr<StatementRun> start(std::shared_ptr<Session> session, CancelWatch cancelWatch,
                                              std::shared_ptr<const ParsedStatement> statement, Work work);
   ~StatementRun() override;
 
   const std::vector<osmia::Field>& columns() const { return columns_; }
+  const std::vector<osmia::Declaration>& declarations() const { return declarations_; }
   std::optional<osmia::Batch> next();
   uint64_t rowsWritten() const { return rowsWritten_; }
   bool changesRows() const { return changesRows_; }
@@ -32,14 +32,14 @@ class StatementRun final : private RowOutput {
   }
 
  private:
-  StatementRun(std::shared_ptr<Session> session, uint64_t cancellations,
+  StatementRun(std::shared_ptr<Session> session, CancelWatch cancelWatch,
                std::shared_ptr<const ParsedStatement> statement);
 
   void runUntilNoConflict(const Work& work);
   /// Appends a line to the file, as Trace::toJson gives it.
   void runTraced(const Work& work, const std::string& path);
   void perform(Work work);
-  void announce(const Schema& columns) override;
+  void announce(const Schema& columns, std::vector<osmia::Declaration> declarations) override;
   void deliver(Batch rows) override;
   void countWritten(uint64_t rows) override { rowsWritten_ += rows; }
   void countChanged(uint64_t rows) override;
@@ -52,11 +52,12 @@ class StatementRun final : private RowOutput {
 
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   std::shared_ptr<Session> session_;
-  uint64_t cancellations_;
+  CancelWatch cancelWatch_;
   std::shared_ptr<const ParsedStatement> statement_;
   std::shared_ptr<StatementContext> context_;
   std::shared_ptr<const TextRules> textRules_;
   std::vector<osmia::Field> columns_;
+  std::vector<osmia::Declaration> declarations_;
   uint64_t rowsWritten_ = 0;
   bool changesRows_ = false;
 

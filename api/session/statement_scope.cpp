@@ -133,6 +133,7 @@ std::optional<std::string> StatementScope::findTableIn(const std::string& folder
 }
 
 FolderAccess StatementScope::folderAccess() {
+  context_.refuseIfReadOnly();
   return {folders_, folderWrites_, context_, session_.shared->options.warehouse,
           [this](const std::string& folder, const std::string& except) { return findTableIn(folder, except); }};
 }
@@ -313,6 +314,7 @@ FunctionPtr StatementScope::findClass(const std::string& name, const DeclaredFun
 }
 
 std::string StatementScope::folderForScripts() {
+  context_.refuseToGuest("start a script");
   if (!session_.shared->options.allowPlugins)
     throw SqlError(ErrorClass::InsufficientPermissions, "no script can be run: this program forbids plugins");
   const auto isJar = [](const FunctionResource& each) { return each.kind == FunctionResource::Kind::Jar; };
@@ -335,8 +337,10 @@ Environment::Callable StatementScope::findFunction(const ast::QualifiedName& wri
     return {.function = findClass(written.database.empty() ? name : database + "." + name, *declared)};
   if (FunctionPtr function = functions().find(name); function && written.database.empty())
     return {.function = function};
-  if (const auto inJava = JavaClasses::builtIn(name); inJava && written.database.empty())
+  if (const auto inJava = JavaClasses::builtIn(name); inJava && written.database.empty()) {
+    context_.refuseToGuest(fmt::format("call `{}`, which runs in Java", name));
     return {.function = findClass(name, *inJava)};
+  }
 
   if (const std::optional<std::string_view> feature = lackingFeatureOf(name)) {
     throw SqlError(ErrorClass::UnresolvedRoutine, written.span, "function `{}` is not supported: Osmia lacks {}",

@@ -15,7 +15,8 @@ class RowOutput {
   virtual ~RowOutput() = default;
 
   /// From here on the caller's thread goes its own way, so the statement must leave the session alone.
-  virtual void announce(const Schema& columns) = 0;
+  /// `declarations` may be empty.
+  virtual void announce(const Schema& columns, std::vector<osmia::Declaration> declarations) = 0;
   virtual void deliver(Batch rows) = 0;
   virtual void countWritten(uint64_t rows) = 0;
   virtual void countChanged(uint64_t rows) = 0;
@@ -60,6 +61,7 @@ class StatementScope final : public Environment {
   Transaction& transaction(bool isTemporary);
   FolderSnapshot& folders() { return folders_; }
   FolderWrites& folderWrites() { return folderWrites_; }
+  /// For changing the files of a table.
   FolderAccess folderAccess();
 
   /// Before anything is looked up: keeps all others from committing to these, so the statement meets no conflict.

@@ -35,7 +35,7 @@ class LineOutput {
 
  private:
   void deliver() {
-    if (!std::exchange(isAnnounced_, true)) output_.announce({{heading_, TypeKind::String}});
+    if (!std::exchange(isAnnounced_, true)) output_.announce({{heading_, TypeKind::String}}, {});
     const size_t count = lines_.size();
     output_.deliver({{std::exchange(lines_, VectorBuilder(TypeKind::String)).finish()}, count});
   }

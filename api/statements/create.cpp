@@ -152,7 +152,9 @@ void prepareFolder(const Table& table, const ast::CreateTable& create, const Add
     if (needsEmptyFolder) checkLocationIsEmpty(table, scope);
     if (replaced) removeOwnFiles(*replaced, scope);
   }
-  if (table.isManaged && !create.query) createLastingFolders(scope.context().files(), table.location);
+  if (!table.isManaged || create.query) return;
+  scope.context().refuseIfReadOnly();
+  createLastingFolders(scope.context().files(), table.location);
 }
 
 /// With AS, it is the write that makes the table on the server.
@@ -209,7 +211,7 @@ std::string usualLocationOf(const Address& address, StatementScope& scope) {
   const std::string& folder = scope.database(address).location;
   if (folder.empty()) return "";
   // A Metastore's database may lie where the settings do not reach, which this reports.
-  if (!folder.starts_with('/')) resolvePath(folder, false, scope.context());
+  if (!folder.starts_with('/')) resolveDeclaredPath(folder, false, scope.context());
   if (isHiddenName(address.name) || address.name.find('/') != std::string::npos || isGlob(address.name))
     throw SqlError(address.span, "`{}` cannot be the name of a table's folder", address.name);
   return pathUnder(folder, address.name);
@@ -219,7 +221,7 @@ void applyProperties(Table& table, const ast::Storage& clauses, const StatementC
   const ast::Properties& given = clauses.properties;
   for (const auto& [key, written] : clauses.writtenKeys)
     table.optionOrigins[key] = {written.text, written.isInTblProperties};
-  if (table.is(TableKind::Mysql)) return;
+  if (table.is(TableKind::Mysql)) return context.refuseToGuest("declare or change a jdbc table, which names a host");
   if (const auto mode = given.find("partitionoverwritemode"); mode != given.end())
     checkHonoured(SettingPlace::Table, mode->first, mode->second);
   if (table.is(TableKind::Stored)) return;

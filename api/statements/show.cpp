@@ -94,6 +94,13 @@ std::string tableInSql(const Table& table) {
              : sql + fmt::format("\n{} ({})", isHiveFormat ? "TBLPROPERTIES" : "OPTIONS", joinText(options, ","));
 }
 
+void padCells(TextRows& rows) {
+  constexpr size_t kPaddedWidth = 20;
+  for (std::vector<std::string>& row : rows) {
+    for (std::string& cell : row) cell.append(kPaddedWidth - std::min(kPaddedWidth, countCharacters(cell)), ' ');
+  }
+}
+
 class Inspector {
  public:
   Inspector(const ast::Show& show, StatementScope& scope) : show_(show), scope_(scope) {}
@@ -231,10 +238,7 @@ class Inspector {
     }
     const FunctionDescription& description = found.function->description;
     if (!description.classNames.empty()) lines.push_back("Class: " + description.classNames[0]);
-    lines.push_back(!description.usage.empty()
-                        ? "Usage: " + description.usage
-                        : fmt::format("Usage: {}({}){}{}", description.name, description.parameters,
-                                      description.summary.empty() ? "" : " - ", description.summary));
+    lines.push_back("Usage: " + description.usageLine());
     if (show_.extended && !description.extendedUsage.empty()) {
       for (const std::string_view line : splitText(description.extendedUsage, '\n')) lines.emplace_back(line);
     }
@@ -280,10 +284,8 @@ class Inspector {
       add(std::span(table.columns).last(table.partitionColumnCount));
     }
     if (show_.extended) addDetails(table, rows);
-    constexpr size_t kPaddedWidth = 20;
-    for (std::vector<std::string>& row : rows) {
-      for (std::string& cell : row) cell.append(kPaddedWidth - std::min(kPaddedWidth, countCharacters(cell)), ' ');
-    }
+    // As in Hive, only the command line gets padded cells.
+    if (scope_.context().guest() == nullptr) padCells(rows);
     outputText({"col_name", "data_type", "comment"}, rows, scope_);
   }
 

@@ -48,6 +48,7 @@ std::vector<std::string> settingRow(const std::string& key, const std::string& v
 }  // namespace
 
 void runStatement(const ast::Statement& statement, StatementScope& scope) {
+  if (scope.context().guest() != nullptr) checkGuestMayRun(statement, scope);
   return scope.context().isDryRun() ? checkStatement(statement, scope) : runAndCommit(statement, scope);
 }
 
@@ -76,7 +77,7 @@ void outputText(const std::vector<std::string>& columnNames, const std::vector<s
     batch.columns.push_back(column.finish());
     schema.push_back({name, TypeKind::String});
   }
-  scope.output().announce(schema);
+  scope.output().announce(schema, {});
   if (!rows.empty()) scope.output().deliver(std::move(batch));
 }
 
@@ -84,10 +85,14 @@ void run(const ast::QueryPtr& query, StatementScope& scope) {
   const BoundRelation rows = scope.binder().bindQuery(*query);
   const Plan plan = optimized(rows, scope);
   Schema schema;
-  for (const NamedValue& column : rows.columns)
+  std::vector<osmia::Declaration> declarations;
+  for (const NamedValue& column : rows.columns) {
     schema.push_back({headingOf(column, scope.context()), column.value->type()});
+    const auto& [charLength, varcharLength, comment] = column.declaration;
+    declarations.push_back({charLength, varcharLength, comment});
+  }
   scope.finishLookups();
-  scope.output().announce(schema);
+  scope.output().announce(schema, std::move(declarations));
   if (scope.context().isDryRun()) return;
   streamRows(plan, columnsOf(rows.columns), scope.plans(),
              [&](Batch batch) { scope.output().deliver(std::move(batch)); });

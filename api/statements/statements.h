@@ -70,6 +70,9 @@ void run(const ast::Command& command, StatementScope& scope);
 /// Binds the statement, and makes its changes to the catalog alone.
 void checkStatement(const ast::Statement& statement, StatementScope& scope);
 
+// guest_statements.cpp
+void checkGuestMayRun(const ast::Statement& statement, StatementScope& scope);
+
 // show.cpp
 void run(const ast::Show& show, StatementScope& scope);
 

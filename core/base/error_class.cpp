@@ -93,6 +93,7 @@ ErrorCodes codesOf(ErrorClass errorClass) {
     case PathNotFound: return {"PATH_NOT_FOUND", "42K03"};
     case PathAlreadyExists: return {"PATH_ALREADY_EXISTS", "42K04"};
     case InsufficientPermissions: return {"INSUFFICIENT_PERMISSIONS", "42501"};  // Not in Spark.
+    case ReadOnlyConnection: return {"READ_ONLY_CONNECTION", "25006"};           // Not in Spark.
     case FailedReadFile: return {"FAILED_READ_FILE", "KD001"};
     case UnableToInferSchema: return {"UNABLE_TO_INFER_SCHEMA", "42KD9"};
     case IoError: return {"IO_ERROR", "58030"};  // Not in Spark.

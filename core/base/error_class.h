@@ -70,6 +70,7 @@ enum class ErrorClass : uint8_t {
   PathNotFound,
   PathAlreadyExists,
   InsufficientPermissions,
+  ReadOnlyConnection,
   FailedReadFile,
   UnableToInferSchema,
   IoError,

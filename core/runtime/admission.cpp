@@ -30,10 +30,10 @@ bool Admission::tryAdmit(Ticket& ticket, size_t most, bool joinsQueue) {
   return true;
 }
 
-bool Admission::isFirst(const Ticket& ticket) {
+size_t Admission::countSeniors(const Ticket& ticket) {
   const std::lock_guard lock(mutex_);
-  return std::all_of(admitted_.begin(), std::ranges::find(admitted_, &ticket),
-                     [](Ticket* earlier) { return earlier->isStalled(); });
+  return std::count_if(admitted_.begin(), std::ranges::find(admitted_, &ticket),
+                       [](Ticket* earlier) { return !earlier->isStalled(); });
 }
 
 void Admission::leave(Ticket& ticket) {

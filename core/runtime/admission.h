@@ -35,8 +35,8 @@ class Admission {
   /// Admits the ticket if fewer than `most` are ahead of it. If not, and `joinsQueue`, it keeps its place for next
   /// time.
   bool tryAdmit(Ticket& ticket, size_t most, bool joinsQueue);
-  /// Whether no statement that was admitted before this one is still making progress.
-  bool isFirst(const Ticket& ticket);
+  /// How many statements that were admitted before this one are still making progress.
+  size_t countSeniors(const Ticket& ticket);
   void leave(Ticket& ticket);
 
  private:

@@ -1,16 +1,21 @@
 #include "core/runtime/memory_pool.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <thread>
 #include <utility>
 
 #include "core/base/allocation_limit.h"
+#include "core/runtime/freed_memory.h"
 #include "core/runtime/thread_pool.h"
 
 namespace osmia::engine {
 namespace {
+
+constexpr ptrdiff_t kFew = 2;
+
+bool isCrowded(const MemoryBudget& budget, ptrdiff_t largePools) {
+  return largePools > kFew && budget.reserved() > budget.spillThreshold() / 2;
+}
 
 size_t whatRemains(size_t total, size_t used) { return total - std::min(total, used); }
 
@@ -24,17 +29,24 @@ size_t MemoryPool::headroom() const {
 
 size_t MemoryPool::workingMemory() const {
   constexpr size_t kLeast = size_t{512} << 10;
-  const size_t forStatement = limit() / std::max<ptrdiff_t>(8, 4 * budget_.largePools_);
+  const auto running = std::min<ptrdiff_t>(budget_.largePools_, static_cast<ptrdiff_t>(mostAdmitted()));
+  const size_t forStatement = limit() / std::max<ptrdiff_t>(8, 4 * running);
   return std::max(forStatement / threadCount_, kLeast);
 }
 
 size_t MemoryPool::mostAdmitted() const { return limit() / MemoryBudget::kSmallestLimit; }
 
+size_t MemoryPool::mostSeniors() const {
+  if (budget_.reserved() > budget_.ceiling()) return 0;
+  // Those that are spared hold a quarter of the threshold at most, all together.
+  const bool isSpared = reserved_ <= budget_.spillThreshold() / (4 * mostAdmitted());
+  return isCrowded(budget_, budget_.largePools_) && !isSpared ? kFew - 1 : kAnyNumber;
+}
+
 bool MemoryPool::tryAdmit() { return budget_.admission_.tryAdmit(ticket_, mostAdmitted(), false); }
 
 void MemoryPool::leave() {
-  // In a host program, glibc keeps what a thread has freed for that thread, where the next statement cannot use it.
-  if (hasRunShort_.exchange(false)) malloc_trim(0);
+  if (hasRunShort_.exchange(false)) noteMemoryShortage();
   budget_.admission_.leave(ticket_);
 }
 
@@ -42,13 +54,15 @@ void MemoryPool::wait(const std::function<void()>& check) {
   Admission& admission = budget_.admission_;
   const auto mayGoOn = [&] {
     if (!admission.tryAdmit(ticket_, mostAdmitted(), true)) return false;
-    return budget_.reserved() <= budget_.ceiling() || admission.isFirst(ticket_);
+    return admission.countSeniors(ticket_) <= mostSeniors();
   };
   if (mayGoOn()) return;
 
   const ThreadPool::Blocking blocking;
   do {
     check();
+    noteMemoryShortage();
+    returnFreedMemoryAfterShortage();
     noteProgress();  // Waiting its turn is not stalling.
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   } while (!mayGoOn());
@@ -62,7 +76,7 @@ void MemoryPool::grow(size_t bytes) {
   const size_t before = reserved_.fetch_add(bytes);
   if (!isLarge(before) && isLarge(before + bytes)) ++budget_.largePools_;
   budget_.reserved_ += bytes;
-  if (budget_.reserved() > budget_.spillThreshold()) hasRunShort_ = true;
+  if (budget_.reserved() > budget_.spillThreshold() || isCrowded(budget_, budget_.largePools_)) hasRunShort_ = true;
   if (budget_.shrinkCache_) budget_.shrinkCache_();
 }
 

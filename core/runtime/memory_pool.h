@@ -12,10 +12,11 @@ namespace osmia::engine {
 
 /// One statement's part of the database's memory. Thread-safe.
 ///
-/// When memory runs short, three things happen in this order:
-/// 1. Past the spill threshold, operators spill. A statement that holds less than half of an equal part is spared.
-/// 2. Past the ceiling, every statement but the oldest waits.
-/// 3. A reservation fails if it takes its own statement past the ceiling, or the database well past the limit.
+/// When memory runs short, four things happen in this order:
+/// 1. Past half the spill threshold, only the oldest few statements grow much. If all did, all would spill.
+/// 2. Past the spill threshold, operators spill. A statement that holds less than half of an equal part is spared.
+/// 3. Past the ceiling, every statement but the oldest waits.
+/// 4. A reservation fails if it takes its own statement past the ceiling, or the database well past the limit.
 ///
 /// What is not reserved, such as the blocks being scanned, is bounded by admitting few large statements at a time.
 class MemoryPool {
@@ -43,15 +44,19 @@ class MemoryPool {
   void leave();
   void noteProgress() { ticket_.noteProgress(); }
   /// Whether the statement should call wait() before it takes in more rows.
-  bool mustWait() const { return isLarge(reserved_) && (!isAdmitted() || budget_.reserved() > budget_.ceiling()); }
+  bool mustWait() const { return isLarge(reserved_) && (!isAdmitted() || mostSeniors() != kAnyNumber); }
   /// Until it is admitted and may grow. `check` is called now and then, and ends the wait by throwing.
   void wait(const std::function<void()>& check);
 
  private:
   friend class MemoryReservation;
 
+  static constexpr size_t kAnyNumber = SIZE_MAX;
+
   static bool isLarge(size_t bytes) { return bytes > size_t{1} << 20; }
   size_t mostAdmitted() const;
+  /// How many older statements may be running while this one grows.
+  size_t mostSeniors() const;
   /// The spill threshold, divided among the large statements.
   size_t equalPart() const;
   void grow(size_t bytes);

@@ -5,6 +5,7 @@
 
 #include "core/base/allocation_limit.h"
 #include "core/base/error.h"
+#include "core/runtime/freed_memory.h"
 #include "core/simd/dispatch.h"
 
 namespace osmia::engine {
@@ -128,6 +129,7 @@ bool TaskGroup::isWithin(const TaskGroup& other) const {
 
 bool TaskGroup::step(const Scheduler::Entry& entry) {
   if (isAbandoned_) return false;
+  returnFreedMemoryAfterShortage();
   simd::useOnThisThread(kernels_);
   const AllocationLimit limit(allocationLimit_);
   const Account::Scope account(account_);

@@ -8,6 +8,7 @@
 
 #include "core/base/ascii.h"
 #include "core/base/check.h"
+#include "core/runtime/guest.h"
 #include "core/runtime/memory_pool.h"
 #include "core/runtime/scheduler.h"
 #include "core/settings/known_settings.h"
@@ -78,6 +79,16 @@ bool StatementContext::isSetTo(std::string_view key, std::string_view value) con
 
 void StatementContext::refuseInDryRun(std::string_view action) const {
   if (isDryRun()) throw SqlError(ErrorClass::NotChecked, "a check does not {}", action);
+}
+
+void StatementContext::refuseToGuest(std::string_view action) const {
+  if (guest() != nullptr) throw SqlError(ErrorClass::InsufficientPermissions, "this connection may not {}", action);
+}
+
+void StatementContext::refuseIfReadOnly() const {
+  if (guest() == nullptr || !guest()->isReadOnly()) return;
+  throw SqlError(ErrorClass::ReadOnlyConnection, "this connection is read-only")
+      .withHint("It can change only its own temporary tables, views and functions.");
 }
 
 CoercionRules StatementContext::coercionRules() const {

@@ -17,6 +17,7 @@
 namespace osmia::engine {
 
 class FileSystem;
+class Guest;
 class MemoryBudget;
 class MemoryPool;
 class Scheduler;
@@ -32,6 +33,8 @@ struct Resources {
   ThreadPools& threads;
   /// Whether statements are only checked. They then read and write no rows, and start no program.
   bool isDryRun = false;
+  /// Null for the statements of the program's owner.
+  std::shared_ptr<const Guest> guest = nullptr;
 };
 
 /// What code below the API may know about the running statement. Safe to use from all of the statement's threads.
@@ -46,6 +49,10 @@ class StatementContext {
   bool isDryRun() const { return resources_.isDryRun; }
   /// In a dry run, throws that the statement cannot be checked, as it would do this.
   void refuseInDryRun(std::string_view action) const;
+  const Guest* guest() const { return resources_.guest.get(); }
+  /// Throws if the statement is a guest's.
+  void refuseToGuest(std::string_view action) const;
+  void refuseIfReadOnly() const;
 
   std::optional<std::string> setting(std::string_view key) const;
   /// For a key in the table of known settings: its value without the spaces around it, or else its default.

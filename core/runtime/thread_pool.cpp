@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/base/error.h"
+#include "core/runtime/freed_memory.h"
 
 namespace osmia::engine {
 namespace {
@@ -16,6 +18,7 @@ ThreadPool::~ThreadPool() {
   std::unique_lock lock(mutex_);
   isStopping_ = true;
   hasJob_.notify_all();
+  if (lastRetired_) threads_.push_back(*lastRetired_);
   // A job that is still running may start more threads.
   while (!threads_.empty()) {
     const pthread_t thread = threads_.back();
@@ -91,13 +94,23 @@ void ThreadPool::serve() {
     noteLoad();
 
     lock.unlock();
+    returnFreedMemoryAfterShortage();
     job();
     job = nullptr;
+    returnFreedMemoryAfterShortage();
     lock.lock();
 
     --runningJobs_;
+    if (!isStopping_ && jobs_.empty() && idleThreads_ >= std::min(capacity_, mostIdle_)) return retire(lock);
     ++idleThreads_;
   }
+}
+
+void ThreadPool::retire(std::unique_lock<std::mutex>& lock) {
+  std::erase(threads_, pthread_self());
+  const std::optional<pthread_t> previous = std::exchange(lastRetired_, pthread_self());
+  lock.unlock();
+  if (previous) pthread_join(*previous, nullptr);
 }
 
 ThreadPool::Blocking::Blocking() {

@@ -8,15 +8,17 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace osmia::engine {
 
 /// Runs jobs first come, first served, at most `capacity` at a time. Threads are started when they are first needed,
-/// and kept. Their stacks are large enough for the most deeply nested statement, whatever the host program's have.
+/// and up to `mostIdle` are kept, since an allocator holds freed memory for each. Their stacks are large enough for the
+/// most deeply nested statement, whatever the host program's have.
 class ThreadPool {
  public:
-  explicit ThreadPool(size_t capacity) : capacity_(capacity) {}
+  explicit ThreadPool(size_t capacity, size_t mostIdle = SIZE_MAX) : capacity_(capacity), mostIdle_(mostIdle) {}
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   /// Waits for all jobs.
@@ -41,6 +43,8 @@ class ThreadPool {
 
  private:
   void serve();
+  /// Ends the calling thread's part in the pool.
+  void retire(std::unique_lock<std::mutex>& lock);
   // These three are called with mutex_ held.
   size_t startableJobs() const;
   /// Sees to it that each job that may start has a thread. Returns 0, or the system's reason why not.
@@ -51,8 +55,11 @@ class ThreadPool {
   mutable std::mutex mutex_;
   std::condition_variable hasJob_;
   size_t capacity_;
+  const size_t mostIdle_;
   std::deque<std::function<void()>> jobs_;
   std::vector<pthread_t> threads_;
+  /// A thread cannot join itself, so each that retires joins the one before it.
+  std::optional<pthread_t> lastRetired_;
   size_t idleThreads_ = 0;
   /// Without those that are Blocking.
   size_t runningJobs_ = 0;
@@ -67,7 +74,7 @@ struct ThreadPools {
   /// These only wait for remote stores, for all statements.
   ThreadPool requests{128};
   /// One for each running statement. Last, so that the statements have ended before the pools that they use.
-  ThreadPool statements{SIZE_MAX};
+  ThreadPool statements{SIZE_MAX, 2};
 };
 
 }  // namespace osmia::engine

@@ -117,6 +117,10 @@ void appendCodePoint(std::string& out, char32_t codePoint) {
 }
 
 void appendValidUtf8(std::string& out, std::string_view text) {
+  if (isAscii(text)) {
+    out += text;
+    return;
+  }
   for (size_t at = 0; at < text.size();) {
     const size_t end = at + characterSize(text, at);
     const char32_t codePoint = readCodePoint(text, at);

@@ -1,6 +1,6 @@
 #include "core/time/calendar_interval.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace osmia::engine {
 

@@ -1,6 +1,6 @@
 #include "core/time/iso_timestamp.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text/format_value.h"
 #include "core/time/calendar.h"

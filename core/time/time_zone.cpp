@@ -1,9 +1,10 @@
 #include "core/time/time_zone.h"
 
-#include <cctz/time_zone.h>
-#include <fmt/core.h>
+#include <absl/time/time.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <climits>
 #include <cstdlib>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "core/base/ascii.h"
+#include "core/base/error.h"
 #include "core/time/calendar.h"
 
 namespace osmia::engine {
@@ -19,25 +21,21 @@ namespace {
 
 constexpr int64_t kSecondsPerDay = kMicrosPerDay / kMicrosPerSecond;
 
-cctz::time_point<cctz::seconds> timePoint(int64_t second) {
-  return cctz::time_point<cctz::seconds>(cctz::seconds(second));
-}
-
 /// A zone of the tz database. Time around 1970 is cut into periods of six days, and a period that no change of offset
 /// comes near remembers its offset, so nearly every look-up is one load.
 class Region {
  public:
-  explicit Region(cctz::time_zone zone) : zone_(zone), periods_(kPeriodCount) {}
+  explicit Region(absl::TimeZone zone) : zone_(zone), periods_(kPeriodCount) {}
 
   int64_t offsetAtInstant(int64_t second) const {
     const int32_t steady = steadyOffset(second);
-    return steady != kChanging ? steady : zone_.lookup(timePoint(second)).offset;
+    return steady != kChanging ? steady : zone_.At(absl::FromUnixSeconds(second)).offset;
   }
 
   int64_t offsetAtWallClock(int64_t second) const {
     const int32_t steady = steadyOffset(second);
     if (steady != kChanging) return steady;
-    return second - zone_.lookup(cctz::civil_second() + second).pre.time_since_epoch().count();
+    return second - absl::ToUnixSeconds(zone_.At(absl::CivilSecond() + second).pre);
   }
 
  private:
@@ -61,14 +59,14 @@ class Region {
   /// The margin lets one answer serve instants and wall-clock readings alike.
   int32_t examine(int64_t period) const {
     constexpr int64_t kMargin = 2 * kSecondsPerDay;
-    const auto begin = timePoint((period << kPeriodBits) - kMargin);
-    const auto end = timePoint(((period + 1) << kPeriodBits) + kMargin);
-    cctz::time_zone::civil_transition next;
-    if (zone_.next_transition(begin, &next) && zone_.lookup(next.to).trans <= end) return kChanging;
-    return zone_.lookup(begin).offset;
+    const absl::Time begin = absl::FromUnixSeconds((period << kPeriodBits) - kMargin);
+    const absl::Time end = absl::FromUnixSeconds(((period + 1) << kPeriodBits) + kMargin);
+    absl::TimeZone::CivilTransition next;
+    if (zone_.NextTransition(begin, &next) && zone_.At(next.to).trans <= end) return kChanging;
+    return zone_.At(begin).offset;
   }
 
-  cctz::time_zone zone_;
+  absl::TimeZone zone_;
   mutable std::vector<std::atomic<int32_t>> periods_;
 };
 
@@ -142,12 +140,19 @@ std::string_view expandShortName(std::string_view name) {
   return name;
 }
 
-/// cctz would also open any path that it is given.
+/// Abseil would also open any path that it is given.
 bool isRegionName(std::string_view name) {
   constexpr size_t kLongestName = 64;
   if (name.empty() || name.size() > kLongestName || name[0] < 'A' || name[0] > 'Z') return false;
   return std::ranges::all_of(
       name, [](char c) { return isLetter(c) || isDigit(c) || c == '/' || c == '_' || c == '-' || c == '+'; });
+}
+
+/// Without it, every zone would pass for a misspelt one, and the machine's own for UTC.
+void requireZoneDatabase(std::string_view name) {
+  if (absl::TimeZone any; absl::LoadTimeZone("Europe/London", &any)) return;
+  throw SqlError(ErrorClass::IoError, "the time zone `{}` needs the tz database, which is not installed", name)
+      .withHint("Install the package tzdata, or name its folder in TZDIR.");
 }
 
 std::string localZoneName() {
@@ -172,11 +177,14 @@ struct TimeZone::Rules {
 
   /// Reading a zone's file takes a millisecond, so the machine's zone waits until a statement needs it.
   const Region& region() const {
-    if (!isLoaded.load(std::memory_order_acquire)) load(cctz::local_time_zone());
+    if (isLoaded.load(std::memory_order_acquire)) return *loaded;
+    const absl::TimeZone machines = absl::LocalTimeZone();
+    if (machines == absl::UTCTimeZone() && isRegionName(name)) requireZoneDatabase(name);
+    load(machines);
     return *loaded;
   }
 
-  void load(cctz::time_zone zone) const {
+  void load(absl::TimeZone zone) const {
     const std::lock_guard lock(loading);
     if (!loaded) loaded.emplace(zone);
     isLoaded.store(true, std::memory_order_release);
@@ -222,8 +230,11 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
   const std::lock_guard lock(mutex);
   auto found = regions.find(name);
   if (found == regions.end()) {
-    cctz::time_zone region;
-    if (!cctz::load_time_zone(std::string(name), &region)) return std::nullopt;
+    absl::TimeZone region;
+    if (!absl::LoadTimeZone(std::string(name), &region)) {
+      requireZoneDatabase(name);
+      return std::nullopt;
+    }
     found = regions.emplace(name, std::make_shared<Rules>(std::string(name), std::nullopt)).first;
     found->second->load(region);
   }

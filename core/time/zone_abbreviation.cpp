@@ -1,6 +1,6 @@
 #include "core/time/zone_abbreviation.h"
 
-#include <cctz/time_zone.h>
+#include <absl/time/time.h>
 
 #include "core/base/ascii.h"
 #include "core/time/calendar.h"
@@ -8,10 +8,9 @@
 namespace osmia::engine {
 
 std::string zoneAbbreviation(const TimeZone& zone, int64_t instant) {
-  cctz::time_zone region;
-  if (!cctz::load_time_zone(zone.name(), &region)) return "";
-  const cctz::time_point<cctz::seconds> second(cctz::seconds(floorDivide(instant, kMicrosPerSecond)));
-  const char* name = region.lookup(second).abbr;
+  absl::TimeZone region;
+  if (!absl::LoadTimeZone(zone.name(), &region)) return "";
+  const char* name = region.At(absl::FromUnixSeconds(floorDivide(instant, kMicrosPerSecond))).zone_abbr;
   return isLetter(name[0]) ? name : "";
 }
 

@@ -1,6 +1,6 @@
 #include "core/variant/variant_json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

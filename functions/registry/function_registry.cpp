@@ -177,4 +177,8 @@ BoundAggregate bindAggregateCall(std::string_view name, const Exprs& arguments, 
   return bindAggregate(*findBuiltIn(name), asCallArguments(arguments), context);
 }
 
+std::string FunctionDescription::usageLine() const {
+  return !usage.empty() ? usage : fmt::format("{}({}){}{}", name, parameters, summary.empty() ? "" : " - ", summary);
+}
+
 }  // namespace osmia::engine

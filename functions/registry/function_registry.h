@@ -31,6 +31,9 @@ struct FunctionDescription {
   /// For a class that describes itself in its own words, in the place of the three above.
   std::string usage;
   std::string extendedUsage;
+
+  /// As in `abs(x) - The absolute value.`
+  std::string usageLine() const;
 };
 
 /// The argument lists that an overload takes.

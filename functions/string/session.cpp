@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "core/runtime/guest.h"
 #include "functions/registry/plain_scalar.h"
 
 // Strings that come from the session and the machine, not from arguments.
@@ -10,7 +11,8 @@
 namespace osmia::engine {
 namespace {
 
-std::string userName() {
+std::string userName(const StatementContext& context) {
+  if (context.guest() != nullptr) return context.guest()->name();
   passwd entry{};
   passwd* found = nullptr;
   char strings[4096];
@@ -63,9 +65,9 @@ void registerSessionFunctions(FunctionRegistry& registry) {
                      {}, [](CallSite&) { return Expr::literal(Value::string("spark_catalog")); });
   registry.addScalar({.name = "current_user",
                       .aliases = {"user", "session_user", "logged_in_user"},
-                      .summary = "The name of the operating system's user who runs the program.",
+                      .summary = "The user who runs the program, or who has logged in to the server.",
                       .examples = {{"length(current_user()) > 0", "true"}}},
-                     {}, [](CallSite&) { return Expr::literal(Value::string(userName())); });
+                     {}, [](CallSite& site) { return Expr::literal(Value::string(userName(site.context()))); });
   registry.addScalar(
       {.name = "version", .summary = "The version of Osmia.", .examples = {{"version() LIKE '%.%.%'", "true"}}}, {},
       [](CallSite&) { return Expr::literal(Value::string(OSMIA_VERSION)); });

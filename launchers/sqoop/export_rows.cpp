@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "launchers/sqoop/field_text.h"
 #include "launchers/sqoop/transfer.h"

@@ -1,6 +1,6 @@
 #include "launchers/sqoop/field_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "osmia/sql_text.h"
 

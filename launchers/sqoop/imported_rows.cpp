@@ -2,7 +2,7 @@
 
 #include "launchers/sqoop/imported_rows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "osmia/sql_text.h"
 #include "repl/options.h"

@@ -1,6 +1,6 @@
 #include "launchers/sqoop/imported_values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "launchers/sqoop/field_text.h"
 #include "osmia/sql_text.h"

@@ -1,6 +1,6 @@
 // sqoop eval, list-databases and list-tables, which move no rows.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "launchers/sqoop/transfer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "repl/chart/chart.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

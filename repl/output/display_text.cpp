@@ -1,6 +1,6 @@
 #include "repl/output/display_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 namespace osmia::repl {

@@ -1,6 +1,6 @@
 #include "repl/output/formats.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

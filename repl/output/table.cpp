@@ -1,6 +1,6 @@
 #include "repl/output/table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,6 +1,6 @@
 #include "repl/shell/shell.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "osmia/sql_text.h"
 #include "repl/output/display_text.h"

@@ -23,29 +23,6 @@ bool isTransactionFolder(std::string_view name) {
   return false;
 }
 
-/// Turns `a{b,c}` into `ab` and `ac`, starting with the first pair of braces that has none inside.
-std::vector<std::string> expandBraces(const std::string& glob) {
-  std::vector<std::string> expanded;
-  std::vector<std::string> pending{glob};
-  while (!pending.empty()) {
-    const std::string pattern = std::move(pending.back());
-    pending.pop_back();
-    const size_t close = pattern.find('}');
-    const size_t open = close == std::string::npos ? close : pattern.rfind('{', close);
-    if (open == std::string::npos) {
-      expanded.push_back(pattern);
-      continue;
-    }
-    for (const std::string_view choice : splitText(std::string_view(pattern).substr(open + 1, close - open - 1), ',')) {
-      pending.push_back(fmt::format("{}{}{}", pattern.substr(0, open), choice, pattern.substr(close + 1)));
-    }
-    if (expanded.size() + pending.size() > kMostAlternatives) {
-      throw SqlError("the path `{}` has more than {} alternatives", glob, kMostAlternatives);
-    }
-  }
-  return expanded;
-}
-
 /// The entries of a folder that one step of a glob means.
 void addMatches(FolderSnapshot& folders, const std::string& folder, const std::string& step,
                 std::vector<FileInfo>& found) {
@@ -99,6 +76,29 @@ bool isGlob(std::string_view path) { return path.find_first_of(kGlobCharacters) 
 
 std::string folderAboveGlob(const std::string& path) {
   return isGlob(path) ? parentOf(path.substr(0, path.find_first_of(kGlobCharacters))) : path;
+}
+
+/// It starts with the first pair of braces that has none inside.
+std::vector<std::string> expandBraces(const std::string& glob) {
+  std::vector<std::string> expanded;
+  std::vector<std::string> pending{glob};
+  while (!pending.empty()) {
+    const std::string pattern = std::move(pending.back());
+    pending.pop_back();
+    const size_t close = pattern.find('}');
+    const size_t open = close == std::string::npos ? close : pattern.rfind('{', close);
+    if (open == std::string::npos) {
+      expanded.push_back(pattern);
+      continue;
+    }
+    for (const std::string_view choice : splitText(std::string_view(pattern).substr(open + 1, close - open - 1), ',')) {
+      pending.push_back(fmt::format("{}{}{}", pattern.substr(0, open), choice, pattern.substr(close + 1)));
+    }
+    if (expanded.size() + pending.size() > kMostAlternatives) {
+      throw SqlError("the path `{}` has more than {} alternatives", glob, kMostAlternatives);
+    }
+  }
+  return expanded;
 }
 
 bool matchesGlob(const std::string& glob, const std::string& name) {

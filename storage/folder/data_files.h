@@ -11,6 +11,9 @@ bool isGlob(std::string_view path);
 /// The path up to its first step with a pattern; all of it if it has none.
 std::string folderAboveGlob(const std::string& path);
 
+/// Turns `a{b,c}` into `ab` and `ac`.
+std::vector<std::string> expandBraces(const std::string& glob);
+
 bool matchesGlob(const std::string& glob, const std::string& name);
 
 /// As in Spark: a name that starts with `.`, or with `_` unless it is a `key=value`, or that `hadoop fs -put` is

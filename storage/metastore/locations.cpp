@@ -13,7 +13,7 @@ ResolvedLocation::ResolvedLocation(const std::string& uri, const StatementContex
     return;
   }
   try {
-    path = resolvePath(uri, false, context);
+    path = resolveDeclaredPath(uri, false, context);
   } catch (const SqlError& error) {
     problem = error.what();
   }

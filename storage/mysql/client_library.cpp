@@ -11,7 +11,7 @@ void* ClientLibrary::find(const char* symbol) {
   void* function = library == nullptr ? nullptr : dlsym(library, symbol);
   if (function == nullptr) {
     throw SqlError("a jdbc table needs MariaDB's client library: {}", dlerror())
-        .withHint("On Debian and Ubuntu, install the package libmariadb3.");
+        .withHint("Install the package libmariadb3, or on Red Hat mariadb-connector-c.");
   }
   return function;
 }

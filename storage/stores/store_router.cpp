@@ -11,9 +11,10 @@ namespace {
 /// Passes each call to the store of its path. It and its statement's context refer to each other, so it owns that.
 class StoreRouter final : public FileSystem {
  public:
-  StoreRouter(Resources resources, Settings settings, std::string currentDatabase)
+  StoreRouter(const Resources& resources, Settings settings, std::string currentDatabase)
       : local_(resources.files),
-        context_({*this, resources.memory, resources.threads}, std::move(settings), std::move(currentDatabase)) {}
+        context_({*this, resources.memory, resources.threads, resources.isDryRun, resources.guest}, std::move(settings),
+                 std::move(currentDatabase)) {}
 
   StatementContext& context() { return context_; }
 

@@ -1,12 +1,15 @@
 #include "storage/table/paths.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 
 #include "core/base/ascii.h"
 #include "core/io/file_operations.h"
 #include "core/io/path_text.h"
+#include "core/runtime/guest.h"
 #include "storage/catalog/catalog.h"
+#include "storage/folder/data_files.h"
 #include "storage/stores/hdfs/hdfs_cluster.h"
 #include "storage/stores/store_kinds.h"
 #include "storage/stores/store_settings.h"
@@ -97,7 +100,7 @@ PathParts onDefaultStore(PathParts bare, const StatementContext& context) {
 std::optional<std::string> clusterWarehouse(const StatementContext& context) {
   try {
     const std::optional<std::string> folder = context.setting("hive.metastore.warehouse.dir");
-    return resolvePath(folder.value_or("/user/hive/warehouse"), false, context);
+    return resolveDeclaredPath(folder.value_or("/user/hive/warehouse"), false, context);
   } catch (const SqlError&) {
     return std::nullopt;  // It is in a store that no statement can reach.
   }
@@ -112,9 +115,24 @@ void refuseToOverwriteVitalRemoteFolder(const std::string& folder, const Stateme
     throw SqlError("refusing to overwrite `{}`, which is or holds the cluster's warehouse", folder);
 }
 
+/// All that a glob matches lies under the folder above it, unless its braces spell a `..`.
+std::string admitPathOrGlob(const std::string& path, const Guest& guest) {
+  const std::string folder = folderAboveGlob(path);
+  for (const std::string& glob : expandBraces(path)) {
+    if (std::ranges::count(splitText(glob, '/'), "..") > 0)
+      throw SqlError(ErrorClass::InsufficientPermissions, "this connection may not use `..` in a pattern");
+  }
+  return pathUnder(guest.admit(folder), pathBelow(folder, path));
+}
+
 }  // namespace
 
 std::string resolvePath(std::string_view path, bool isLocal, const StatementContext& context) {
+  const std::string resolved = resolveDeclaredPath(path, isLocal, context);
+  return context.guest() != nullptr ? admitPathOrGlob(resolved, *context.guest()) : resolved;
+}
+
+std::string resolveDeclaredPath(std::string_view path, bool isLocal, const StatementContext& context) {
   if (path.empty() || path.find('\0') != std::string_view::npos)
     throw SqlError("a path is empty, or holds a NUL character");
   const std::optional<std::string> root = context.setting("osmia.hdfs.root");

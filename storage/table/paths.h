@@ -13,7 +13,10 @@ struct Table;
 ///   relative one starts at `osmia.hdfs.home` there, or else in the working folder.
 /// - Otherwise a bare path lies on `fs.defaultFS`, and that of a store which the settings do not describe is an error.
 /// - With `isLocal`, a bare path is the machine's own, and the result is never remote.
+/// - A guest's path must lie in a folder that is open to them.
 std::string resolvePath(std::string_view path, bool isLocal, const StatementContext& context);
+/// The same for a path that a catalog holds or the owner has set, which is good for guests too.
+std::string resolveDeclaredPath(std::string_view path, bool isLocal, const StatementContext& context);
 
 /// Sets a table's location to a path in a statement.
 void placeTable(Table& table, std::string_view path, bool isLocal, const StatementContext& context);

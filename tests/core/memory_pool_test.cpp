@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <deque>
+
 #include "core/base/error.h"
 
 namespace osmia::engine {
@@ -64,6 +66,24 @@ TEST(MemoryPool, OnlyALargeStatementWaitsForAdmission) {
   });
   EXPECT_EQ(polls, 3);
   EXPECT_TRUE(second.isAdmitted());
+}
+
+TEST(MemoryPool, InACrowdOnlyTheOldestAndTheModestGrow) {
+  MemoryBudget budget(1024 * kMegabyte);
+  std::deque<MemoryPool> pools;
+  std::deque<MemoryReservation> held;
+  for (const size_t megabytes : {100, 100, 100, 2}) {
+    ASSERT_TRUE(pools.emplace_back(budget, 2).tryAdmit());
+    held.emplace_back(pools.back()).resize(megabytes * kMegabyte);
+  }
+  for (const size_t goesOn : {0, 1, 3}) pools[goesOn].wait([] { throw std::logic_error("it waits"); });
+
+  int polls = 0;
+  pools[2].wait([&] {
+    for (MemoryPool& pool : pools) pool.noteProgress();
+    if (++polls == 3) pools[0].leave();
+  });
+  EXPECT_EQ(polls, 3);
 }
 
 }  // namespace

@@ -74,6 +74,17 @@ TEST(ThreadPool, ABlockedJobMakesRoomForAnother) {
   EXPECT_EQ(fromFirst.get_future().get(), 2);
 }
 
+TEST(ThreadPool, ThreadsRetireAfterABurst) {
+  ThreadPool pool(SIZE_MAX, 2);
+  for (int burst = 0; burst < 3; ++burst) {
+    const auto allRunning = std::make_shared<std::latch>(21);
+    for (int job = 0; job < 20; ++job) pool.start([allRunning] { allRunning->arrive_and_wait(); });
+    EXPECT_GE(pool.threadCount(), 20);
+    allRunning->arrive_and_wait();
+    while (pool.threadCount() > 2) std::this_thread::yield();
+  }
+}
+
 TEST(Trace, TasksOfALoopComeAfterItsStartAndNotAfterEachOther) {
   Trace trace;
   {

@@ -1,33 +1,10 @@
-"""Installs and packages the build in $OSMIA_BUILD, and uses the result as another project would."""
+"""Installs the build in $OSMIA_BUILD, and uses the result as another project would."""
 
 import json
-import os
 import shlex
-import subprocess
-import tempfile
-import unittest
 from pathlib import Path
 
-BUILD = Path(os.environ["OSMIA_BUILD"]).resolve()
-COMPILER = os.environ.get("CXX", "c++")
-HERE = Path(__file__).resolve().parent
-PROJECT = HERE.parent.parent
-EMBED_OUTPUT = "East: 167 orders, 31270.75\nNorth: 167 orders, 31312.50\nSouth: 166 orders, 31104.25\n"
-
-
-def run(*command: str | Path, cwd: Path | None = None, **variables: str) -> str:
-    # The last four would stand in for a consumer's own choices.
-    ignored = ("OSMIA_", "CMAKE_", "CXXFLAGS", "CPATH", "DESTDIR")
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(ignored)} | variables
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    if done.returncode != 0:
-        raise AssertionError(f"{shlex.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-class ScratchTest(unittest.TestCase):
-    def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+from consumers import BUILD, COMPILER, EMBED_OUTPUT, HERE, PROJECT, ScratchTest, run
 
 
 class InstalledTest(ScratchTest):
@@ -64,7 +41,7 @@ class InstalledTest(ScratchTest):
                 run(COMPILER, "-std=c++20", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-MD", "-MF", "alone.d",
                     "-I", "moved/include", "alone.cpp", cwd=self.folder)
                 self.assertNotRegex((self.folder / "alone.d").read_text(),
-                                    "include/(antlr4|boost|cctz|fmt|mariadb|pcre2|simdjson|utf8proc|xsimd)")
+                                    "include/(absl|antlr4|boost|fmt|mariadb|pcre2|simdjson|utf8proc|xsimd)")
 
     def test_only_the_public_interface_is_exported(self) -> None:
         symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", self.library)
@@ -83,18 +60,3 @@ class FetchContentTest(ScratchTest):
         self.assertEqual([Path(flag[2:]).resolve() for flag in flags if flag.startswith("-I")],
                          [PROJECT / "api/include"])
         self.assertEqual([flag for flag in flags if not flag.startswith(("-I", "-std="))], [])
-
-
-class DebianPackageTest(ScratchTest):
-    def test_its_program_runs_an_example_outside_the_checkout(self) -> None:
-        run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder, "-D",
-            "CPACK_DEBIAN_COMPRESSION_TYPE=zstd", cwd=self.folder)
-        [package] = self.folder.glob("osmia_*.deb")
-        needs = {each.split()[0] for each in run("dpkg-deb", "--field", package, "Depends").split(",")}
-        self.assertLessEqual({"libc6", "libstdc++6", "libzstd1", "tzdata"}, needs)
-
-        run("dpkg-deb", "-x", package, self.folder / "root")
-        example = ("-S", "-f", "examples/districts.sql")
-        rows = run(self.folder / "root/usr/bin/osmia", *example, cwd=self.folder / "root/usr/share/osmia")
-        self.assertNotEqual(rows, "")
-        self.assertEqual(rows, run(BUILD / "osmia", *example, cwd=PROJECT))

@@ -34,7 +34,8 @@ def encode(value: Any) -> bytes:
     if kind in NUMBERS:
         return struct.pack("!" + NUMBERS[kind][1], value)
     if kind == TEXT:
-        return encode(len(value.encode())) + value.encode()
+        content = value.encode(errors="surrogateescape")
+        return encode(len(content)) + content
     if kind == STRUCT:
         return b"".join(struct.pack("!bh", KINDS[type(field)], number) + encode(field)
                         for number, field in value.items()) + b"\0"
@@ -54,7 +55,7 @@ def decode(stream: BinaryIO, kind: int) -> Any:
     if kind in NUMBERS:
         return NUMBERS[kind][0](*unpack(stream, NUMBERS[kind][1]))
     if kind == TEXT:
-        return stream.read(*unpack(stream, "i")).decode()
+        return stream.read(*unpack(stream, "i")).decode(errors="surrogateescape")
     if kind == STRUCT:
         fields = {}
         while field_kind := unpack(stream, "b")[0]:

@@ -1,6 +1,7 @@
 // The rules that only act on many rows, against the plain plan. Each test also checks that its rule has acted.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "tests/sql/random_queries.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Random cells and expressions. Both come from patterns with `;` between the choices, in which $ and a type's letter
 // stand for an expression of that type, $$ for one of the pattern's own type, and # for a small number.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

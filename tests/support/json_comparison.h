@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/json/json_extractor.h"
 #include "core/json/json_text.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <stop_token>
 #include <variant>
 
 #include "osmia/result.h"
@@ -79,6 +80,8 @@ class OSMIA_API Connection {
   /// Runs statements separated by semicolons, and returns the result of the last, with the warnings of all. Stops at
   /// the first error.
   Result execute(std::string_view sql);
+  /// A request to stop acts as cancel() does, but on this call and its result alone.
+  Result execute(std::string_view sql, std::stop_token stop);
 
   /// The same, but hands each statement's result to `onResult`; rows that it leaves unread are not computed. `name`
   /// stands for the script in errors. Without `onCommand`, a command is a syntax error.
@@ -99,6 +102,8 @@ class OSMIA_API Connection {
 
   /// As SET does, so `hivevar:day` sets a variable.
   void set(std::string_view key, std::string_view value);
+  /// As RESET does.
+  void reset(std::string_view key);
   std::optional<std::string> setting(std::string_view key) const;
   std::string currentDatabase() const;
 
@@ -135,12 +140,30 @@ struct DatabaseOptions {
   bool isDryRun = false;
 };
 
+/// Somebody who sends SQL to the program, but must not get its owner's rights to the machine. A guest uses the tables
+/// and functions that the owner has declared, but cannot read the environment or the owner's secret settings, start a
+/// program, load a library or jar, name a host, or change a limit or how a store is reached.
+struct GuestOptions {
+  /// What current_user() gives.
+  std::string name = "guest";
+  /// Whether only the connection's own temporary tables, views and functions can change.
+  bool isReadOnly = false;
+  /// The folders, on this machine or in a store, that paths in statements may lead to.
+  std::vector<std::string> allowedPaths = {};
+  /// Local files and folders that stay closed even there. The warehouse always does.
+  std::vector<std::string> hiddenPaths = {};
+};
+
 /// Safe to use from any threads. Copies are the same database.
 class OSMIA_API Database {
  public:
   explicit Database(const DatabaseOptions& options = {});
 
   Connection connect() const;
+  Connection connect(const GuestOptions& guest) const;
+
+  /// In bytes.
+  size_t memoryLimit() const;
 
   /// Adds a function, or a further overload of one, for the later statements of all connections. It is made by
   /// scalar(), aggregate() or generator() of osmia/plugin.h.

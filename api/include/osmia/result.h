@@ -105,6 +105,13 @@ struct Field {
   Type type;
 };
 
+/// What a table says of a column besides its type. It holds for as long as a query passes the column on unchanged.
+struct Declaration {
+  uint32_t charLength = 0;     ///< The n of a CHAR(n), else 0.
+  uint32_t varcharLength = 0;  ///< The n of a VARCHAR(n), else 0.
+  std::string comment;
+};
+
 /// The values of one column for the rows of one batch. A getter throws an Error for a row that is out of range or NULL,
 /// or for a type that it does not read.
 class OSMIA_API Column {
@@ -156,6 +163,8 @@ class OSMIA_API Result {
 
   /// Empty for a statement that returns no rows, such as INSERT.
   const std::vector<Field>& columns() const;
+  /// One for each column.
+  const std::vector<Declaration>& declarations() const;
   /// The next rows, or nothing after the last. Throws if the query fails on the way.
   std::optional<Batch> next();
 

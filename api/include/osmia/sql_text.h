@@ -19,6 +19,9 @@ OSMIA_API bool holdsMysqlDump(std::string_view text);
 /// The same text with stars for every password in it, fit for a log or a history.
 OSMIA_API std::string hidePasswords(std::string_view text);
 
+/// Appends the text with U+FFFD in the place of each sequence that is not UTF-8, as Java decodes it.
+OSMIA_API void appendValidUtf8(std::string& out, std::string_view text);
+
 /// In upper case.
 OSMIA_API std::vector<std::string> sqlKeywords();
 

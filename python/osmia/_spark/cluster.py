@@ -107,6 +107,13 @@ class Cluster:
             self._shipped[path] = name
         return self._shipped[path]
 
+    def ship_library(self, path: Path) -> str:
+        """The same for libosmia.so. The libraries of its bundle must lie beside it, under their own names."""
+        if str(path) not in self._shipped:
+            for bundled in (*path.parent.glob("*-osmia.so*"), *path.parent.glob("osmia/*-osmia.so*")):
+                self._spark.sparkContext.addFile(str(bundled))
+        return self.ship(str(path))
+
     def fetch(self, kind: str, uri: str, name: str) -> Path | None:
         """The driver's copy of a JAR, FILE or ARCHIVE, if that exists. A folder of classes becomes a jar."""
         if (kind, uri, name) not in self._fetched:

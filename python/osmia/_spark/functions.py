@@ -120,7 +120,7 @@ class Functions:
         expression = head + ", ".join(f"a{sent.index(text)}" if text in sent else text for text in arguments) + ")"
         udf = self._cluster.register(
             _name_at(tokens, opening - 1, opening),
-            NativeCall(kind, expression, result_type, self._cluster.ship(str(library_path())), tuple(self._setups)))
+            NativeCall(kind, expression, result_type, self._cluster.ship_library(library_path()), tuple(self._setups)))
         # Spark cannot tell an Arrow UDF its rows without an argument.
         values = ", ".join(sent) or "0"
         if kind is Kind.AGGREGATE:

@@ -11,7 +11,7 @@ namespace {
 constexpr uint64_t kLargestSchemaFile = uint64_t{16} << 20;
 
 std::string readSchemaFile(const std::string& url, const StatementContext& context) {
-  const std::unique_ptr<File> file = context.files().open(resolvePath(url, false, context));
+  const std::unique_ptr<File> file = context.files().open(resolveDeclaredPath(url, false, context));
   if (file->size() > kLargestSchemaFile) throw SqlError("`{}` is larger than {} MB", url, kLargestSchemaFile >> 20);
   return decodeScript(file->readAll().view(), "", file->path());
 }

@@ -1,6 +1,6 @@
 #include "storage/formats/text/advice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -11,7 +11,7 @@ void* CurlLibrary::find(const char* symbol) {
   void* function = library == nullptr ? nullptr : dlsym(library, symbol);
   if (function == nullptr) {
     throw SqlError("S3 and HDFS need libcurl: {}", dlerror())
-        .withHint("On Debian and Ubuntu, install the package libcurl4.");
+        .withHint("Install the package libcurl4, or on Red Hat libcurl.");
   }
   return function;
 }

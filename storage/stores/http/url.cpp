@@ -1,6 +1,6 @@
 #include "storage/stores/http/url.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <list>
+
+#include "server/client.h"
+
+namespace osmia::server {
+
+/// Speaks HiveServer2's protocol. Each client has a thread. The caller's thread accepts them and watches over them all,
+/// and never waits for any.
+class Server {
+ public:
+  /// It listens from here on. Throws an Error if it cannot, or if the options would not be safe.
+  Server(Database database, ServerOptions options);
+  ~Server();
+
+  const Endpoint& endpoint() const { return listener_->endpoint(); }
+
+  /// Until stop(). It then cancels all statements, and returns when the last client's thread has ended.
+  void run();
+  /// It may be called from a signal handler.
+  void stop() noexcept;
+
+ private:
+  void waitForEvents();
+  void acceptClient();
+  void wake() const noexcept;
+
+  ServerState state_;
+  std::unique_ptr<Socket> listener_;
+  /// An eventfd, which ends waitForEvents().
+  int wakeUps_;
+  std::atomic<bool> isStopping_ = false;
+  /// After the system has had no descriptor or thread to give.
+  Clock::time_point acceptsFrom_;
+  std::list<Client> clients_;
+};
+
+}  // namespace osmia::server
