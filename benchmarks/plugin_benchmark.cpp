@@ -37,7 +37,7 @@ void scalarFunction(benchmark::State& state, const char* expression) {
 }
 
 // A query runs on the engine's own threads, so the whole process is timed.
-void timeProcess(benchmark::internal::Benchmark* run) { run->MeasureProcessCPUTime()->Unit(benchmark::kMillisecond); }
+constexpr auto timeProcess = [](auto* run) { run->MeasureProcessCPUTime()->Unit(benchmark::kMillisecond); };
 
 BENCHMARK_CAPTURE(scalarFunction, numberBuiltIn, "max(built_in_scramble(id))")->Apply(timeProcess);
 BENCHMARK_CAPTURE(scalarFunction, numberPlugin, "max(plugin_scramble(id))")->Apply(timeProcess);

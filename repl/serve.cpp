@@ -30,7 +30,10 @@ void runUntilSignal(server::Server& server, const std::string& greeting) {
   };
   for (const int signal : {SIGTERM, SIGINT}) sigaction(signal, &once, nullptr);
   Output().write(greeting);
-  server.run();
+  if (!server.run()) {
+    printError("a statement has not stopped, so the server ends without it; what has been committed is safe");
+    std::_Exit(kFailure);
+  }
   runningServer = nullptr;
 }
 

@@ -46,6 +46,7 @@ class Client {
 
   int descriptor() const { return socket_->descriptor(); }
   bool isLoggingIn() const { return service_ == nullptr; }
+  Clock::time_point silentSince() const { return silentSince_; }
   bool isLeaving() const { return leavesBy_.has_value(); }
   bool hasEnded() const { return hasEnded_; }
 

@@ -17,29 +17,44 @@ Error currentError() {
   }
 }
 
-Operation::Operation(Work work, std::chrono::seconds timeout)
-    : deadline_(timeout.count() > 0 ? std::optional(Clock::now() + timeout) : std::nullopt),
-      thread_([this, work = std::move(work)] { run(work); }) {}
-
-Operation::~Operation() {
-  requestStop();
-  thread_.join();
-  rows_.reset();
+/// The thread is not joined, since its stack would stay for as long as a client leaves the operation open. Leaving
+/// Running is the last that it does to this.
+Operation::Operation(Work work, std::chrono::seconds timeout) : timeout_(timeout) {
+  startClock();
+  std::thread([this, work = std::move(work)] { run(work); }).detach();
 }
 
+Operation::~Operation() { cancel(); }
+
 void Operation::run(const Work& work) try {
-  const std::lock_guard computing(rowsMutex_);
-  rows_ = work(*this, stop_.get_token());
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard computing(rowsMutex_);
+    rows_ = work(*this, stop_.get_token());
     columns_ = rows_->columns();
+    if (!rows_->mayHaveMore()) dropRows();
   }
   setState(State::Finished, std::nullopt);
 } catch (...) {
   fail();
 }
 
+void Operation::startClock() {
+  const std::lock_guard lock(mutex_);
+  if (timeout_.count() > 0) deadline_ = Clock::now() + timeout_;
+}
+
+void Operation::stopClock() {
+  const std::lock_guard lock(mutex_);
+  deadline_.reset();
+}
+
+void Operation::dropRows() {
+  rows_.reset();
+  isActive_ = false;
+}
+
 void Operation::fail() {
+  isActive_ = false;
   try {
     throw;
   } catch (const CancelledError& error) {
@@ -55,6 +70,7 @@ void Operation::fail() {
 
 void Operation::setState(State state, std::optional<Error> error) {
   const std::lock_guard lock(mutex_);
+  deadline_.reset();
   status_.state = state;
   status_.error = std::move(error);
   status_.ended = std::chrono::system_clock::now();
@@ -79,7 +95,6 @@ void Operation::awaitRows() const {
 
 std::vector<ColumnType> Operation::columns() const {
   awaitRows();
-  const std::lock_guard lock(mutex_);
   return columns_;
 }
 
@@ -90,9 +105,12 @@ Operation::Fetched Operation::fetch(size_t mostRows, bool fromStart) {
   if (fromStart && fetchedRows_ > 0)
     throw invalidCall("a result is streamed, so it cannot be fetched again from its start", "HY106");
   try {
-    if (rows_ && !rows_->fill(rows)) rows_.reset();
+    startClock();
+    if (rows_) rows_->fill(rows);
+    if (rows_ && !rows_->mayHaveMore()) dropRows();
+    stopClock();
   } catch (...) {
-    rows_.reset();
+    dropRows();
     fail();
     awaitRows();
   }
@@ -115,9 +133,8 @@ std::string Operation::wholeLog() const {
 }
 
 void Operation::stopIfOverdue(Clock::time_point now) {
-  if (!deadline_ || now < *deadline_) return;
   const std::lock_guard lock(mutex_);
-  if (status_.state != State::Running) return;
+  if (!deadline_ || now < *deadline_) return;
   isOverdue_ = true;
   requestStop();
 }
@@ -126,8 +143,8 @@ void Operation::cancel() {
   requestStop();
   awaitEnd();
   const std::lock_guard computing(rowsMutex_);
-  if (!rows_ || status().rowsWritten) return;
-  rows_.reset();
+  if (!rows_) return;
+  dropRows();
   setState(State::Cancelled, cancelled());
 }
 

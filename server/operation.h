@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -34,10 +35,12 @@ class Operation {
 
   using Work = std::function<std::unique_ptr<Rows>(Operation&, std::stop_token)>;
 
-  /// `timeout` is how long it may be Running, with 0 for no limit.
+  /// `timeout` is how long it may be Running, and how long each fetch may take, with 0 for no limit.
   Operation(Work work, std::chrono::seconds timeout);
   ~Operation();
 
+  /// Whether it is running, or has rows that have not been fetched.
+  bool isActive() const { return isActive_; }
   /// Waits for it to leave Running, but no longer than `patience`.
   Status status(Clock::duration patience = {}) const;
   /// These three wait for that however long it takes, and throw its error if it has one.
@@ -63,17 +66,24 @@ class Operation {
   Status awaitEnd() const;
   /// Call it while an exception is being caught.
   void fail();
+  void startClock();
+  void stopClock();
+  void dropRows();
   void setState(State state, std::optional<Error> error);
 
   std::stop_source stop_;
-  const std::optional<Clock::time_point> deadline_;
+  const std::chrono::seconds timeout_;
+  std::atomic<bool> isActive_ = true;
+  /// Set before it leaves Running.
+  std::vector<ColumnType> columns_;
 
   /// Guards the five below.
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;
   Status status_;
+  /// Set while a client waits for it, if it has a timeout.
+  std::optional<Clock::time_point> deadline_;
   bool isOverdue_ = false;
-  std::vector<ColumnType> columns_;
   std::vector<std::string> log_;
   size_t fetchedLogLines_ = 0;
 
@@ -82,8 +92,6 @@ class Operation {
   /// Null once none are left.
   std::unique_ptr<Rows> rows_;
   uint64_t fetchedRows_ = 0;
-
-  std::thread thread_;
 };
 
 /// Call it while an exception is being caught.

@@ -20,14 +20,13 @@ void addCell(const FixedRows::Cell& cell, ColumnValues& values) {
 
 }  // namespace
 
-bool FixedRows::fill(RowSet& rows) {
+void FixedRows::fill(RowSet& rows) {
   for (; next_ < rows_.size() && !rows.isFull(); ++next_) {
     Row row = std::move(rows_[next_]);
     row.resize(columns().size());
     for (size_t i = 0; i < row.size(); ++i) addCell(row[i], rows[i]);
     rows.endRow();
   }
-  return next_ < rows_.size();
 }
 
 StatementRows::StatementRows(Result result, std::function<void(const Result&)> onEnd)
@@ -43,7 +42,7 @@ void StatementRows::takeNextBatch() {
   result_.reset();
 }
 
-bool StatementRows::fill(RowSet& rows) {
+void StatementRows::fill(RowSet& rows) {
   while (batch_ && !rows.isFull()) {
     if (next_ == batch_->rowCount) {
       takeNextBatch();
@@ -53,7 +52,6 @@ bool StatementRows::fill(RowSet& rows) {
     rows.endRow();
     ++next_;
   }
-  return batch_.has_value();
 }
 
 }  // namespace osmia::server

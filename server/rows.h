@@ -12,8 +12,10 @@ class Rows {
   virtual ~Rows() = default;
 
   const std::vector<ColumnType>& columns() const { return columns_; }
-  /// Adds the next rows until the set is full. Returns whether more may follow.
-  virtual bool fill(RowSet& rows) = 0;
+  /// Adds the next rows until the set is full.
+  virtual void fill(RowSet& rows) = 0;
+  /// Whether it holds rows, or a statement that computes them.
+  virtual bool mayHaveMore() const = 0;
 
  protected:
   explicit Rows(std::vector<ColumnType> columns) : columns_(std::move(columns)) {}
@@ -33,7 +35,8 @@ class FixedRows final : public Rows {
   FixedRows(std::vector<ColumnType> columns, std::vector<Row> rows)
       : Rows(std::move(columns)), rows_(std::move(rows)) {}
 
-  bool fill(RowSet& rows) override;
+  void fill(RowSet& rows) override;
+  bool mayHaveMore() const override { return next_ < rows_.size(); }
 
  private:
   std::vector<Row> rows_;
@@ -47,7 +50,8 @@ class StatementRows final : public Rows {
   /// `onEnd` sees the result once there are no more.
   StatementRows(Result result, std::function<void(const Result&)> onEnd);
 
-  bool fill(RowSet& rows) override;
+  void fill(RowSet& rows) override;
+  bool mayHaveMore() const override { return batch_.has_value(); }
 
  private:
   void takeNextBatch();

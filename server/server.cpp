@@ -13,8 +13,7 @@ namespace {
 /// How often deadlines are looked at.
 constexpr std::chrono::milliseconds kTick(100);
 
-/// Further ones wait in the system's queue. So strangers cannot take the places of those who know the password, nor
-/// make the server start threads without end.
+/// Further ones wait in the system's queue, so strangers cannot make the server start threads without end.
 constexpr ptrdiff_t kMostLoggingIn = 128;
 
 }  // namespace
@@ -47,22 +46,35 @@ void Server::stop() noexcept {
   wake();
 }
 
-void Server::run() {
-  while (listener_ || !clients_.empty()) {
-    if (isStopping_ && listener_) {
+bool Server::run() {
+  constexpr std::chrono::seconds kTimeToStop(10);
+  std::optional<Clock::time_point> stopsBy;
+  while (!stopsBy || Clock::now() < *stopsBy) {
+    if (isStopping_ && !stopsBy) {
+      stopsBy = Clock::now() + kTimeToStop;
       listener_.reset();
       for (Client& client : clients_) client.dismiss();
     }
     clients_.remove_if([](const Client& client) { return client.hasEnded(); });
     for (Client& client : clients_) client.watch(Clock::now());
-    if (listener_ || !clients_.empty()) waitForEvents();
+    if (stopsBy && clients_.empty()) return true;
+    waitForEvents();
   }
+  return false;
+}
+
+/// A login takes an instant. So one that has not come within a second gives its place up, if that is wanted.
+bool Server::makeRoomForLogin() {
+  if (std::ranges::count_if(clients_, &Client::isLoggingIn) < kMostLoggingIn) return true;
+  for (Client& client : clients_) {
+    if (client.isLoggingIn() && client.silentSince() < Clock::now() - std::chrono::seconds(1)) client.dismiss();
+  }
+  return false;
 }
 
 void Server::waitForEvents() {
   constexpr int kUnwatched = -1;
-  const bool accepts = listener_ && Clock::now() >= acceptsFrom_ &&
-                       std::ranges::count_if(clients_, &Client::isLoggingIn) < kMostLoggingIn;
+  const bool accepts = listener_ && Clock::now() >= acceptsFrom_ && makeRoomForLogin();
   std::vector<pollfd> watched{{wakeUps_, POLLIN}, {accepts ? listener_->descriptor() : kUnwatched, POLLIN}};
   // A client's own thread may be waiting for a statement, and so not see that the client has hung up.
   for (const Client& client : clients_)

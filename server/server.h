@@ -16,14 +16,17 @@ class Server {
 
   const Endpoint& endpoint() const { return listener_->endpoint(); }
 
-  /// Until stop(). It then cancels all statements, and returns when the last client's thread has ended.
-  void run();
+  /// Until stop(). It then cancels all statements, and returns true when the last client's thread has ended. It returns
+  /// false if one has not within ten seconds; the server must then not be destroyed, as that would wait for it.
+  bool run();
   /// It may be called from a signal handler.
   void stop() noexcept;
 
  private:
   void waitForEvents();
   void acceptClient();
+  /// Whether a further client may begin to log in.
+  bool makeRoomForLogin();
   void wake() const noexcept;
 
   ServerState state_;

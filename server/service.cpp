@@ -60,6 +60,16 @@ void awaitRows(Session& session, const Handle& handle) {
   }
 }
 
+/// To learn whether a table exists, PyHive's dialect of SQLAlchemy describes it, and looks for these words in the
+/// error.
+Error withHivesWords(const Error& error, std::string_view sql) {
+  constexpr std::string_view kDescribe = "DESCRIBE ";
+  if (!sql.starts_with(kDescribe) || error.errorClass() != std::string_view("TABLE_OR_VIEW_NOT_FOUND")) return error;
+  const std::string_view name = sql.substr(kDescribe.size());
+  return {fmt::format("{}\n  SemanticException: Table not found {}", error.what(), hidePasswords(name)),
+          error.errorClass(), error.sqlState()};
+}
+
 int64_t millisecondsOf(std::chrono::system_clock::time_point time) {
   return std::chrono::duration_cast<std::chrono::milliseconds>(time.time_since_epoch()).count();
 }
@@ -148,7 +158,7 @@ void Service::forEachOperation(const std::function<void(Operation&)>& visit) {
   for (const std::string& secret : openSecrets()) {
     const std::shared_ptr<Session> session = sessions_.tryFind(secret);
     if (!session) continue;
-    for (const std::shared_ptr<Operation>& operation : session->operations()) visit(*operation);
+    for (const std::shared_ptr<Operation>& operation : session->activeOperations()) visit(*operation);
   }
 }
 
@@ -193,7 +203,11 @@ void Service::executeStatement(const WireValue& request, WireStruct& response) {
   const std::chrono::seconds timeout(std::clamp<int64_t>(request[5].number(), 0, INT32_MAX));
   const std::shared_ptr<Session> session = sessionOf(request);
   const Handle handle = session->execute(std::string(request[2].text()), request[3].textsByKey(), timeout);
-  if (!runsInBackground) awaitRows(*session, handle);
+  try {
+    if (!runsInBackground) awaitRows(*session, handle);
+  } catch (const Error& error) {
+    throw withHivesWords(error, request[2].text());
+  }
   response.add(2, toWire(handle, OperationKind::Statement));
 }
 

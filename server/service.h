@@ -7,7 +7,8 @@ namespace osmia::server {
 /// HiveServer2's service, TCLIService, for one client that has logged in. The sessions that it opens end with it.
 class Service {
  public:
-  static constexpr size_t kMostSessions = 16;
+  /// impyla opens one for each cursor.
+  static constexpr size_t kMostSessions = 1024;
 
   Service(const Database& database, GuestOptions guest, Sessions& sessions)
       : database_(database), guest_(std::move(guest)), sessions_(sessions) {}

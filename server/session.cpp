@@ -87,12 +87,21 @@ void Session::logNotice(const std::string& notice) {
   if (!queue_.empty() && queue_.front() != nullptr) queue_.front()->log(notice);
 }
 
+/// PyHive never closes the statement of a cursor that is dropped, so the oldest of those that are over make way.
+void Session::makeRoomForOperation() {
+  const auto isActive = [](const NamedOperation& each) { return each.second->isActive(); };
+  if (std::ranges::count_if(operations_, isActive) >= kMostActiveOperations) {
+    throw limitExceeded(
+        fmt::format("a session can have {} statements running or unread; close some", kMostActiveOperations));
+  }
+  if (std::ssize(operations_) >= kMostOperations) operations_.erase(std::ranges::find_if_not(operations_, isActive));
+}
+
 Handle Session::start(WorkInTurn work, std::chrono::seconds timeout) {
   const Handle handle{randomBytes(16), handle_.secret};
   const std::lock_guard lock(mutex_);
   if (isClosed_) throw closedSession();
-  if (operations_.size() >= kMostOperations)
-    throw limitExceeded(fmt::format("a session can have {} statements open; close some", kMostOperations));
+  makeRoomForOperation();
   const auto place = queue_.insert(queue_.end(), nullptr);
   const auto inTurn = [this, place, work = std::move(work)](Operation& operation, std::stop_token stop) {
     Turn turn(*this, place);
@@ -100,7 +109,7 @@ Handle Session::start(WorkInTurn work, std::chrono::seconds timeout) {
     return work(operation, std::move(stop), turn);
   };
   try {
-    operations_[handle.id] = std::make_shared<Operation>(inTurn, timeout);
+    operations_.emplace_back(handle.id, std::make_shared<Operation>(inTurn, timeout));
   } catch (const std::system_error&) {
     queue_.erase(place);  // The system has no thread to give.
     throw;
@@ -111,7 +120,10 @@ Handle Session::start(WorkInTurn work, std::chrono::seconds timeout) {
 Result Session::executeWithOverlay(const std::string& sql, const Settings& overlay, std::stop_token stop) {
   std::map<std::string, std::optional<std::string>> replaced;
   const auto restore = [&] {
-    for (const auto& [key, value] : replaced) value ? connection_.set(key, *value) : connection_.reset(key);
+    for (const auto& [key, value] : replaced) {
+      connection_.reset(key);  // This brings back the owner's value, which a guest might not be allowed to set.
+      if (value && connection_.setting(key) != value) connection_.set(key, *value);
+    }
   };
   try {
     for (const auto& [key, value] : overlay) {
@@ -147,23 +159,29 @@ Handle Session::inspect(Work work) {
 
 std::shared_ptr<Operation> Session::operation(const std::string& id) const {
   const std::lock_guard lock(mutex_);
-  const auto found = operations_.find(id);
+  const auto found = std::ranges::find(operations_, id, &NamedOperation::first);
   if (found == operations_.end()) throw invalidCall("Invalid OperationHandle: the statement is closed", "HY010");
   return found->second;
 }
 
-std::vector<std::shared_ptr<Operation>> Session::operations() const {
+std::vector<std::shared_ptr<Operation>> Session::activeOperations() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<Operation>> all;
-  for (const auto& [id, operation] : operations_) all.push_back(operation);
+  for (const auto& [id, operation] : operations_) {
+    if (operation->isActive()) all.push_back(operation);
+  }
   return all;
 }
 
 void Session::closeOperation(const std::string& id) {
-  const std::shared_ptr<Operation> closed = operation(id);
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find(operations_, id, &NamedOperation::first);
+  if (found == operations_.end()) return;
+  const std::shared_ptr<Operation> closed = found->second;
+  lock.unlock();
   closed->cancel();
-  const std::lock_guard lock(mutex_);
-  operations_.erase(id);
+  lock.lock();
+  std::erase_if(operations_, [&](const NamedOperation& each) { return each.second == closed; });
 }
 
 void Sessions::add(const std::shared_ptr<Session>& session) {

@@ -23,7 +23,8 @@ std::string randomBytes(size_t count);
 /// A Connection and its operations. Thread-safe.
 class Session {
  public:
-  static constexpr size_t kMostOperations = 64;
+  static constexpr ptrdiff_t kMostActiveOperations = 64;
+  static constexpr ptrdiff_t kMostOperations = 1024;
 
   using Work = std::function<std::unique_ptr<Rows>(Connection&)>;
 
@@ -39,16 +40,20 @@ class Session {
 
   /// Throws if there is none.
   std::shared_ptr<Operation> operation(const std::string& id) const;
-  std::vector<std::shared_ptr<Operation>> operations() const;
+  std::vector<std::shared_ptr<Operation>> activeOperations() const;
+  /// One that is closed already is no error.
   void closeOperation(const std::string& id);
   /// Cancels its operations, and waits until none of them uses the connection.
   void close();
 
  private:
   class Turn;
+  using NamedOperation = std::pair<std::string, std::shared_ptr<Operation>>;
   using Place = std::list<Operation*>::iterator;
   using WorkInTurn = std::function<std::unique_ptr<Rows>(Operation&, std::stop_token, Turn&)>;
 
+  /// With mutex_ held.
+  void makeRoomForOperation();
   Handle start(WorkInTurn work, std::chrono::seconds timeout);
   Result executeWithOverlay(const std::string& sql, const Settings& overlay, std::stop_token stop);
   void logNotice(const std::string& notice);
@@ -64,7 +69,8 @@ class Session {
   /// The operations that have yet to use the connection, in the order of their calls. The first has the turn. Each is
   /// null until then.
   std::list<Operation*> queue_;
-  std::map<std::string, std::shared_ptr<Operation>> operations_;
+  /// From the oldest.
+  std::vector<NamedOperation> operations_;
 };
 
 /// The sessions of all clients, by their secrets. Thread-safe.

@@ -8,6 +8,7 @@
 #include "core/settings/secret_keys.h"
 #include "parser/passwords.h"
 #include "storage/table/paths.h"
+#include "storage/warehouse/warehouse.h"
 
 namespace osmia::engine {
 
@@ -21,6 +22,7 @@ Guest::Rights rightsOf(const GuestOptions& guest, const std::string& warehouse, 
     rights.allowed.push_back(realPathOf(folder));
   }
   for (const std::string& path : guest.hiddenPaths) rights.hidden.push_back(realPathOf(absolutePathOf(path)));
+  rights.hidden.push_back(realPathOf(absolutePathOf(Warehouse::transientHome())));
   if (!warehouse.empty()) rights.hidden.push_back(realPathOf(absolutePathOf(warehouse)));
   return rights;
 }
@@ -34,6 +36,15 @@ bool isOwnersToSet(std::string_view key) {
   if (std::ranges::count(kOnlyAboutAnswers, lower) > 0) return false;
   return lower.ends_with(".warehouse.dir") ||
          std::ranges::any_of(kOwnersFamilies, [&](std::string_view family) { return lower.starts_with(family); });
+}
+
+void checkSizeOfGuestsSettings(const Settings& settings) {
+  constexpr size_t kMostBytes = 1 << 20;
+  constexpr size_t kBytesPerEntry = 100;
+  size_t bytes = 0;
+  for (const auto& [key, value] : settings) bytes += key.size() + value.size() + kBytesPerEntry;
+  if (bytes > kMostBytes)
+    throw SqlError(ErrorClass::LimitExceeded, "this connection's settings may take {} MB in all", kMostBytes >> 20);
 }
 
 bool holdsSecret(std::string_view key, std::string_view value) {

@@ -14,6 +14,9 @@ Guest::Rights rightsOf(const GuestOptions& guest, const std::string& warehouse, 
 /// Whether a setting is a limit of the process, or says where files and servers are or who reaches them.
 bool isOwnersToSet(std::string_view key);
 
+/// Settings are held outside the memory limit, and `SET a=${a}${a}` doubles one.
+void checkSizeOfGuestsSettings(const Settings& settings);
+
 /// Whether one of the owner's settings holds a password or key.
 bool holdsSecret(std::string_view key, std::string_view value);
 

@@ -162,6 +162,7 @@ void Session::set(std::string key, std::string value) {
 
   Settings changed = settings_;
   changed[key] = value;
+  if (guest_) checkSizeOfGuestsSettings(changed);
   Settings site = key == "osmia.hadoop.conf" ? loadSiteFiles(value) : siteSettings_;
   const StatementContext checked(resources(), withSiteSettings(changed, site), currentDatabase);
   if (key == "osmia.dump.timeZone" && !equalsIgnoreCase(value, "LOCAL") && !TimeZone::find(value))

@@ -16,7 +16,7 @@ void apply(const ast::RedefineView& /*redefine*/, const Alteration& alteration) 
 void moveOwnFiles(const std::shared_ptr<const Table>& renamed, const Address& to, StatementScope& scope) {
   const Table& table = *renamed;
   Table moved = table;
-  moved.location = usualLocationOf(to, scope);
+  moved.location = locationForNewTable(to, scope);
   // It changes nothing there yet, but must run again if rows arrive that it has not taken along.
   scope.folderWrites().at(table.location);
   scope.folders().noteRead(table.location, nullptr);

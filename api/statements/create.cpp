@@ -6,6 +6,7 @@
 #include "core/base/ascii.h"
 #include "core/io/file_operations.h"
 #include "core/io/path_text.h"
+#include "core/runtime/guest.h"
 #include "core/settings/known_settings.h"
 #include "functions/json/schema_text.h"
 #include "storage/folder/data_files.h"
@@ -122,7 +123,7 @@ void applyStorage(Table& table, const ast::CreateTable& create, const Address& a
     table.isManaged =
         context.isHiveDialect() && !create.isExternal && !address.isTemporary && !table.format.isSparkSource;
   } else if (!address.isTemporary && !table.is(TableKind::Mysql)) {
-    table.location = usualLocationOf(address, scope);
+    table.location = locationForNewTable(address, scope);
     table.isManaged = !table.location.empty() && !create.isExternal;
   }
   if (!table.location.empty()) table.kind = TableKind::Folder;
@@ -215,6 +216,15 @@ std::string usualLocationOf(const Address& address, StatementScope& scope) {
   if (isHiddenName(address.name) || address.name.find('/') != std::string::npos || isGlob(address.name))
     throw SqlError(address.span, "`{}` cannot be the name of a table's folder", address.name);
   return pathUnder(folder, address.name);
+}
+
+std::string locationForNewTable(const Address& address, StatementScope& scope) {
+  std::string folder = usualLocationOf(address, scope);
+  const Guest* guest = scope.context().guest();
+  if (guest == nullptr || folder.empty()) return folder;
+  const std::shared_ptr<const Table> replaced = scope.findTable(address);
+  if (!replaced || replaced->location != folder) guest->admitNewTableFolder(folder, scope.context().files());
+  return folder;
 }
 
 void applyProperties(Table& table, const ast::Storage& clauses, const StatementContext& context) {

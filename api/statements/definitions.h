@@ -11,6 +11,8 @@ void addColumn(Table& table, const ast::ColumnDefinition& column);
 
 /// Where a table without a LOCATION of its own lies: under its database's, or nowhere if that has none.
 std::string usualLocationOf(const Address& address, StatementScope& scope);
+/// The same for a table that is about to be made or moved there. Throws if a guest may not have that folder.
+std::string locationForNewTable(const Address& address, StatementScope& scope);
 
 /// Checks the table's properties, and does what those that a statement has just given ask for.
 void applyProperties(Table& table, const ast::Storage& clauses, const StatementContext& context);

@@ -20,6 +20,15 @@ struct Span {
   uint32_t end = 0;
 };
 
+template <typename Format>
+fmt::string_view textOfFormat(const Format& format) {
+#if FMT_VERSION >= 100000
+  return format.get();
+#else
+  return format;
+#endif
+}
+
 /// The format of a message, checked as it is compiled, and the source file that it stands in.
 template <typename... Args>
 struct PlacedFormat {
@@ -38,21 +47,23 @@ class SqlError : public std::runtime_error {
  public:
   template <typename... Args>
   explicit SqlError(PlacedFormat<std::type_identity_t<Args>...> format, Args&&... args)
-      : std::runtime_error(fmt::vformat(format.text, fmt::make_format_args(args...))), sourceFile_(format.sourceFile) {}
+      : std::runtime_error(fmt::vformat(textOfFormat(format.text), fmt::make_format_args(args...))),
+        sourceFile_(format.sourceFile) {}
 
   template <typename... Args>
   SqlError(Span span, PlacedFormat<std::type_identity_t<Args>...> format, Args&&... args)
-      : std::runtime_error(fmt::vformat(format.text, fmt::make_format_args(args...))),
+      : std::runtime_error(fmt::vformat(textOfFormat(format.text), fmt::make_format_args(args...))),
         sourceFile_(format.sourceFile),
         span_(span) {}
 
   template <typename... Args>
   SqlError(ErrorClass errorClass, fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::vformat(format, fmt::make_format_args(args...))), namedClass_(errorClass) {}
+      : std::runtime_error(fmt::vformat(textOfFormat(format), fmt::make_format_args(args...))),
+        namedClass_(errorClass) {}
 
   template <typename... Args>
   SqlError(ErrorClass errorClass, Span span, fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::vformat(format, fmt::make_format_args(args...))),
+      : std::runtime_error(fmt::vformat(textOfFormat(format), fmt::make_format_args(args...))),
         namedClass_(errorClass),
         span_(span) {}
 

@@ -49,7 +49,15 @@ ChildProcess::ChildProcess(const Options& options) {
       posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
     }
   }
-  if (!options.workingFolder.empty()) posix_spawn_file_actions_addchdir_np(&actions, options.workingFolder.c_str());
+  std::vector<std::string> arguments = options.arguments;
+  if (!options.workingFolder.empty()) {
+#if __GLIBC_PREREQ(2, 29)
+    posix_spawn_file_actions_addchdir_np(&actions, options.workingFolder.c_str());
+#else
+    // Red Hat 8 lacks that call. The folder and the program are the shell's arguments, so they stay text.
+    arguments.insert(arguments.begin(), {"/bin/sh", "-c", R"(cd -- "$0" && exec "$@")", options.workingFolder});
+#endif
+  }
 
   // Signals that this thread blocks or ignores would stay so.
   posix_spawnattr_t attributes;
@@ -61,7 +69,6 @@ ChildProcess::ChildProcess(const Options& options) {
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  std::vector<std::string> arguments = options.arguments;
   std::vector<std::string> environment = environmentWith(options.environment);
   const int failure = posix_spawnp(&id_, arguments.front().c_str(), &actions, &attributes,
                                    asNullTerminated(arguments).data(), asNullTerminated(environment).data());

@@ -119,6 +119,9 @@ class FileSystem {
   /// Makes the folder's list of names survive a power cut.
   virtual void syncDirectory(const std::string& path) = 0;
 
+  /// Throws if a path that was read from a file in `folder` must not be followed.
+  virtual void checkReference(const std::string& /*folder*/, const std::string& /*path*/) {}
+
   /// Locks an existing file or folder. Returns null, without waiting, if someone else's lock is in the way.
   virtual std::unique_ptr<FileLock> tryLock(const std::string& path, LockMode mode) = 0;
 };

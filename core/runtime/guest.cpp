@@ -12,7 +12,7 @@ namespace {
 
 /// Nothing if it cannot be told where the path leads: through a circle of links, or one whose target is yet to be made.
 std::optional<std::string> certainPathOf(const std::string& path) {
-  if (isRemotePath(path)) return path;
+  if (isRemotePath(path)) return (path + '/').find("/../") == std::string::npos ? std::optional(path) : std::nullopt;
   std::error_code error;
   std::filesystem::path existing = path;
   std::filesystem::path rest;
@@ -62,6 +62,9 @@ class Guest::GuardedFiles final : public FileSystem {
   std::unique_ptr<FileLock> tryLock(const std::string& path, LockMode mode) override {
     return files_.tryLock(checked(path), mode);
   }
+  void checkReference(const std::string& folder, const std::string& path) override {
+    if (guest_.startsWithAllowedFolder(folder)) guest_.admit(path);
+  }
 
  private:
   const std::string& checked(const std::string& path) const {
@@ -80,16 +83,40 @@ bool Guest::startsWithAllowedFolder(std::string_view path) const {
   return std::ranges::any_of(rights_.allowed, [&](const std::string& folder) { return isAtOrUnder(path, folder); });
 }
 
+std::string_view Guest::belowAllowedFolder(std::string_view path) const {
+  std::string_view rest = path;
+  for (const std::string& folder : rights_.allowed) {
+    if (isAtOrUnder(path, folder) && pathBelow(folder, path).size() < rest.size()) rest = pathBelow(folder, path);
+  }
+  return rest;
+}
+
 std::string Guest::admit(const std::string& path) const {
   const std::optional<std::string> real = certainPathOf(path);
   if (!real || !startsWithAllowedFolder(*real)) throw notAllowed(path);
+  refuseIfHidden(path, *real);
+  return *real;
+}
+
+void Guest::admitNewTableFolder(const std::string& folder, FileSystem& stores) const {
+  const std::optional<std::string> real = certainPathOf(folder);
+  if (real != pathUnder(realPathOf(parentOf(folder)), lastNameOf(folder)) || startsWithAllowedFolder(*real)) {
+    admit(folder);
+    return;
+  }
+  refuseIfHidden(folder, *real);
+  if (const std::optional<FileInfo> there = stores.info(folder);
+      there && (!there->isDirectory || !stores.list(folder).empty()))
+    throw notAllowed(folder);
+}
+
+void Guest::refuseIfHidden(const std::string& path, const std::string& real) const {
   for (const std::string& hidden : rights_.hidden) {
-    if (!isAtOrUnder(*real, hidden) && !isAtOrUnder(hidden, *real)) continue;
+    if (!isAtOrUnder(real, hidden) && !isAtOrUnder(hidden, real)) continue;
     throw SqlError(ErrorClass::InsufficientPermissions, "`{}` {} the server's own files", path,
-                   isUnder(hidden, *real) ? "holds" : "is among")
+                   isUnder(hidden, real) ? "holds" : "is among")
         .withHint("Name a file or folder beside the warehouse, the password and the keys, not one around them.");
   }
-  return *real;
 }
 
 void Guest::checkLeadsToAllowedPlace(const std::string& path) const {

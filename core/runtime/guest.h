@@ -33,6 +33,11 @@ class Guest {
 
   /// Step 1, for a normal path. It throws also if something hidden lies below the path.
   std::string admit(const std::string& path) const;
+  /// What follows the deepest allowed folder that the path starts with.
+  std::string_view belowAllowedFolder(std::string_view path) const;
+  /// For the folder that a new table gets by its name, in a database that may be the owner's and lie anywhere. Outside
+  /// the allowed folders it must be new or empty, or the table would take over what is there.
+  void admitNewTableFolder(const std::string& folder, FileSystem& stores) const;
   /// The local files, behind step 2.
   FileSystem& files() const { return *files_; }
 
@@ -40,6 +45,7 @@ class Guest {
   class GuardedFiles;
 
   bool startsWithAllowedFolder(std::string_view path) const;
+  void refuseIfHidden(const std::string& path, const std::string& real) const;
   /// Step 2.
   void checkLeadsToAllowedPlace(const std::string& path) const;
 

@@ -12,7 +12,8 @@ inline constexpr std::string_view kSecretWords[] = {
     "password",      "passwd",        "pwd",          "passphrase",   "secret",
     "access.key",    "access_key",    "accesskey",    "account.key",  "encryption.key",
     "session.token", "session_token", "access.token", "access_token", "encryption-key",
-    "securitytoken"};
+    "securitytoken", "api_key",       "api.key",      "apikey",       "private_key",
+    "private.key",   "auth_token",    "api_token"};
 
 /// Whether the value of a setting or option of this name must never be shown.
 inline bool isSecretKey(std::string_view key) {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # One night of a small warehouse: orders from MySQL and gzipped click logs in, ORC layers, and a report back to MySQL.
-# Nothing in it is Osmia's. To run it there, put build/launchers on the PATH.
+# Nothing in it is Osmia's. To run it there, put its launchers on the PATH.
 #
 #   nightly.sh DAY LOG_FOLDER jdbc:mysql://HOST/DATABASE USER PASSWORD_FILE
 set -euo pipefail

@@ -102,6 +102,7 @@ std::map<uint64_t, bool> Journal::listIntents() const {
   std::map<uint64_t, bool> intents;
   for (const FileInfo& record : files_.list(folder_)) {
     const std::string_view name = lastNameOf(record.path);
+    if (record.isDirectory) continue;
     uint64_t number = 0;
     const std::string_view ending(std::from_chars(name.begin(), name.end(), number).ptr, name.end());
     if (ending == ".intent") intents.try_emplace(number, false);
@@ -112,7 +113,16 @@ std::map<uint64_t, bool> Journal::listIntents() const {
 
 std::optional<Intent> Journal::read(uint64_t number) const {
   const std::unique_ptr<File> file = files_.tryOpen(recordPath(number, "intent"));
-  return file ? std::optional(decodeIntent(*file, root_)) : std::nullopt;
+  if (!file) return std::nullopt;
+  Intent intent = decodeIntent(*file, root_);
+  for (const std::vector<FileInfo>* changed : {&intent.added, &intent.removed}) {
+    for (const FileInfo& each : *changed) {
+      for (const std::string* path : {&each.path, &each.pathBeforeAdded, &each.pathAfterReplaced}) {
+        if (!path->empty()) files_.checkReference(root_, *path);
+      }
+    }
+  }
+  return intent;
 }
 
 bool Journal::refresh() {

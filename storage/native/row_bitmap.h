@@ -5,8 +5,6 @@
 
 #include "core/vector/vector.h"
 
-struct roaring_bitmap_s;
-
 namespace osmia::engine {
 
 /// A set of row numbers, as a Roaring bitmap. Any number of threads may read one at once.
@@ -28,10 +26,11 @@ class RowBitmap {
 
  private:
   struct Free {
-    void operator()(roaring_bitmap_s* bitmap) const;
+    void operator()(void* bitmap) const;
   };
 
-  std::unique_ptr<roaring_bitmap_s, Free> bitmap_;
+  /// A roaring_bitmap_t. That cannot be declared here, since its namespace depends on the release.
+  std::unique_ptr<void, Free> bitmap_;
 };
 
 }  // namespace osmia::engine

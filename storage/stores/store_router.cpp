@@ -53,6 +53,9 @@ class StoreRouter final : public FileSystem {
   bool removeIfEmpty(const std::string& folder) override { return storeOf(folder).removeIfEmpty(folder); }
   bool mayChange(const std::string& folder) override { return storeOf(folder).mayChange(folder); }
   void syncDirectory(const std::string& path) override { storeOf(path).syncDirectory(path); }
+  void checkReference(const std::string& folder, const std::string& path) override {
+    local_.checkReference(folder, path);
+  }
   std::unique_ptr<FileLock> tryLock(const std::string& path, LockMode mode) override {
     return storeOf(path).tryLock(path, mode);
   }

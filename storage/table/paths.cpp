@@ -10,6 +10,8 @@
 #include "core/runtime/guest.h"
 #include "storage/catalog/catalog.h"
 #include "storage/folder/data_files.h"
+#include "storage/folder/intent.h"
+#include "storage/folder/taken_files.h"
 #include "storage/stores/hdfs/hdfs_cluster.h"
 #include "storage/stores/store_kinds.h"
 #include "storage/stores/store_settings.h"
@@ -115,14 +117,18 @@ void refuseToOverwriteVitalRemoteFolder(const std::string& folder, const Stateme
     throw SqlError("refusing to overwrite `{}`, which is or holds the cluster's warehouse", folder);
 }
 
-/// All that a glob matches lies under the folder above it, unless its braces spell a `..`.
+/// All that a glob matches lies under the folder above it, unless its braces spell a `..`. Osmia's own
+/// records in a folder say which files to move, so they are closed too.
 std::string admitPathOrGlob(const std::string& path, const Guest& guest) {
   const std::string folder = folderAboveGlob(path);
-  for (const std::string& glob : expandBraces(path)) {
-    if (std::ranges::count(splitText(glob, '/'), "..") > 0)
-      throw SqlError(ErrorClass::InsufficientPermissions, "this connection may not use `..` in a pattern");
+  std::string admitted = pathUnder(guest.admit(folder), pathBelow(folder, path));
+  for (const std::string& glob : expandBraces(std::string(guest.belowAllowedFolder(admitted)))) {
+    for (const std::string_view name : splitText(glob, '/')) {
+      if (name == ".." || name.starts_with(kOwnPrefix) || TakenFiles::isHidingPlace(name))
+        throw SqlError(ErrorClass::InsufficientPermissions, "this connection may not use `{}` in a path", name);
+    }
   }
-  return pathUnder(guest.admit(folder), pathBelow(folder, path));
+  return admitted;
 }
 
 }  // namespace

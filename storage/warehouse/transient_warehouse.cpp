@@ -41,9 +41,7 @@ class TransientWarehouse final : public Warehouse {
   std::string segmentFolder() override {
     const std::lock_guard lock(folderMutex_);
     if (folderLock_) return folder_;
-    const char* temporary = std::getenv("TMPDIR");
-    const std::string parent =
-        fmt::format("{}/osmia-{}", temporary != nullptr && *temporary != 0 ? temporary : "/tmp", getuid());
+    const std::string parent = transientHome();
     files().createDirectories(parent);
     std::error_code error;
     std::filesystem::permissions(parent, std::filesystem::perms::owner_all, error);
@@ -94,6 +92,11 @@ class TransientWarehouse final : public Warehouse {
 };
 
 }  // namespace
+
+std::string Warehouse::transientHome() {
+  const char* temporary = std::getenv("TMPDIR");
+  return fmt::format("{}/osmia-{}", temporary != nullptr && *temporary != 0 ? temporary : "/tmp", getuid());
+}
 
 std::unique_ptr<Warehouse> Warehouse::transient(FileSystem& files, BlockCache& cache, Root first) {
   return std::make_unique<TransientWarehouse>(files, cache, std::move(first));

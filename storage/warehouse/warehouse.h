@@ -15,6 +15,8 @@ class Warehouse {
   static std::unique_ptr<Warehouse> durable(FileSystem& files, BlockCache& cache, const std::string& folder);
   /// Gone when it is destroyed. It touches the disk only once rows are written.
   static std::unique_ptr<Warehouse> transient(FileSystem& files, BlockCache& cache, Root first = {});
+  /// Where all transient warehouses of this user lie.
+  static std::string transientHome();
 
   Warehouse(FileSystem& files, BlockCache& cache) : files_(files), cache_(cache) {}
   virtual ~Warehouse() = default;

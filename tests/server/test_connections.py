@@ -84,7 +84,7 @@ class LoggingIn(ServerTest):
 class Limits(ServerTest):
     def test_connections(self) -> None:
         self.serve("--max-connections", "2")
-        strangers = [self.bare_connection() for _ in range(5)]
+        strangers = [self.bare_connection() for _ in range(140)]
         first, _ = self.connect(), self.connect()
         self.assertRaisesRegex(Refused, "2 connection.*limit", self.connect)
         first.close()
@@ -102,15 +102,20 @@ class Limits(ServerTest):
     def test_sessions_and_open_statements(self) -> None:
         self.serve()
         client = self.connect()
+        dropped = [client.start("USE default", False) for _ in range(1030)]
+        self.assertRaisesRegex(Failed, "Invalid OperationHandle", client.status, dropped[0])
+        client.call("CloseOperation", {1: dropped[0]})
+        self.assertEqual(client.drain(dropped[-1000]), [])
         operations = [client.start("SELECT 1") for _ in range(64)]
         self.assertRaisesRegex(Failed, "54000.*64 statements", client.start, "SELECT 1")
         client.call("CloseOperation", {1: operations[0]})
         for _ in range(100):
             self.assertRaisesRegex(Failed, "42601", client.rows, "SELEKT")
-        sessions = [client.call("OpenSession", {1: 9})[3] for _ in range(15)]
-        self.assertRaisesRegex(Failed, "54000.*16 sessions", client.call, "OpenSession", {1: 9})
+        sessions = [client.call("OpenSession", {1: 9})[3] for _ in range(1023)]
+        self.assertRaisesRegex(Failed, "54000.*1024 sessions", client.call, "OpenSession", {1: 9})
         client.call("CloseSession", {1: sessions[0]})
         client.call("OpenSession", {1: 9})
+        self.assertRaisesRegex(Failed, "54000.*1 MB", client.rows, "SET a=x;" + "SET a=${a}${a};" * 30)
 
     def test_a_bad_frame_ends_only_its_connection(self) -> None:
         self.serve()
@@ -178,6 +183,14 @@ class Endings(ServerTest):
         self.assertEqual(len(client.fetch(operation, 50_000)), 50_000)
         client.close()
         wait_until(lambda: self.as_owner(replace) == "" and not any(path.exists() for path in segments))
+
+    def test_a_statement_that_does_not_stop_is_left_behind(self) -> None:
+        self.serve()
+        client = self.connect()
+        client.status(client.start("SELECT repeat('a', 20000000) LIKE '%' || repeat('a_', 1000000) || 'b%'"))
+        client.status(client.start("SELECT 1"))
+        self.assertEqual(self.server.stop(), 1)
+        self.assertIn("has not stopped", self.server.log.read_text())
 
     def test_a_signal_ends_the_server_cleanly(self) -> None:
         self.as_owner("CREATE TABLE t (n INT)")

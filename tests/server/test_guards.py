@@ -1,6 +1,9 @@
 """What a client that knows the password still cannot do."""
 
+import fcntl
+import os
 import re
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -163,12 +166,39 @@ class Paths(GuardTest):
         self.assertEqual(len(list(self.folder.glob("db/t/*=*/part*"))), 1)
         self.untouched()
 
+    def test_a_name_does_not_take_over_what_lies_in_the_owners_database(self) -> None:
+        (self.folder / "empty").mkdir()
+        (self.folder / "link").symlink_to("empty")
+        self.as_owner("CREATE DATABASE d LOCATION '.'")
+        self.start()
+        self.refuse(*(f"CREATE EXTERNAL TABLE d.{name} (a STRING)" for name in ("closed", "password", "warehouse",
+                                                                                "link")))
+        self.client.rows("CREATE TABLE d.empty AS SELECT 1 AS a; CREATE OR REPLACE TABLE d.empty AS SELECT 2 AS a")
+        self.refuse("ALTER TABLE d.empty RENAME TO d.closed")
+        self.assertEqual(self.client.rows("ALTER TABLE d.empty RENAME TO d.new; FROM d.new"), [(2,)])
+        self.untouched()
+
+    def test_the_records_of_a_folder_are_closed_and_lead_nowhere_else(self) -> None:
+        self.as_owner("""CREATE EXTERNAL TABLE t (a STRING) PARTITIONED BY (p INT) LOCATION 'open/t';
+                         ALTER TABLE t ADD PARTITION (p = 1) LOCATION 'far'""")
+        self.start("--allow-path", "open")
+        self.refuse("INSERT OVERWRITE DIRECTORY 'open/rows/.osmia/1.intent' SELECT 1", "FROM text.`open/{.osmia}`")
+        # While a reader holds the folder, the record of a write to a partition elsewhere stays there.
+        (self.folder / "open/t").mkdir(exist_ok=True)
+        self.addCleanup(os.close, pin := os.open(self.folder / "open/t", os.O_RDONLY))
+        fcntl.flock(pin, fcntl.LOCK_SH)
+        self.as_owner(f"INSERT INTO t VALUES ('{SECRET}', 1)")
+        [done] = self.folder.glob("open/t/.osmia/*.done")
+        done.unlink()
+        self.refuse("FROM text.`open/t`")
+
     def test_the_servers_own_files_stay_closed_in_an_allowed_folder(self) -> None:
         (self.folder / "open/rows/b.csv").symlink_to("../../password")
         self.start("--allow-path", "/")
         self.refuse(*(f"SELECT * FROM text.`{path}`" for path in ("password", "pass*", "warehouse/manifest", ".",
                                                                   "open/rows")),
-                    "SOURCE /proc/self/environ", "CREATE EXTERNAL TABLE x (a STRING) LOCATION 'warehouse/segments'")
+                    "SOURCE /proc/self/environ", f"FROM text.`{tempfile.gettempdir()}/osmia-{os.getuid()}`",
+                    "CREATE EXTERNAL TABLE x (a STRING) LOCATION 'warehouse/segments'")
         self.client.rows("LOAD DATA INPATH 'open/rows/a.csv' INTO TABLE stored")
         self.assertEqual(self.client.rows("FROM stored"), [("1",)])
 

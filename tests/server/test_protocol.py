@@ -57,6 +57,8 @@ class Statements(WithClient):
     def test_errors_carry_their_sql_state(self) -> None:
         self.assertRaisesRegex(Failed, r"42P01 \[TABLE_OR_VIEW_NOT_FOUND\] .*`nothing`", self.client.rows,
                                "FROM nothing")
+        self.assertRaisesRegex(Failed, "SemanticException: Table not found default.no$", self.client.rows,
+                               "DESCRIBE default.no")
         status = self.client.wait(self.client.start("SELEKT 1"))
         self.assertEqual((status[2], status[3]), (FAILED, "42601"))
 
@@ -102,6 +104,8 @@ class Statements(WithClient):
     def test_a_timeout(self) -> None:
         self.assertEqual(self.client.wait(self.client.start(ENDLESS_QUERY, timeout=1))[2], TIMED_OUT)
         self.assertRaisesRegex(Failed, "HYT00", self.client.start, ENDLESS_QUERY, False, 1)
+        sparse = self.client.start(f"{ENDLESS_ROWS} WHERE abs(id) < 1000000", timeout=2)
+        self.assertRaisesRegex(Failed, "HYT00", self.client.drain, sparse)
 
     def test_a_call_in_several_frames_and_an_unknown_one(self) -> None:
         call = message(CALL, "GetInfo", 1, {1: {1: self.client.session, 2: 17, 99: [{1: 1.5}]}}, False)
