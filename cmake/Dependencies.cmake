@@ -45,11 +45,12 @@ function(osmia_dependency name)
 endfunction()
 
 # ANTLR's own targets add a libuuid that it does not need and does not install.
-foreach(name antlr4-runtime bz2 isal lz4 lzma pcre2-8 pugixml roaring snappy utf8proc z zstd)
+foreach(name antlr4-runtime bz2 isal lzma pcre2-8 pugixml roaring snappy utf8proc z zstd)
   osmia_dependency(${name})
 endforeach()
 osmia_dependency(absl_time SHARED_WITH absl_time_zone ARCHIVE_WITH absl_int128)
 osmia_dependency(brotlidec ARCHIVE_WITH brotlicommon)
 osmia_dependency(brotlienc ARCHIVE_WITH brotlicommon)
+osmia_dependency(lz4 ARCHIVE_WITH xxhash)
 # It is under the LGPL, so it stays a file that a user can replace.
 find_library(NETTLE_LIBRARY nettle REQUIRED)
