@@ -1,6 +1,5 @@
 #include "core/time/time_zone.h"
 
-#include <absl/time/time.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -13,8 +12,8 @@
 #include <vector>
 
 #include "core/base/ascii.h"
-#include "core/base/error.h"
 #include "core/time/calendar.h"
+#include "core/time/zone_database.h"
 
 namespace osmia::engine {
 namespace {
@@ -148,13 +147,6 @@ bool isRegionName(std::string_view name) {
       name, [](char c) { return isLetter(c) || isDigit(c) || c == '/' || c == '_' || c == '-' || c == '+'; });
 }
 
-/// Without it, every zone would pass for a misspelt one, and the machine's own for UTC.
-void requireZoneDatabase(std::string_view name) {
-  if (absl::TimeZone any; absl::LoadTimeZone("Europe/London", &any)) return;
-  throw SqlError(ErrorClass::IoError, "the time zone `{}` needs the tz database, which is not installed", name)
-      .withHint("Install the package tzdata, or name its folder in TZDIR.");
-}
-
 std::string localZoneName() {
   std::string name;
   if (const char* variable = std::getenv("TZ")) {
@@ -179,8 +171,8 @@ struct TimeZone::Rules {
   const Region& region() const {
     if (isLoaded.load(std::memory_order_acquire)) return *loaded;
     const absl::TimeZone machines = absl::LocalTimeZone();
-    if (machines == absl::UTCTimeZone() && isRegionName(name)) requireZoneDatabase(name);
-    load(machines);
+    // Abseil gives UTC for a zone whose file it does not find.
+    load(machines == absl::UTCTimeZone() && isRegionName(name) ? loadZone(name).value_or(machines) : machines);
     return *loaded;
   }
 
@@ -230,13 +222,10 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
   const std::lock_guard lock(mutex);
   auto found = regions.find(name);
   if (found == regions.end()) {
-    absl::TimeZone region;
-    if (!absl::LoadTimeZone(std::string(name), &region)) {
-      requireZoneDatabase(name);
-      return std::nullopt;
-    }
+    const std::optional<absl::TimeZone> region = loadZone(std::string(name));
+    if (!region) return std::nullopt;
     found = regions.emplace(name, std::make_shared<Rules>(std::string(name), std::nullopt)).first;
-    found->second->load(region);
+    found->second->load(*region);
   }
   zone.rules_ = found->second;
   return zone;

@@ -1,16 +1,16 @@
 #include "core/time/zone_abbreviation.h"
 
-#include <absl/time/time.h>
-
 #include "core/base/ascii.h"
 #include "core/time/calendar.h"
+#include "core/time/zone_database.h"
 
 namespace osmia::engine {
 
 std::string zoneAbbreviation(const TimeZone& zone, int64_t instant) {
-  absl::TimeZone region;
-  if (!absl::LoadTimeZone(zone.name(), &region)) return "";
-  const char* name = region.At(absl::FromUnixSeconds(floorDivide(instant, kMicrosPerSecond))).zone_abbr;
+  const bool isOffset = zone.name().find(':') != std::string::npos || zone.name() == "Z";
+  const std::optional<absl::TimeZone> region = isOffset ? std::nullopt : loadZone(zone.name());
+  if (!region) return "";
+  const char* name = region->At(absl::FromUnixSeconds(floorDivide(instant, kMicrosPerSecond))).zone_abbr;
   return isLetter(name[0]) ? name : "";
 }
 

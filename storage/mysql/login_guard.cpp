@@ -19,6 +19,15 @@ bool isConnected(int socket) {
   return getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) == 0;
 }
 
+/// From version 3.4.2 the library checks no name in the certificate of these two hosts. That release is known by its
+/// new option for checking certificates, which the headers of an older one lack.
+bool skipsCheckOfName(const ClientLibrary& client, std::string_view host) {
+  if (host != "127.0.0.1" && host != "::1") return false;
+  const auto verificationCallback = static_cast<mysql_option>(MARIADB_OPT_SERVER_PLUGINS + 2);
+  const std::unique_ptr<MYSQL, void (*)(MYSQL*)> trial(client.create(nullptr), client.close);
+  return !trial || client.setOption(trial.get(), verificationCallback, nullptr) == 0;
+}
+
 /// The next `size` bytes, which stay in the socket. Fewer if the server hangs up first.
 std::string peek(int socket, int size, const std::function<void()>& waitForBytes) {
   const auto wakeAt = [&](int bytes) { setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof(bytes)); };
@@ -58,8 +67,8 @@ std::optional<uint32_t> peekCapabilities(int socket, const std::function<void()>
 
 }  // namespace
 
-LoginGuard::LoginGuard(MYSQL* session, const MysqlSecurity& security, std::string_view address)
-    : session_(session), security_(security), address_(address) {
+LoginGuard::LoginGuard(MYSQL* session, const MysqlServer& server, std::string_view address)
+    : session_(session), security_(server.security), host_(server.host), address_(address) {
   set(MARIADB_OPT_RESTRICTED_AUTH, "-");
 }
 
@@ -76,6 +85,10 @@ void LoginGuard::awaitGreeting(const std::function<void()>& waitForBytes) {
 }
 
 void LoginGuard::allowEncryptedLogin() {
+  if (security_.mode == TlsMode::VerifyIdentity && skipsCheckOfName(client_, host_)) {
+    throw SqlError("this release of MariaDB's client library does not check the certificate's name for `{}`", host_)
+        .withHint("Write localhost, or ask only for sslMode=VERIFY_CA.");
+  }
   set(MYSQL_OPT_SSL_ENFORCE, &kYes);
   if (!security_.tlsVersions.empty()) set(MARIADB_OPT_TLS_VERSION, security_.tlsVersions.c_str());
   // Given authorities, the library checks the certificate against them.

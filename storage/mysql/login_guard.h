@@ -20,7 +20,7 @@ namespace osmia::engine {
 class LoginGuard {
  public:
   /// Before the library starts to connect. `address` is for errors.
-  LoginGuard(MYSQL* session, const MysqlSecurity& security, std::string_view address);
+  LoginGuard(MYSQL* session, const MysqlServer& server, std::string_view address);
 
   /// Each time before the library is resumed. Once the socket is connected, this waits for the greeting, and throws if
   /// it lacks the TLS that is required. `waitForBytes` returns when the socket is readable.
@@ -39,6 +39,7 @@ class LoginGuard {
   const ClientLibrary& client_ = ClientLibrary::get();
   MYSQL* session_;
   const MysqlSecurity& security_;
+  std::string_view host_;
   std::string_view address_;
   State state_ = State::AwaitingGreeting;
 };

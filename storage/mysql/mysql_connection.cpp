@@ -106,7 +106,7 @@ class MysqlConnection::HandshakeWaits {
 };
 
 void MysqlConnection::connect(const MysqlServer& server) {
-  LoginGuard guard(handles_.session, server.security, address_);
+  LoginGuard guard(handles_.session, server, address_);
   const HandshakeWaits handshake(*this);
   const char* database = server.database.empty() || server.createsDatabase ? nullptr : server.database.c_str();
   MYSQL* connected = nullptr;

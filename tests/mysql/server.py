@@ -91,7 +91,7 @@ class Server:
 
     def command(self, program: str, *arguments: str) -> list[str]:
         return [program, "--no-defaults", f"--socket={self.folder}/socket", "--user=root", "--password=",
-                "--default-character-set=utf8mb4", *arguments]
+                "--default-character-set=utf8mb4", *([] if MYSQL else ["--skip-ssl"]), *arguments]
 
     def sql(self, script: str, *database: str) -> str:
         done = subprocess.run(self.command(self.client, "-NBr", *database), input=script.encode(), capture_output=True)

@@ -36,9 +36,11 @@ class LoginTest(ServerTest):
         self.assertTrue(self.is_encrypted(f"sslMode=VERIFY_IDENTITY&{trusted}", "127.0.0.2"))
         for properties in ("sslMode=VERIFY_CA", f"sslMode=VERIFY_CA&{other}", f"sslMode=VERIFY_IDENTITY&{trusted}",
                            "verifyServerCertificate=true"):
-            self.assertIn("error 2026", self.query(relay(self.server.port), properties, 1), properties)
+            self.assertRegex(self.query(relay(self.server.port), properties, 1), "error 2026|does not check",
+                             properties)
         self.assertIn("error 2026", self.query(relay(self.server.port, "127.0.0.2"), "sslMode=VERIFY_IDENTITY", 1))
-        self.assertIn("error 2026", self.query(relay(self.server.port), f"useSsl=true&{trusted}", 1, "mariadb"))
+        wrong_name = relay(self.server.port, "127.0.0.3")
+        self.assertIn("error 2026", self.query(wrong_name, f"useSsl=true&{trusted}", 1, "mariadb"))
 
     def test_a_server_without_tls_is_sent_nothing_if_tls_is_required(self) -> None:
         self.addCleanup(self.server.restart)

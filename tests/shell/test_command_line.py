@@ -1,6 +1,7 @@
 """Options, scripts, exit statuses and signals."""
 
 import os
+import shutil
 import signal
 import subprocess
 
@@ -197,3 +198,14 @@ class EndingTest(ProgramTest):
         assert process.stdin
         os.write(process.stdin.fileno(), b"SELECT 0;\n")
         self.interrupt_after_first_row(process)
+
+
+class TimeZoneTest(ProgramTest):
+    def test_an_older_name_needs_no_file_of_its_own(self) -> None:
+        for name in ("tzdata.zi", "Asia/Shanghai", "Europe/London"):
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            shutil.copy(f"/usr/share/zoneinfo/{name}", self.folder / name)
+        self.environment.update(TZDIR=str(self.folder), TZ="PRC")
+        self.assertEqual(self.output("-e", """SELECT hour(timestamp_seconds(0));
+            SET TIME ZONE 'Asia/Chongqing'; SELECT date_format(timestamp_seconds(0), 'H z')"""), "8\n8 CST\n")
+        self.assertIn("is not a time zone", self.error("-e", "SET TIME ZONE 'Asia/Nowhere'"))
