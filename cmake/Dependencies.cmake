@@ -2,6 +2,7 @@
 # lack a CMake package in one of the two are found by their files.
 
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)  # In glibc, but conda-forge puts the header of GNU libiconv before it.
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_path(XSIMD_HEADERS xsimd/xsimd.hpp REQUIRED)

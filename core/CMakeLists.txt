@@ -1,7 +1,7 @@
 osmia_floor(core PRECOMPILE core/base/error.h core/vector/vector_builder.h)
 target_link_libraries(osmia_core
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE simdjson::simdjson ${NETTLE_LIBRARY} dependency::absl_time dependency::isal
+  PRIVATE Iconv::Iconv simdjson::simdjson ${NETTLE_LIBRARY} dependency::absl_time dependency::isal
           dependency::brotlidec dependency::brotlienc dependency::bz2 dependency::lz4 dependency::lzma
           dependency::pcre2-8 dependency::snappy dependency::utf8proc dependency::z dependency::zstd)
 

@@ -31,10 +31,11 @@ def from_conda(file: Path, prefix: Path) -> Origin:
     for record in (prefix / "conda-meta").glob("*.json"):
         package = json.loads(record.read_text())
         if relative in package["files"]:
-            licences = Path(package["extracted_package_dir"], "info/licenses")
+            licences = [*sorted(Path(package["extracted_package_dir"], "info/licenses").rglob("*")),
+                        *(prefix / path for path in package["files"] if path.startswith("share/licenses/"))]
             return Origin(package["name"], package["version"],
-                          "conda-forge; the package's info/recipe names the source",
-                          tuple(path for path in sorted(licences.rglob("*")) if path.is_file()))
+                          f"{package['license']}; conda-forge's package names the source in info/recipe",
+                          tuple(filter(Path.is_file, licences)))
     raise SystemExit(f"no conda package holds {file}, so its notice cannot be found")
 
 
