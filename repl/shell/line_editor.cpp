@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <clocale>
 #include <cwchar>
+#include <cstdlib>
 
 #include "repl/commands.h"
 #include "repl/output/display_text.h"
@@ -93,6 +94,8 @@ void listCandidates(std::vector<std::string> candidates) {
 LineEditor::LineEditor() : history_(history_init()) {
   constexpr int kRememberedEntries = 2000;
   std::setlocale(LC_CTYPE, "C.UTF-8");  // In any other kind of locale, libedit drops Chinese input.
+  // A bundled ncurses knows only the folder that it was built for. The empty entry at the end stands for that.
+  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:", 0);
   editor_ = el_init("osmia", stdin, stderr, stderr);
   HistEvent event;
   history(history_, &event, H_SETSIZE, kRememberedEntries);

@@ -18,6 +18,8 @@ from notices import write_notices
 
 OF_GLIBC = re.compile(r"(ld-linux.*|lib(c|dl|m|mvec|pthread|resolv|rt|util))\.so")
 OF_GCC = re.compile(r"lib(stdc\+\+|gcc_s)\.so")
+# conda-forge's libraries promise no older one, whatever symbols they use.
+OLDEST_GLIBC_OF_CONDA = 28
 # For a version 3.4.N of libstdc++'s symbols: the GCC that brought it, and the oldest glibc 2.N whose manylinux has it.
 SYSTEMS_WITH_LIBSTDCXX = {30: (12, 35), 32: (13, 39), 33: (14, 39)}
 
@@ -69,7 +71,7 @@ def needs_of(binaries: list[Path], brings_libstdcxx: bool) -> Needs:
                                              text=True).split("Version needs")[1:])
     glibc = max(map(int, re.findall(r"GLIBC_2\.(\d+)", wanted)))
     if brings_libstdcxx:
-        return Needs(glibc, 0)
+        return Needs(max(glibc, OLDEST_GLIBC_OF_CONDA), 0)
     symbols = max(map(int, re.findall(r"GLIBCXX_3\.4\.(\d+)", wanted)))
     gcc, glibc_beside_it = next(system for version, system in SYSTEMS_WITH_LIBSTDCXX.items() if version >= symbols)
     return Needs(max(glibc, glibc_beside_it), gcc)
