@@ -6,7 +6,7 @@ from pyhive import exc, hive
 
 port, password, *statements = sys.argv[1:]
 with hive.connect("127.0.0.1", int(port), username="ann", password=password, auth="CUSTOM", database="shop",
-                  configuration={"set:hiveconf:spark.sql.session.timeZone": "Asia/Shanghai"}) as connection:
+                  configuration={"set:hiveconf:spark.sql.session.timeZone": "+08:00"}) as connection:
     cursor = connection.cursor(arraysize=7)
     for sql in statements:
         try:

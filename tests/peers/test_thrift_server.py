@@ -115,7 +115,7 @@ class BesideSpark(unittest.TestCase):
         lines = [*(" ".join(sql.split()) for sql in QUERIES[:4]), "SELECT '${day}' AS day", "!columns declared"]
         statements = [word for line in lines for word in ("-e", line)]
         self.compare(lambda port: beeline(f"jdbc:hive2://{LOOPBACK}:{port}/shop#day=monday", self.folder, *statements),
-                     "| 0.0000000190 ", "| monday ", "| DECIMAL(10,2) ")
+                     "| 1.90E-8 ", "| monday ", "| DECIMAL(10,2) ")
 
     def test_jdbc(self) -> None:
         self.compare(lambda port: run(*JAVA, "-cp", SPARK_HOME / "jars/*", HERE / "JdbcProbe.java",
