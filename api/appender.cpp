@@ -140,6 +140,7 @@ class AppendedRows {
       : session_(std::move(session)), context_(session_->beginStatement()) {
     runStatement([&](StatementScope& scope) {
       address_ = scope.addressOfRelation(splitTableName(table));
+      if (!address_.isTemporary) scope.context().refuseIfReadOnly();
       schema_ = chooseColumns(scope.table(address_)->schema(), columns, address_);
     });
     for (const Field& field : schema_) staged_.emplace_back(field);

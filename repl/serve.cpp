@@ -58,6 +58,9 @@ std::string readPassword(Text path) {
     throw UsageError(fmt::format("the password in `{}` is longer than {} bytes", path, kLongest));
   if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
   if (line.empty()) throw UsageError(fmt::format("the first line of the password file `{}` is empty", path));
+  // Nobody could tell whether it is meant.
+  if (line.ends_with(' ') || line.ends_with('\t'))
+    throw UsageError(fmt::format("the password in `{}` ends with a space or tab; remove that", path));
   if (line.find('\0') != std::string::npos || server::validText(line) != line)
     throw UsageError(fmt::format("the password file `{}` is not in UTF-8", path));
   return line;

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <clocale>
-#include <cwchar>
 #include <cstdlib>
+#include <cwchar>
 
 #include "repl/commands.h"
 #include "repl/output/display_text.h"

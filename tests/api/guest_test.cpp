@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "osmia/appender.h"
 #include "osmia/catalog.h"
 
 namespace osmia::testing {
@@ -26,6 +27,7 @@ TEST(Guest, HasFewerRightsThanTheOwnerOfTheSameDatabase) {
   EXPECT_EQ(classOfErrorIn([&] { guest.setting("fs.s3a.secret.key"); }), "INSUFFICIENT_PERMISSIONS");
   EXPECT_EQ(classOfErrorIn([&] { guest.runFileCommand({"-ls", "/"}, {}); }), "INSUFFICIENT_PERMISSIONS");
   EXPECT_EQ(classOfErrorIn([&] { guest.prepare("DROP TABLE t").execute(); }), "READ_ONLY_CONNECTION");
+  EXPECT_EQ(classOfErrorIn([&] { Appender(guest, "t"); }), "READ_ONLY_CONNECTION");
 }
 
 TEST(StopToken, EndsOneResultAndLeavesTheOthers) {

@@ -45,7 +45,8 @@ class LoggingIn(ServerTest):
     def test_the_file_as_editors_save_it(self) -> None:
         self.serve(password=f"\ufeff{PASSWORD}\r\nsecond line")
         self.assertEqual(self.connect(password=PASSWORD).rows("SELECT 1"), [(1,)])
-        for content, cause in ((b"\nlate", "is empty"), (PASSWORD.encode("utf-16"), "not in UTF-8"),
+        for content, cause in ((b"\nlate", "is empty"), (b"word \n", "ends with a space"),
+                               (PASSWORD.encode("utf-16"), "not in UTF-8"),
                                (PASSWORD.encode("latin-1"), "not in UTF-8"), (b"x" * 2000, "longer than")):
             (self.folder / "bad").write_bytes(content)
             self.assertIn(cause, self.failure_to_start("--password-file", "bad"))
