@@ -88,20 +88,25 @@ void Session::logNotice(const std::string& notice) {
 }
 
 /// PyHive never closes the statement of a cursor that is dropped, so the oldest of those that are over make way.
-void Session::makeRoomForOperation() {
+std::shared_ptr<Operation> Session::makeRoomForOperation() {
   const auto isActive = [](const NamedOperation& each) { return each.second->isActive(); };
   if (std::ranges::count_if(operations_, isActive) >= kMostActiveOperations) {
     throw limitExceeded(
         fmt::format("a session can have {} statements running or unread; close some", kMostActiveOperations));
   }
-  if (std::ssize(operations_) >= kMostOperations) operations_.erase(std::ranges::find_if_not(operations_, isActive));
+  if (std::ssize(operations_) < kMostOperations) return nullptr;
+  const auto oldest = std::ranges::find_if_not(operations_, isActive);
+  std::shared_ptr<Operation> evicted = oldest->second;
+  operations_.erase(oldest);
+  return evicted;
 }
 
 Handle Session::start(WorkInTurn work, std::chrono::seconds timeout) {
   const Handle handle{randomBytes(16), handle_.secret};
+  std::shared_ptr<Operation> evicted;
   const std::lock_guard lock(mutex_);
   if (isClosed_) throw closedSession();
-  makeRoomForOperation();
+  evicted = makeRoomForOperation();
   const auto place = queue_.insert(queue_.end(), nullptr);
   const auto inTurn = [this, place, work = std::move(work)](Operation& operation, std::stop_token stop) {
     Turn turn(*this, place);
@@ -182,6 +187,7 @@ void Session::closeOperation(const std::string& id) {
   closed->cancel();
   lock.lock();
   std::erase_if(operations_, [&](const NamedOperation& each) { return each.second == closed; });
+  lock.unlock();
 }
 
 void Sessions::add(const std::shared_ptr<Session>& session) {

@@ -52,8 +52,8 @@ class Session {
   using Place = std::list<Operation*>::iterator;
   using WorkInTurn = std::function<std::unique_ptr<Rows>(Operation&, std::stop_token, Turn&)>;
 
-  /// With mutex_ held.
-  void makeRoomForOperation();
+  /// With mutex_ held. Returns the one that has made way, if any.
+  std::shared_ptr<Operation> makeRoomForOperation();
   Handle start(WorkInTurn work, std::chrono::seconds timeout);
   Result executeWithOverlay(const std::string& sql, const Settings& overlay, std::stop_token stop);
   void logNotice(const std::string& notice);
@@ -62,7 +62,7 @@ class Session {
   /// For the operation whose turn it is. Results that it has given are read beside that.
   Connection connection_;
 
-  /// Guards the rest.
+  /// Guards the rest. An operation takes it while it computes, so none is cancelled or destroyed under it.
   mutable std::mutex mutex_;
   bool isClosed_ = false;
   std::condition_variable_any turnEnded_;
