@@ -32,6 +32,10 @@ bool hasStatement(std::string sql) {
   return !isCompleteSql(sql);
 }
 
+bool isOn(const Connection& connection, std::string_view key) {
+  return toLower(connection.setting(key).value_or("")) == "true";
+}
+
 }  // namespace
 
 Runner::Runner(Connection& connection, Preferences preferences)
@@ -61,8 +65,7 @@ bool Runner::onStatement(std::string_view text) {
 
 /// It is called while the error is being caught.
 void Runner::onError(const Error& error) {
-  const bool goesOn =
-      preferences_.goesOnAfterErrors || toLower(connection_.setting("hive.cli.errors.ignore").value_or("")) == "true";
+  const bool goesOn = preferences_.goesOnAfterErrors || isOn(connection_, "hive.cli.errors.ignore");
   if (!goesOn) throw;
   const std::unique_lock lock = makeWay(progress_.get());
   printError(error.what());
@@ -126,14 +129,14 @@ void Runner::onResult(Result& result) {
   const double seconds = result.elapsedSeconds();
   const std::unique_lock lock = makeWay(progress_.get());
   for (const std::string& warning : result.warnings()) printWarning(warning);
-  const bool isSilent = toLower(connection_.setting("hive.session.silent").value_or("")) == "true";
-  if (preferences_.showsTime && !isSilent) printNote(fmt::format("Time taken: {:.3f} seconds{}", seconds, rows));
+  if (preferences_.showsTime && !isOn(connection_, "hive.session.silent"))
+    printNote(fmt::format("Time taken: {:.3f} seconds{}", seconds, rows));
   throwIfInterrupted();
 }
 
 size_t Runner::printRows(Result& result) {
   const Layout layout{.screen = preferences_.output->screen(),
-                      .hasHeader = toLower(connection_.setting("hive.cli.print.header").value_or("")) == "true",
+                      .hasHeader = isOn(connection_, "hive.cli.print.header"),
                       .mostRows = preferences_.mostRows};
   const Format chosen = isVertical_ ? Format::Line : format();
   const bool showsRawData = layout.screen.width && chosen != Format::Table;

@@ -1,7 +1,6 @@
 #include "repl/serve.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -93,11 +92,6 @@ Flags serverFlags(server::ServerOptions& server) {
        }}};
 }
 
-std::string randomPassword() {
-  const std::string bytes = server::randomBytes(16);
-  return fmt::format("{:02x}", fmt::join(std::vector<uint8_t>(bytes.begin(), bytes.end()), ""));
-}
-
 }  // namespace
 
 int runServe(const std::vector<std::string>& arguments) {
@@ -119,7 +113,7 @@ int runServe(const std::vector<std::string>& arguments) {
   if (options.database.warehouse.empty()) throw UsageError("`osmia serve` needs a warehouse: give one with -w DIR");
 
   const bool isRandom = given.password.empty();
-  if (isRandom) given.password = randomPassword();
+  if (isRandom) given.password = server::toHex(server::randomBytes(16));
   options.database.settings = options.settings;
   allowManyOpenFiles();
   const Database database(options.database);

@@ -110,11 +110,7 @@ std::string Service::answer(const Call& call) {
       {"CancelOperation", &Service::cancelOperation},
       {"CloseOperation", &Service::closeOperation}};
   // It has no status, and only names an operation in a client's log.
-  if (call.method == "GetQueryId") {
-    const std::string id = handleIn(call.request).id;
-    return replyTo(
-        call, WireStruct().add(1, fmt::format("{:02x}", fmt::join(std::vector<uint8_t>(id.begin(), id.end()), ""))));
-  }
+  if (call.method == "GetQueryId") return replyTo(call, WireStruct().add(1, toHex(handleIn(call.request).id)));
 
   WireStruct response;
   try {

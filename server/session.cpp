@@ -1,6 +1,7 @@
 #include "server/session.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <utility>
@@ -37,6 +38,10 @@ std::string randomBytes(size_t count) {
   std::string bytes(count, '\0');
   if (getentropy(bytes.data(), count) != 0) throw Error("the system gives no random bytes");
   return bytes;
+}
+
+std::string toHex(std::string_view bytes) {
+  return fmt::format("{:02x}", fmt::join(std::vector<uint8_t>(bytes.begin(), bytes.end()), ""));
 }
 
 /// An operation's use of the connection, which is for one thread at a time.
@@ -187,7 +192,7 @@ void Session::closeOperation(const std::string& id) {
   closed->cancel();
   lock.lock();
   std::erase_if(operations_, [&](const NamedOperation& each) { return each.second == closed; });
-  lock.unlock();
+  lock.unlock();  // Before `closed` is destroyed.
 }
 
 void Sessions::add(const std::shared_ptr<Session>& session) {

@@ -19,6 +19,7 @@ struct Handle {
 
 /// From the system's source of secrets.
 std::string randomBytes(size_t count);
+std::string toHex(std::string_view bytes);
 
 /// A Connection and its operations. Thread-safe.
 class Session {
